@@ -1,0 +1,43 @@
+import { AlertpostError, describeError } from './errors.js';
+
+const CALL_TIMEOUT_MS = 5000;
+
+/** The SDK waits for ever by default. This leaves it time to try a silent request again within a call. */
+export const CLIENT_CONFIG = {
+  requestHandler: { requestTimeout: 3000, throwOnRequestTimeout: true },
+} as const;
+
+/** Settles as `work` does, or as `onTimeout` does after `ms`. */
+export function within<T>(ms: number, work: Promise<T>, onTimeout: () => T): Promise<T> {
+  let timer: NodeJS.Timeout;
+  const late = new Promise<void>((resolve) => {
+    timer = setTimeout(resolve, ms);
+  });
+  return Promise.race([work, late.then(onTimeout)]).finally(() => clearTimeout(timer));
+}
+
+export function sleep(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}
+
+/** Bounds one call, with its retries and its search for credentials, whoever made the client. */
+export async function callAws<T>(
+  service: string,
+  send: (options: { abortSignal: AbortSignal }) => Promise<T>,
+  timeoutMs: number = CALL_TIMEOUT_MS,
+): Promise<T> {
+  const controller = new AbortController();
+  try {
+    return await within(timeoutMs, send({ abortSignal: controller.signal }), () => {
+      controller.abort();
+      throw new Error(`no answer within ${timeoutMs / 1000} s`);
+    });
+  } catch (cause) {
+    throw new AlertpostError('unavailable', `${service} failed: ${describeError(cause)}`, { cause });
+  }
+}
+
+/** The name of the SDK's error behind a failed `callAws`. */
+export function awsErrorName(error: unknown): string | undefined {
+  return (error as { cause?: { name?: string } }).cause?.name;
+}

@@ -1,0 +1,46 @@
+import * as z from 'zod';
+
+export const destinationIdSchema = z
+  .string()
+  .regex(/^\w[\w.:@-]{0,127}$/, 'expected 1 to 128 letters, digits or _ . : @ -, not starting with a mark');
+
+/** The fields that every service shares, none of them secret. */
+export const commonFields = {
+  id: destinationIdSchema,
+  name: z.string().max(200).optional(),
+  /** Takes only this team's jobs. */
+  teamId: z.string().min(1).max(256).optional(),
+  /** Also gets a firing that is parked or late, and the rest of its event through the resolve. */
+  fallbackId: destinationIdSchema.optional(),
+  fallbackAfterSeconds: z.int().min(0).max(86_400).optional(),
+};
+
+/** Where in Secrets Manager the value of a destination's field is. `key` names a header or query parameter. */
+const secretReference = z.object({
+  field: z.string(),
+  key: z.string().optional(),
+  secretId: z.string(),
+  jsonField: z.string().optional(),
+});
+
+/** A destination as it is stored, and as CDK declares it. Its service's own fields are checked where it is used. */
+export const destinationRecordSchema = z.object({
+  definition: z.looseObject({ ...commonFields, service: z.string() }),
+  /** Present on a destination that is declared in CDK. */
+  references: z.array(secretReference).optional(),
+  /** The signing secret before the latest rotation, and when it stops being used. */
+  retiring: z.object({ secret: z.string(), until: z.number() }).optional(),
+});
+
+export type SecretReference = z.output<typeof secretReference>;
+export type DestinationRecord = z.output<typeof destinationRecordSchema>;
+
+/** The definition with a value in the place of each reference. */
+export function withSecrets(record: DestinationRecord, values: readonly string[]): Record<string, unknown> {
+  const definition: Record<string, unknown> = { ...record.definition };
+  record.references?.forEach(({ field, key }, index) => {
+    definition[field] =
+      key === undefined ? values[index] : { ...(definition[field] as object), [key]: values[index] };
+  });
+  return definition;
+}

@@ -1,0 +1,52 @@
+import { AlertpostError } from './errors.js';
+import { parseSettings, type Settings } from './settings.js';
+
+/** The variable that names each resource. */
+export const VARIABLES = {
+  queueUrl: 'ALERTPOST_QUEUE_URL',
+  deadLetterQueueUrl: 'ALERTPOST_DEAD_LETTER_QUEUE_URL',
+  stateTable: 'ALERTPOST_STATE_TABLE',
+  healthTable: 'ALERTPOST_HEALTH_TABLE',
+  destinationsTable: 'ALERTPOST_DESTINATIONS_TABLE',
+  topicArn: 'ALERTPOST_TOPIC_ARN',
+} as const;
+
+export const SETTINGS_VARIABLE = 'ALERTPOST_SETTINGS';
+
+export type Resources = Record<keyof typeof VARIABLES, string>;
+export type Environment = Record<string, string | undefined>;
+
+/** What the Lambdas are told. */
+export interface StackConfig extends Resources {
+  settings: Settings;
+}
+
+/** Takes each named resource from `options`, or else from its variable. */
+export function readResources<Name extends keyof Resources>(
+  names: readonly Name[],
+  env: Environment,
+  options: Partial<Record<Name, string>> = {},
+): Pick<Resources, Name> {
+  const entries = names.map((name) => {
+    const value = options[name] ?? env[VARIABLES[name]];
+    if (value) return [name, value];
+    throw new AlertpostError(
+      'not_configured',
+      `${VARIABLES[name]} is not set. Set it from the stack's outputs, pass the option ${name}, or let the construct set it`,
+    );
+  });
+  return Object.fromEntries(entries);
+}
+
+export function readStackConfig(env: Environment): StackConfig {
+  return {
+    ...readResources(Object.keys(VARIABLES) as (keyof Resources)[], env),
+    settings: parseSettings(JSON.parse(env[SETTINGS_VARIABLE] ?? '{}')),
+  };
+}
+
+export function toVariables(resources: Partial<Resources>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(resources).map(([name, value]) => [VARIABLES[name as keyof Resources], value]),
+  );
+}

@@ -1,0 +1,83 @@
+import * as z from 'zod';
+import { failureSchema, PARK_REASONS } from './failure.js';
+import { jobSchema, STATES } from './job.js';
+import { envelopeSchema } from './message.js';
+
+const ending = z.enum(['delivered', 'superseded', ...PARK_REASONS]);
+
+const entry = z.object({
+  id: z.string(),
+  state: z.enum(STATES),
+  attempts: z.number(),
+  dispatchedAt: z.number(),
+  /** When it last changed. */
+  at: z.number(),
+  /** Its latest failure. */
+  cause: z.string().optional(),
+});
+
+// A row rather than an object, so that the record of a healthy event stays within one write unit.
+const row = z.tuple([
+  z.string(),
+  z.enum(STATES),
+  ending,
+  z.number(),
+  z.number(),
+  z.number(),
+  z.string().nullable(),
+]);
+const endedEntry = z.codec(row, entry.extend({ ending }), {
+  decode: ([id, state, ending, attempts, dispatchedAt, tookMs, cause]) => ({
+    id,
+    state,
+    ending,
+    attempts,
+    dispatchedAt,
+    at: dispatchedAt + tookMs,
+    cause: cause ?? undefined,
+  }),
+  encode: ({ id, state, ending, attempts, dispatchedAt, at, cause }) =>
+    [id, state, ending, attempts, dispatchedAt, at - dispatchedAt, cause ?? null] satisfies z.output<
+      typeof row
+    >,
+});
+
+/** What is known of one event at one destination. Only the worker that holds its group writes it. */
+export const eventRecordSchema = z.object({
+  eventId: z.string(),
+  destinationId: z.string(),
+  copyOf: z.string().optional(),
+  /** The alert that its latest job named. */
+  alertKey: z.string().optional(),
+  /** The high-water mark: the position of the event's latest notification, and that one's id. */
+  mark: z.number(),
+  markId: z.string(),
+  /** The position of the latest that was delivered. */
+  delivered: z.number(),
+  /** SQS's sequence number of the latest message that was recorded. */
+  sequence: z.string(),
+  recent: z.array(endedEntry),
+  waiting: entry.extend({ messageId: z.string(), notBefore: z.number(), failure: failureSchema }).optional(),
+  /** Present while feedback or parked items may exist. It lists the alerts that hold the feedback. */
+  trouble: z.array(z.string()).optional(),
+  /** Notifications with a sequence number after `after` are copied there while it is `open`. */
+  fallback: z.object({ id: z.string(), open: z.boolean(), after: z.string() }).optional(),
+});
+
+export type EventRecord = z.output<typeof eventRecordSchema>;
+export type Ending = z.output<typeof ending>;
+
+export const parkedSchema = z.object({
+  job: jobSchema,
+  envelope: envelopeSchema,
+  position: z.number(),
+  reason: z.enum(PARK_REASONS),
+  failure: failureSchema,
+  attempts: z.number(),
+  parkedAt: z.number(),
+  probedAt: z.number().optional(),
+  /** The revision of the destination when this was last refused. */
+  revision: z.string().optional(),
+});
+
+export type Parked = z.output<typeof parkedSchema>;

@@ -1,0 +1,54 @@
+import * as z from 'zod';
+import { failureSchema } from './failure.js';
+import { DISABLE_REASONS, operatorEventSchema } from './operator-events.js';
+
+/** Events wait here, in the write that caused them, until they are published. */
+const outbox = z.array(operatorEventSchema);
+
+export const streakSchema = z.object({
+  /** The latest failed attempts, each as its id and time. */
+  attempts: z.array(z.tuple([z.string(), z.number()])),
+  /** How many older ones still count, though their ids were let go. */
+  older: z.number(),
+  /** The highest threshold that has fired. */
+  fired: z.number(),
+  expiresAt: z.number(),
+  /** When it was last reset. A failure from before then may still be on its way here. */
+  resetAt: z.number(),
+  outbox,
+});
+
+export type Streak = z.output<typeof streakSchema>;
+
+/** Everything about a destination's health that outlives the streak's window. */
+export const standingSchema = z.object({
+  failing: z
+    .object({
+      since: z.number(),
+      lastAt: z.number(),
+      lastError: failureSchema,
+      /** Whether operators were told, and so are owed `recovered`. */
+      announced: z.boolean(),
+    })
+    .optional(),
+  /** The latest retryable failures in a row, each as its id and time. */
+  inARow: z.array(z.tuple([z.string(), z.number()])),
+  /** The long-failing rule's count of failed notifications, with the latest ids. */
+  run: z
+    .object({ since: z.number(), count: z.number(), ids: z.array(z.string()), raised: z.boolean() })
+    .optional(),
+  coolDown: z
+    .object({ until: z.number(), round: z.number(), throttled: z.boolean(), trialAt: z.number().optional() })
+    .optional(),
+  manuallyDisabledAt: z.number().optional(),
+  autoDisabled: z.object({ reason: z.enum(DISABLE_REASONS), at: z.number() }).optional(),
+  /** The latest success that ended failures. */
+  succeededAt: z.number(),
+  enabledAt: z.number(),
+  /** No parked notification outlasts this. It tells `recover` where to look. */
+  parkedUntil: z.number(),
+  hourly: z.record(z.string(), z.object({ at: z.number(), heldBack: z.number(), lastId: z.string() })),
+  outbox,
+});
+
+export type Standing = z.output<typeof standingSchema>;

@@ -1,0 +1,41 @@
+import { hash } from 'node:crypto';
+import type { Job } from './job.js';
+
+/** A 96-bit hash. Going through JSON keeps the parts apart, and lone surrogates distinct. */
+export function digest(...parts: (string | number | undefined)[]): string {
+  return hash('sha256', JSON.stringify(parts)).slice(0, 24);
+}
+
+/**
+ * Makes an `eventId` for callers that have none: the same for a firing, its repeats and its resolve.
+ *
+ * @example
+ * const eventId = eventIdFor({ alertId: 'cpu', webhookId: 'ops', group: 'host=web-1' });
+ */
+export function eventIdFor(event: { alertId: string; webhookId: string; group?: string }): string {
+  return digest('event', event.alertId, event.webhookId, event.group ?? '');
+}
+
+export function notificationIdOf({ eventId, channel, message }: Job): string {
+  const { state, severity, startTime, endTime } = message;
+  return digest(eventId, channel.webhookId, state, severity, startTime, endTime);
+}
+
+/** The id itself if it is printable ASCII of at most `maxLength` characters, or else its hash. */
+export function plainId(id: string, maxLength: number): string {
+  return id.length <= maxLength && /^[!-~]+$/.test(id) ? id : digest(id);
+}
+
+/** A fallback's copies have a group of their own, so that the failing original cannot hold them up. */
+export function groupIdOf(job: Job, copyOf: string | undefined): string {
+  return copyOf === undefined ? plainId(job.eventId, 128) : `copy-${digest(copyOf, job.eventId)}`;
+}
+
+/** Names one event at one destination: the unit of order and of records. */
+export function eventKeyOf(job: Job, copyOf: string | undefined): string {
+  return digest(job.channel.webhookId, job.eventId, copyOf);
+}
+
+export function alertKeyOf(alertId: string): string {
+  return digest(alertId);
+}

@@ -1,0 +1,77 @@
+import * as z from 'zod';
+import { AlertpostError } from './errors.js';
+import { groupIdOf } from './ids.js';
+import { type Job, jobSchema } from './job.js';
+import { parse } from './parse.js';
+import { asciiJson } from './text.js';
+
+/** What alertpost adds to a job on the queue. */
+export const envelopeSchema = z.object({
+  /** When `dispatch` was called, in epoch microseconds. It places a redriven message that left no record. */
+  stamp: z.number(),
+  /** The span that dispatched the job. */
+  trace: z.object({ traceId: z.string(), spanId: z.string(), traceFlags: z.number() }).optional(),
+  /** On a fallback's copy: the destination that it stands in for. */
+  copyOf: z.string().optional(),
+  /** On a parked notification that is sent again. */
+  replay: z
+    .object({ mode: z.enum(['newest', 'all', 'probe']), position: z.number(), attempts: z.number() })
+    .optional(),
+  /** On a message from `testDestination`. */
+  test: z.literal(true).optional(),
+});
+
+export type Envelope = z.output<typeof envelopeSchema>;
+export type ReplayMode = NonNullable<Envelope['replay']>['mode'];
+
+export interface OutgoingMessage {
+  body: string;
+  groupId: string;
+  deduplicationId: string;
+}
+
+/** Starts the deduplication id of what `redrive` sends. */
+export const REDRIVE_PREFIX = 'redrive-';
+
+const messageSchema = jobSchema.extend({ delivery: envelopeSchema.optional() });
+
+export function encodeMessage(job: Job, delivery: Envelope, deduplicationId: string): OutgoingMessage {
+  return { body: asciiJson({ ...job, delivery }), groupId: groupIdOf(job, delivery.copyOf), deduplicationId };
+}
+
+/** Reads a message's body. A bare job has no envelope. */
+export function decodeMessage(body: string): { job: Job; envelope: Envelope | undefined } {
+  let json: unknown;
+  try {
+    json = JSON.parse(body);
+  } catch {
+    // The parser's own message quotes the body.
+    throw new AlertpostError('unreadable', 'Invalid message: not JSON');
+  }
+  const { delivery, ...job } = parse(messageSchema, json, 'unreadable', 'message');
+  return { job, envelope: delivery };
+}
+
+let lastStamp = 0;
+
+/** The time in microseconds, and never the same twice in a process. */
+export function nextStamp(): number {
+  const now = Date.now() * 1000;
+  // Follows a clock that was set back, rather than staying ahead of it.
+  lastStamp = now > lastStamp || lastStamp - now > 1_000_000 ? now : lastStamp + 1;
+  return lastStamp;
+}
+
+/** One job on its way: a message as a worker received it. */
+export interface Notification {
+  id: string;
+  job: Job;
+  envelope: Envelope;
+  eventKey: string;
+  messageId: string;
+  sequence: string;
+  receiveCount: number;
+  /** When it was dispatched, replayed or redriven, by SQS's clock. */
+  sentAt: number;
+  redriven: boolean;
+}
