@@ -1,0 +1,20 @@
+import { PublishCommand, SNSClient, type SNSClientConfig } from '@aws-sdk/client-sns';
+import { CLIENT_CONFIG, callAws } from '../contract/aws-call.js';
+import type { OperatorEvent } from '../contract/operator-events.js';
+import { asciiJson } from '../contract/text.js';
+
+export type Publish = (event: OperatorEvent) => Promise<void>;
+
+export function topicPublisher(topicArn: string, config: SNSClientConfig = {}): Publish {
+  const sns = new SNSClient({ ...CLIENT_CONFIG, ...config });
+  return async (event) => {
+    const command = new PublishCommand({
+      TopicArn: topicArn,
+      // An e-mail's subject: printable ASCII, under 100 characters.
+      Subject: `${event.topic}: ${event.data.destination.id}`.replace(/[^ -~]/g, '?').slice(0, 99),
+      Message: asciiJson(event),
+      MessageAttributes: { topic: { DataType: 'String', StringValue: event.topic } },
+    });
+    await callAws('SNS', (options) => sns.send(command, options));
+  };
+}

@@ -1,0 +1,47 @@
+import { BatchGetItemCommand, type KeysAndAttributes } from '@aws-sdk/client-dynamodb';
+import type * as z from 'zod';
+import { callAws, sleep } from '../contract/aws-call.js';
+import { AlertpostError } from '../contract/errors.js';
+import { decodeItem, type Item, type Key, keyOf, type Read, type Table, toAttributes } from './table.js';
+
+export const MAX_KEYS_PER_GET = 100;
+const MAX_IDLE_ROUNDS = 6;
+
+export interface Wanted {
+  table: Table;
+  keys: readonly Key[];
+  /** A read that may be a second old costs half. */
+  eventual?: boolean;
+}
+
+export type Fetched = <T>(key: Key, schema: z.ZodType<T>) => Read<T>;
+
+const nameOf = ({ pk, sk }: Key): string => `${pk} ${sk}`;
+
+/** Reads up to 100 items in one request, and asks again for those that DynamoDB leaves unprocessed. */
+export async function batchGet(...wanted: [Wanted, ...Wanted[]]): Promise<Fetched> {
+  const { client } = wanted[0].table;
+  let pending: Record<string, KeysAndAttributes> = {};
+  for (const { table, keys, eventual } of wanted) {
+    const distinct = [...new Map(keys.map((key) => [nameOf(key), key])).values()];
+    if (distinct.length > 0)
+      pending[table.name] = { Keys: distinct.map(toAttributes), ConsistentRead: !eventual };
+  }
+  const items = new Map<string, Item>();
+  for (let idleRounds = 0; Object.keys(pending).length > 0; ) {
+    if (idleRounds > MAX_IDLE_ROUNDS)
+      throw new AlertpostError('unavailable', 'DynamoDB failed: it keeps throttling');
+    if (idleRounds > 0) await sleep(10 * 2 ** idleRounds * (1 + Math.random()));
+    const command = new BatchGetItemCommand({ RequestItems: pending });
+    const output = await callAws('DynamoDB', (options) => client.send(command, options));
+    for (const item of Object.values(output.Responses ?? {}).flat()) items.set(nameOf(keyOf(item)), item);
+    const unprocessed = output.UnprocessedKeys ?? {};
+    if (countKeys(unprocessed) >= countKeys(pending)) idleRounds++;
+    pending = unprocessed;
+  }
+  return (key, schema) => decodeItem(items.get(nameOf(key)), schema);
+}
+
+function countKeys(requests: Record<string, KeysAndAttributes>): number {
+  return Object.values(requests).reduce((count, { Keys }) => count + (Keys?.length ?? 0), 0);
+}

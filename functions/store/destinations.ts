@@ -1,0 +1,39 @@
+import { type DestinationRecord, destinationRecordSchema } from '../contract/destination.js';
+import { AlertpostError } from '../contract/errors.js';
+import { type Key, paged, type Read, type Table } from './table.js';
+
+// Quoted, since a job may name a destination with any text at all.
+const keyFor = (id: string): Key => ({ pk: JSON.stringify(id), sk: '-' });
+
+export class DestinationItems {
+  readonly #table: Table;
+
+  constructor(table: Table) {
+    this.#table = table;
+  }
+
+  get(id: string): Promise<Read<DestinationRecord>> {
+    return this.#table.get(keyFor(id), destinationRecordSchema);
+  }
+
+  async put(record: DestinationRecord, over: Read<DestinationRecord>): Promise<void> {
+    const { id } = record.definition;
+    if (await this.#table.put(keyFor(id), record, { over })) return;
+    throw new AlertpostError(
+      'conflict',
+      `Destination "${id}" was changed by someone else meanwhile. Try again`,
+    );
+  }
+
+  delete(id: string): Promise<void> {
+    return this.#table.delete(keyFor(id));
+  }
+
+  async list(): Promise<DestinationRecord[]> {
+    const records: DestinationRecord[] = [];
+    for await (const { value } of paged((after) => this.#table.scan(destinationRecordSchema, after))) {
+      records.push(value);
+    }
+    return records.sort((a, b) => a.definition.id.localeCompare(b.definition.id));
+  }
+}

@@ -1,0 +1,71 @@
+import { QueryCommand } from '@aws-sdk/client-dynamodb';
+import * as z from 'zod';
+import { callAws } from '../contract/aws-call.js';
+import { AlertpostError } from '../contract/errors.js';
+import { type EventRecord, eventRecordSchema } from '../contract/event-record.js';
+import { ALERT_INDEX, RETENTION_SECONDS } from '../contract/resources.js';
+import { batchGet, MAX_KEYS_PER_GET } from './batch-get.js';
+import { type Item, type Key, keyOf, type Read, type Table } from './table.js';
+
+/** The mark must outlast whatever can come back: a message may sit out its time in both queues. */
+const RECORD_TTL_MS = (2 * RETENTION_SECONDS + 2 * 86_400) * 1000;
+
+export function eventItemKey(eventKey: string): Key {
+  return { pk: `event#${eventKey}`, sk: '-' };
+}
+
+/** One event's record, in the hands of the worker that holds its group. */
+export class EventItem {
+  readonly #table: Table;
+  readonly #key: Key;
+  #revision?: string;
+  #record: EventRecord;
+
+  constructor(table: Table, eventKey: string, read: Read<EventRecord>, empty: EventRecord) {
+    this.#table = table;
+    this.#key = eventItemKey(eventKey);
+    this.#revision = read.revision;
+    this.#record = read.value ?? empty;
+  }
+
+  get record(): EventRecord {
+    return this.#record;
+  }
+
+  async save(record: EventRecord): Promise<void> {
+    if (record === this.#record) return;
+    const revision = await this.#table.put(this.#key, z.encode(eventRecordSchema, record), {
+      over: { revision: this.#revision },
+      expiresAt: Date.now() + RECORD_TTL_MS,
+      indexed: { [ALERT_INDEX.partitionKey]: record.alertKey },
+    });
+    if (!revision) throw new AlertpostError('conflict', `Item ${this.#key.pk} was changed by another worker`);
+    this.#revision = revision;
+    this.#record = record;
+  }
+}
+
+export async function readEvent(table: Table, eventKey: string): Promise<EventRecord | undefined> {
+  return (await table.get(eventItemKey(eventKey), eventRecordSchema)).value;
+}
+
+export async function eventsOfAlert(table: Table, alertKey: string): Promise<EventRecord[]> {
+  const records: EventRecord[] = [];
+  let after: Item | undefined;
+  do {
+    const command = new QueryCommand({
+      TableName: table.name,
+      IndexName: ALERT_INDEX.name,
+      KeyConditionExpression: `${ALERT_INDEX.partitionKey} = :alert`,
+      ExpressionAttributeValues: { ':alert': { S: alertKey } },
+      ExclusiveStartKey: after,
+      Limit: MAX_KEYS_PER_GET,
+    });
+    const page = await callAws('DynamoDB', (options) => table.client.send(command, options));
+    const keys = (page.Items ?? []).map(keyOf);
+    const fetched = await batchGet({ table, keys });
+    records.push(...keys.flatMap((key) => fetched(key, eventRecordSchema).value ?? []));
+    after = page.LastEvaluatedKey;
+  } while (after);
+  return records;
+}

@@ -1,0 +1,71 @@
+import * as z from 'zod';
+import { type Standing, type Streak, standingSchema, streakSchema } from '../contract/health-record.js';
+import { RETENTION_SECONDS } from '../contract/resources.js';
+import { GOOD_STANDING } from '../policy/standing.js';
+import { NO_STREAK } from '../policy/streak.js';
+import type { Fetched } from './batch-get.js';
+import { type ItemKind, SharedItem } from './shared-item.js';
+import { type Key, paged, type Table } from './table.js';
+
+const STANDING: ItemKind<Standing> = { schema: standingSchema, empty: GOOD_STANDING };
+
+const STREAK: ItemKind<Streak> = {
+  schema: streakSchema,
+  empty: NO_STREAK,
+  // The TTL is the window's end, unless an event is unpublished or a reset may still meet a late failure.
+  expiresAt: ({ expiresAt, resetAt, outbox }) =>
+    Math.max(expiresAt + (outbox.length > 0 ? RETENTION_SECONDS * 1000 : 0), resetAt + 3_600_000),
+};
+
+export interface HealthItems {
+  standing: SharedItem<Standing>;
+  streak: SharedItem<Streak>;
+}
+
+// Quoted, since a job may name a destination with any text at all.
+const partitionOf = (destinationId: string): string => JSON.stringify(destinationId);
+
+export function standingKey(destinationId: string): Key {
+  return { pk: partitionOf(destinationId), sk: 'standing' };
+}
+
+/** `fetched`, if given, already holds the standing. */
+export function healthItems(table: Table, destinationId: string, fetched?: Fetched): HealthItems {
+  const key = standingKey(destinationId);
+  return {
+    standing: new SharedItem(table, key, STANDING, fetched?.(key, standingSchema)),
+    streak: new SharedItem(table, { ...key, sk: 'streak' }, STREAK),
+  };
+}
+
+/** Where `recover` stopped: after a health item, or after an event of the destination that follows it. */
+const cursorSchema = z.object({
+  after: z.object({ pk: z.string(), sk: z.string() }).optional(),
+  within: z.object({ destinationId: z.string(), afterEventKey: z.string() }).optional(),
+});
+
+export type Cursor = z.output<typeof cursorSchema>;
+
+const CURSOR_KEY: Key = { pk: 'recover', sk: 'cursor' };
+
+export function recoverCursor(table: Table): SharedItem<Cursor> {
+  return new SharedItem(table, CURSOR_KEY, { schema: cursorSchema, empty: {} });
+}
+
+const workSchema = z.object({ outbox: z.array(z.unknown()).default([]), parkedUntil: z.number().default(0) });
+
+/** Walks the health table, which has items only for destinations that have had trouble. */
+export async function* troubledDestinations(
+  table: Table,
+  start: Key | undefined,
+): AsyncGenerator<{ key: Key; destinationId: string; hasUnpublished: boolean; mayHaveParked: boolean }> {
+  for await (const { key, value } of paged((after) => table.scan(workSchema, after), start)) {
+    if (key.pk === CURSOR_KEY.pk) continue;
+    yield {
+      key,
+      destinationId: JSON.parse(key.pk),
+      hasUnpublished: value.outbox.length > 0,
+      mayHaveParked: value.parkedUntil > Date.now(),
+    };
+  }
+}

@@ -1,0 +1,192 @@
+import { randomBytes } from 'node:crypto';
+import {
+  type AttributeValue,
+  DeleteItemCommand,
+  type DynamoDBClient,
+  GetItemCommand,
+  PutItemCommand,
+  QueryCommand,
+  ScanCommand,
+} from '@aws-sdk/client-dynamodb';
+import type * as z from 'zod';
+import { awsErrorName, callAws } from '../contract/aws-call.js';
+import { AlertpostError } from '../contract/errors.js';
+import { parse } from '../contract/parse.js';
+
+const FORMAT_VERSION = '1';
+
+export type Item = Record<string, AttributeValue>;
+
+export interface Key {
+  pk: string;
+  sk: string;
+}
+
+/** An item as it was read. An expired one has a revision and no value. */
+export interface Read<T> {
+  value?: T;
+  revision?: string;
+}
+
+export interface Found<T> {
+  key: Key;
+  value: T;
+  revision: string;
+}
+
+export interface Page<T> {
+  items: Found<T>[];
+  /** Present when there may be more. */
+  lastKey?: Key;
+}
+
+interface WriteOptions {
+  /** In epoch milliseconds. */
+  expiresAt?: number;
+  /** Write only if the item is still as it was read. */
+  over?: Read<unknown>;
+  indexed?: Record<string, string | undefined>;
+}
+
+interface QueryOptions {
+  prefix?: string;
+  after?: Key;
+  descending?: boolean;
+  limit?: number;
+}
+
+export function toAttributes({ pk, sk }: Key): Item {
+  return { pk: { S: pk }, sk: { S: sk } };
+}
+
+export function keyOf(item: Item): Key {
+  return { pk: item.pk?.S ?? '', sk: item.sk?.S ?? '' };
+}
+
+export function decodeItem<T>(item: Item | undefined, schema: z.ZodType<T>): Read<T> {
+  if (!item) return {};
+  const revision = item.rev?.S;
+  // DynamoDB deletes expired items days late.
+  if (item.expiresAt && Number(item.expiresAt.N) * 1000 <= Date.now()) return { revision };
+  if (item.v?.N !== FORMAT_VERSION) {
+    throw new AlertpostError(
+      'unreadable',
+      `Item ${item.pk?.S} has format ${item.v?.N}. Upgrade alertpost to read it`,
+    );
+  }
+  return {
+    revision,
+    value: parse(schema, JSON.parse(item.data?.S ?? ''), 'unreadable', `item ${item.pk?.S}`),
+  };
+}
+
+/** A table of JSON documents. Each has a random revision, on which a write can be made conditional. */
+export class Table {
+  readonly client: DynamoDBClient;
+  readonly name: string;
+
+  constructor(client: DynamoDBClient, name: string) {
+    this.client = client;
+    this.name = name;
+  }
+
+  async get<T>(key: Key, schema: z.ZodType<T>): Promise<Read<T>> {
+    const command = new GetItemCommand({
+      TableName: this.name,
+      Key: toAttributes(key),
+      ConsistentRead: true,
+    });
+    return decodeItem(
+      (await callAws('DynamoDB', (options) => this.client.send(command, options))).Item,
+      schema,
+    );
+  }
+
+  /** Returns the new revision, or nothing if someone else wrote first. */
+  async put(key: Key, value: unknown, options: WriteOptions = {}): Promise<string | undefined> {
+    const revision = randomBytes(9).toString('base64url');
+    const item: Item = {
+      ...toAttributes(key),
+      v: { N: FORMAT_VERSION },
+      rev: { S: revision },
+      data: { S: JSON.stringify(value) },
+    };
+    if (options.expiresAt !== undefined) item.expiresAt = { N: String(Math.ceil(options.expiresAt / 1000)) };
+    for (const [name, text] of Object.entries(options.indexed ?? {})) if (text) item[name] = { S: text };
+    const old = options.over?.revision;
+    // Allowing the new revision makes the SDK's own retry of this write succeed.
+    const condition = options.over && {
+      ConditionExpression: `${old ? 'rev = :old' : 'attribute_not_exists(pk)'} OR rev = :new`,
+      ExpressionAttributeValues: { ':new': { S: revision }, ...(old && { ':old': { S: old } }) },
+    };
+    const command = new PutItemCommand({ TableName: this.name, Item: item, ...condition });
+    const written = await unlessConflict(
+      callAws('DynamoDB', (options) => this.client.send(command, options)),
+    );
+    return written ? revision : undefined;
+  }
+
+  /** With a revision, it leaves an item that has changed since. */
+  async delete(key: Key, revision?: string): Promise<void> {
+    const condition = revision && {
+      ConditionExpression: 'rev = :old',
+      ExpressionAttributeValues: { ':old': { S: revision } },
+    };
+    const command = new DeleteItemCommand({ TableName: this.name, Key: toAttributes(key), ...condition });
+    await unlessConflict(callAws('DynamoDB', (options) => this.client.send(command, options)));
+  }
+
+  async query<T>(pk: string, schema: z.ZodType<T>, options: QueryOptions = {}): Promise<Page<T>> {
+    const { prefix, after, descending, limit } = options;
+    const command = new QueryCommand({
+      TableName: this.name,
+      KeyConditionExpression: prefix ? 'pk = :pk AND begins_with(sk, :prefix)' : 'pk = :pk',
+      ExpressionAttributeValues: { ':pk': { S: pk }, ...(prefix && { ':prefix': { S: prefix } }) },
+      ExclusiveStartKey: after && toAttributes(after),
+      ScanIndexForward: !descending,
+      Limit: limit,
+      ConsistentRead: true,
+    });
+    return toPage(await callAws('DynamoDB', (options) => this.client.send(command, options)), schema);
+  }
+
+  async scan<T>(schema: z.ZodType<T>, after?: Key): Promise<Page<T>> {
+    const command = new ScanCommand({
+      TableName: this.name,
+      ExclusiveStartKey: after && toAttributes(after),
+      ConsistentRead: true,
+    });
+    return toPage(await callAws('DynamoDB', (options) => this.client.send(command, options)), schema);
+  }
+}
+
+/** Every item of every page. */
+export async function* paged<T>(
+  read: (after?: Key) => Promise<Page<T>>,
+  start?: Key,
+): AsyncGenerator<Found<T>> {
+  let after = start;
+  do {
+    const page = await read(after);
+    yield* page.items;
+    after = page.lastKey;
+  } while (after);
+}
+
+function toPage<T>(output: { Items?: Item[]; LastEvaluatedKey?: Item }, schema: z.ZodType<T>): Page<T> {
+  const items = (output.Items ?? []).flatMap((item) => {
+    const { value, revision = '' } = decodeItem(item, schema);
+    return value === undefined ? [] : [{ key: keyOf(item), value, revision }];
+  });
+  return { items, lastKey: output.LastEvaluatedKey && keyOf(output.LastEvaluatedKey) };
+}
+
+async function unlessConflict(write: Promise<unknown>): Promise<boolean> {
+  try {
+    await write;
+    return true;
+  } catch (error) {
+    if (awsErrorName(error) === 'ConditionalCheckFailedException') return false;
+    throw error;
+  }
+}
