@@ -1,0 +1,48 @@
+import * as z from 'zod';
+import { fit } from '../../contract/text.js';
+import { parseJsonAnswer } from '../classify.js';
+import { baseFields } from '../fields.js';
+import { bodyText, defuseMarkdown as encode, facts, headline, safeLink, wellFormedJson } from '../present.js';
+import { defineService } from '../service.js';
+
+// https://discord.com/developers/docs/resources/message#embed-object-embed-limits
+const TITLE_CHARACTERS = 256;
+const DESCRIPTION_CHARACTERS = 4096;
+const EMBED_CHARACTERS = 6000;
+/** Fewer than the 25 allowed, so that labels cannot crowd out the body. */
+const FIELDS = 15;
+
+const COLOURS = { ALERT: 0xd92d20, OK: 0x12b76a, INSUFFICIENT_DATA: 0x667085 } as const;
+
+export const discord = defineService({
+  schema: z.strictObject({ ...baseFields, service: z.literal('discord') }),
+  render(job) {
+    const title = fit(headline(job), TITLE_CHARACTERS, { encode });
+    const fields = facts(job, FIELDS).map(([name, value]) => ({
+      name: encode(name),
+      value: encode(value),
+      inline: true,
+    }));
+    const used = fields.reduce((sum, { name, value }) => sum + name.length + value.length, title.length);
+    const description = fit(bodyText(job), Math.min(DESCRIPTION_CHARACTERS, EMBED_CHARACTERS - used), {
+      encode,
+    });
+    const embed = {
+      title,
+      description: description.trim() ? description : undefined,
+      url: safeLink(job),
+      color: COLOURS[job.message.state],
+      fields,
+    };
+    return {
+      body: wellFormedJson({ embeds: [embed], allowed_mentions: { parse: [] } }),
+      // Without it, Discord answers before it knows whether the message was saved.
+      query: { wait: 'true' },
+    };
+  },
+  interpret(answer, usual) {
+    if (usual.kind !== 'throttled') return usual;
+    const seconds = parseJsonAnswer(answer)?.retry_after;
+    return typeof seconds === 'number' ? { ...usual, retryAfterSeconds: seconds } : usual;
+  },
+});

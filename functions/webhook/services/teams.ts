@@ -1,0 +1,55 @@
+import * as z from 'zod';
+import { fit, jsonBytes } from '../../contract/text.js';
+import { classify } from '../classify.js';
+import { baseFields } from '../fields.js';
+import { bodyText, facts, headline, safeLink, wellFormedJson } from '../present.js';
+import { defineService } from '../service.js';
+
+// https://learn.microsoft.com/microsoftteams/platform/webhooks-and-connectors/how-to/add-incoming-webhook
+// gives 28 KB, which includes what Teams adds.
+const MESSAGE_BYTES = 20_000;
+const TITLE_BYTES = 1000;
+const LABELS_BYTES = 4000;
+
+const COLOURS = { ALERT: 'Attention', OK: 'Good', INSUFFICIENT_DATA: 'Default' } as const;
+
+// A TextRun is shown as it is, where a TextBlock would be read as Markdown.
+function plain(text: string, style: object = {}): object {
+  return { type: 'RichTextBlock', inlines: [{ type: 'TextRun', text, ...style }] };
+}
+
+export const teams = defineService({
+  schema: z.strictObject({ ...baseFields, service: z.literal('teams') }),
+  render(job) {
+    const link = safeLink(job);
+    const title = fit(headline(job), TITLE_BYTES, { measure: jsonBytes });
+    const pairs = facts(job, 25).map(([name, value]) => `${name}: ${value}`);
+    const labels = fit(pairs.join('  ·  '), LABELS_BYTES, { measure: jsonBytes });
+    const message = (body: string): object => ({
+      type: 'message',
+      attachments: [
+        {
+          contentType: 'application/vnd.microsoft.card.adaptive',
+          content: {
+            type: 'AdaptiveCard',
+            version: '1.4',
+            msteams: { width: 'Full' },
+            body: [
+              plain(title, { size: 'Large', weight: 'Bolder', color: COLOURS[job.message.state] }),
+              plain(body || ' '),
+              plain(labels, { size: 'Small', isSubtle: true }),
+            ],
+            actions: link ? [{ type: 'Action.OpenUrl', title: 'Open the alert', url: link }] : [],
+          },
+        },
+      ],
+    });
+    const room = MESSAGE_BYTES - jsonBytes(message(''));
+    return { body: wellFormedJson(message(fit(bodyText(job), room, { measure: jsonBytes }))) };
+  },
+  // The older connector answers 200, and names the real status in the body.
+  interpret(answer, usual) {
+    const status = usual.kind === 'delivered' && /HTTP error ([45]\d\d)\b/i.exec(answer.body)?.[1];
+    return status ? classify({ ...answer, status: Number(status) }, Date.now()) : usual;
+  },
+});
