@@ -7,6 +7,9 @@ export const CLIENT_CONFIG = {
   requestHandler: { requestTimeout: 3000, throwOnRequestTimeout: true },
 } as const;
 
+/** An emulator's queue URLs may name a host that does not exist. */
+export const SQS_CLIENT_CONFIG = { ...CLIENT_CONFIG, useQueueUrlAsEndpoint: false } as const;
+
 /** Settles as `work` does, or as `onTimeout` does after `ms`. */
 export function within<T>(ms: number, work: Promise<T>, onTimeout: () => T): Promise<T> {
   let timer: NodeJS.Timeout;

@@ -11,6 +11,14 @@ export const VARIABLES = {
   topicArn: 'ALERTPOST_TOPIC_ARN',
 } as const;
 
+export const ADMIN_RESOURCES = [
+  'queueUrl',
+  'deadLetterQueueUrl',
+  'stateTable',
+  'healthTable',
+  'destinationsTable',
+] as const;
+
 export const SETTINGS_VARIABLE = 'ALERTPOST_SETTINGS';
 
 export type Resources = Record<keyof typeof VARIABLES, string>;

@@ -39,3 +39,8 @@ export function eventKeyOf(job: Job, copyOf: string | undefined): string {
 export function alertKeyOf(alertId: string): string {
   return digest(alertId);
 }
+
+/** SQS replaces this id when it dead-letters a message, which is how a redriven one is known without a clock. */
+export function deduplicationIdOf(notificationId: string, copyOf: string | undefined): string {
+  return copyOf === undefined ? notificationId : `copy-${digest(copyOf, notificationId)}`;
+}
