@@ -1,0 +1,168 @@
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { SQSClient } from '@aws-sdk/client-sqs';
+import { CLIENT_CONFIG, SQS_CLIENT_CONFIG } from '../contract/aws-call.js';
+import type { DestinationRecord } from '../contract/destination.js';
+import { ADMIN_RESOURCES, type Resources, readResources } from '../contract/environment.js';
+import type { Parked } from '../contract/event-record.js';
+import { alertKeyOf } from '../contract/ids.js';
+import { disable, enable, forget, type Health, readHealth } from '../health/operator.js';
+import { replay } from '../messaging/replay.js';
+import { Sender } from '../messaging/sender.js';
+import { DestinationItems } from '../store/destinations.js';
+import { eventsOfAlert } from '../store/events.js';
+import { type HealthItems, healthItems } from '../store/health.js';
+import { ParkedItems } from '../store/parked.js';
+import { Table } from '../store/table.js';
+import type { TestResult } from '../store/test-results.js';
+import type { Destination } from '../webhook/destination.js';
+import {
+  deleteDestination,
+  notFound,
+  type RedactedDestination,
+  type RotateOptions,
+  redacted,
+  rotateSecret,
+  saveDestination,
+} from './destinations.js';
+import { countMessages, type RedriveResult, redrive } from './queues.js';
+import { describeEvent, describeParked, type EventHistory, type ParkedNotification } from './reports.js';
+import { testDestination } from './test-destination.js';
+
+/** Each resource defaults to its `ALERTPOST_` variable. */
+export interface AdminOptions extends Partial<Pick<Resources, (typeof ADMIN_RESOURCES)[number]>> {
+  /** Your own clients, for another region or other credentials. */
+  sqs?: SQSClient;
+  dynamodb?: DynamoDBClient;
+}
+
+/** SQS's approximate counts. */
+export interface QueueDepth {
+  ready: number;
+  /** Being delivered, or waiting for a retry. */
+  inFlight: number;
+  deadLetters: number;
+}
+
+/**
+ * What an operator does to a stack.
+ *
+ * @example
+ * const admin = new AlertpostAdmin();
+ * await admin.putDestination({ id: 'ops', service: 'generic', url });
+ * if ((await admin.health('ops')).status === 'healthy') await admin.replay('ops');
+ */
+export class AlertpostAdmin {
+  readonly #sqs: SQSClient;
+  readonly #queueUrl: string;
+  readonly #deadLetterQueueUrl: string;
+  readonly #sender: Sender;
+  readonly #state: Table;
+  readonly #health: Table;
+  readonly #destinations: DestinationItems;
+
+  constructor(options: AdminOptions = {}) {
+    const resources = readResources(ADMIN_RESOURCES, process.env, options);
+    const dynamodb = options.dynamodb ?? new DynamoDBClient(CLIENT_CONFIG);
+    this.#sqs = options.sqs ?? new SQSClient(SQS_CLIENT_CONFIG);
+    this.#queueUrl = resources.queueUrl;
+    this.#deadLetterQueueUrl = resources.deadLetterQueueUrl;
+    this.#sender = new Sender(this.#sqs, resources.queueUrl);
+    this.#state = new Table(dynamodb, resources.stateTable);
+    this.#health = new Table(dynamodb, resources.healthTable);
+    this.#destinations = new DestinationItems(new Table(dynamodb, resources.destinationsTable));
+  }
+
+  /** Creates or replaces a destination. It neither enables nor disables it. */
+  putDestination(destination: Destination): Promise<void> {
+    return saveDestination(this.#destinations, destination);
+  }
+
+  async listDestinations(): Promise<RedactedDestination[]> {
+    return (await this.#destinations.list()).map(redacted);
+  }
+
+  /** Its parked notifications stay until they expire. */
+  async deleteDestination(id: string): Promise<void> {
+    await deleteDestination(this.#destinations, id);
+    await forget(healthItems(this.#health, id));
+  }
+
+  /** Makes one attempt from the deployed function, and so over the real network path. */
+  async testDestination(
+    id: string,
+    { timeoutMs = 45_000 }: { timeoutMs?: number } = {},
+  ): Promise<TestResult> {
+    return testDestination(this.#sender, this.#state, (await this.#require(id)).definition, timeoutMs);
+  }
+
+  /** Returns the new signing secret. Requests carry both signatures for 24 hours, unless `revokeOld` is set. */
+  rotateSecret(id: string, options: RotateOptions = {}): Promise<string> {
+    return rotateSecret(this.#destinations, id, options);
+  }
+
+  async health(id: string): Promise<Health> {
+    return readHealth(await this.#healthItems(id));
+  }
+
+  /** Parks its notifications from now on. Only `enable` undoes this. */
+  async disable(id: string): Promise<void> {
+    await disable(await this.#healthItems(id));
+  }
+
+  /** Lifts a manual or automatic disable, and resets the streak. `recover` then sends what was parked. */
+  async enable(id: string): Promise<void> {
+    await enable(await this.#healthItems(id));
+  }
+
+  /** Oldest first. The destination need not exist: jobs for an unknown one are parked too. */
+  async parked(id: string): Promise<ParkedNotification[]> {
+    const all: Parked[] = [];
+    for await (const parked of new ParkedItems(this.#state, id).all()) all.push(parked);
+    return all.sort((a, b) => a.position - b.position).map(describeParked);
+  }
+
+  /**
+   * Queues the newest parked notification of each event. With `all` it queues each that is later than
+   * its event's last delivery, which can page someone for an incident that is over.
+   */
+  async replay(id: string, { all = false }: { all?: boolean } = {}): Promise<{ replayed: number }> {
+    await this.#require(id);
+    const parked = new ParkedItems(this.#state, id);
+    return {
+      replayed: await (all
+        ? replay(this.#sender, parked.all(), 'all')
+        : replay(this.#sender, parked.newest(), 'newest')),
+    };
+  }
+
+  /** Moves readable messages from the dead-letter queue back to the queue. */
+  redrive(): Promise<RedriveResult> {
+    return redrive(this.#sqs, this.#deadLetterQueueUrl, this.#sender);
+  }
+
+  async history(alertId: string): Promise<EventHistory[]> {
+    const events = (await eventsOfAlert(this.#state, alertKeyOf(alertId))).map(describeEvent);
+    return events.sort(
+      (a, b) => a.eventId.localeCompare(b.eventId) || Number(!!a.fallbackFor) - Number(!!b.fallbackFor),
+    );
+  }
+
+  async queueDepth(): Promise<QueueDepth> {
+    const [live, dead] = await Promise.all([
+      countMessages(this.#sqs, this.#queueUrl),
+      countMessages(this.#sqs, this.#deadLetterQueueUrl),
+    ]);
+    return { ready: live.visible, inFlight: live.hidden, deadLetters: dead.visible + dead.hidden };
+  }
+
+  async #require(id: string): Promise<DestinationRecord> {
+    const { value } = await this.#destinations.get(id);
+    if (!value) throw notFound(id);
+    return value;
+  }
+
+  async #healthItems(id: string): Promise<HealthItems> {
+    await this.#require(id);
+    return healthItems(this.#health, id);
+  }
+}

@@ -1,0 +1,134 @@
+import type { DestinationRecord } from '../contract/destination.js';
+import { AlertpostError } from '../contract/errors.js';
+import type { DestinationItems } from '../store/destinations.js';
+import type { Read } from '../store/table.js';
+import { checkDestination } from '../webhook/destination.js';
+import { redactDestination } from '../webhook/redact.js';
+import { newSigningSecret, ROTATION_MS } from '../webhook/signing.js';
+
+type Definition = DestinationRecord['definition'];
+
+/** A destination without its secrets. */
+export interface RedactedDestination {
+  id: string;
+  service: string;
+  name?: string;
+  teamId?: string;
+  fallbackId?: string;
+  fallbackAfterSeconds?: number;
+  /** Its origin alone. */
+  url?: string;
+  /** Declared in CDK, and so edited only there. */
+  declared: boolean;
+  [field: string]: unknown;
+}
+
+export interface RotateOptions {
+  /** @default - a new random secret */
+  secret?: string;
+  /** Stop signing with the old secret now, rather than in 24 hours. */
+  revokeOld?: boolean;
+}
+
+export function notFound(id: string): AlertpostError {
+  return new AlertpostError('not_found', `There is no destination ${JSON.stringify(id)}`);
+}
+
+export function redacted({ definition, references }: DestinationRecord): RedactedDestination {
+  const referenced = Object.fromEntries((references ?? []).map(({ field }) => [field, '']));
+  const { id, service } = definition;
+  return {
+    ...redactDestination({ ...referenced, ...definition }),
+    id,
+    service,
+    declared: references !== undefined,
+  };
+}
+
+export function checkFallback(
+  { id, fallbackId, teamId }: Definition,
+  fallback: Definition | undefined,
+): void {
+  const refuse = (why: string): never => {
+    throw new AlertpostError('invalid_destination', `Invalid destination: fallbackId: ${why}`);
+  };
+  if (fallbackId === undefined) return;
+  if (fallbackId === id) refuse('a destination cannot be its own fallback');
+  if (!fallback) refuse(`there is no destination "${fallbackId}"; save that one first`);
+  if (fallback?.teamId !== undefined && fallback.teamId !== teamId)
+    refuse(`"${fallbackId}" belongs to another team`);
+}
+
+export async function saveDestination(
+  items: DestinationItems,
+  input: unknown,
+  revokeOld = false,
+): Promise<void> {
+  const definition: Definition = await checkDestination(input);
+  const { id, fallbackId } = definition;
+  const stored = await readEditable(items, id);
+  checkFallback(
+    definition,
+    fallbackId === undefined ? undefined : (await items.get(fallbackId)).value?.definition,
+  );
+  const old = stored.value?.definition;
+  if (old && old.teamId !== definition.teamId) {
+    for (const user of await usersOf(items, id)) {
+      if (definition.teamId === undefined || definition.teamId === user.teamId) continue;
+      throw new AlertpostError(
+        'invalid_destination',
+        `Invalid destination: teamId: it is the fallback of "${user.id}", of another team`,
+      );
+    }
+  }
+  const isRotated = typeof old?.signingSecret === 'string' && old.signingSecret !== definition.signingSecret;
+  const retiring = isRotated
+    ? { secret: String(old.signingSecret), until: Date.now() + ROTATION_MS }
+    : stored.value?.retiring;
+  await items.put(
+    { definition, retiring: revokeOld || !definition.signingSecret ? undefined : retiring },
+    stored,
+  );
+}
+
+export async function rotateSecret(
+  items: DestinationItems,
+  id: string,
+  options: RotateOptions,
+): Promise<string> {
+  const { value } = await readEditable(items, id);
+  if (!value) throw notFound(id);
+  if (value.definition.service !== 'generic') {
+    throw new AlertpostError(
+      'invalid_input',
+      `Destination "${id}" is not generic, and only generic webhooks are signed`,
+    );
+  }
+  const signingSecret = options.secret ?? newSigningSecret();
+  await saveDestination(items, { ...value.definition, signingSecret }, options.revokeOld);
+  return signingSecret;
+}
+
+export async function deleteDestination(items: DestinationItems, id: string): Promise<void> {
+  if (!(await readEditable(items, id)).value) throw notFound(id);
+  const [user] = await usersOf(items, id);
+  if (user)
+    throw new AlertpostError(
+      'conflict',
+      `Destination "${id}" is the fallback of "${user.id}". Change that one first`,
+    );
+  await items.delete(id);
+}
+
+async function usersOf(items: DestinationItems, fallbackId: string): Promise<Definition[]> {
+  return (await items.list())
+    .map(({ definition }) => definition)
+    .filter((user) => user.fallbackId === fallbackId);
+}
+
+async function readEditable(items: DestinationItems, id: string): Promise<Read<DestinationRecord>> {
+  const stored = await items.get(id);
+  if (stored.value?.references)
+    throw new AlertpostError('conflict', `Destination "${id}" is declared in CDK. Change it there`);
+  return stored;
+}

@@ -1,0 +1,87 @@
+import { randomUUID } from 'node:crypto';
+import {
+  GetQueueAttributesCommand,
+  type Message,
+  ReceiveMessageCommand,
+  type SQSClient,
+} from '@aws-sdk/client-sqs';
+import { callAws } from '../contract/aws-call.js';
+import { groupIdOf } from '../contract/ids.js';
+import { decodeMessage, type OutgoingMessage, REDRIVE_PREFIX } from '../contract/message.js';
+import { BATCH_SIZE } from '../contract/resources.js';
+import { deleteMessages, hideMessages } from '../messaging/receipts.js';
+import { Sender } from '../messaging/sender.js';
+
+const REDRIVE_VISIBILITY_SECONDS = 120;
+const SET_ASIDE_PREFIX = 'unreadable-';
+
+export interface RedriveResult {
+  redriven: number;
+  /** These stay in the dead-letter queue. */
+  unreadable: number;
+}
+
+export async function countMessages(
+  sqs: SQSClient,
+  queueUrl: string,
+): Promise<{ visible: number; hidden: number }> {
+  const command = new GetQueueAttributesCommand({
+    QueueUrl: queueUrl,
+    AttributeNames: ['ApproximateNumberOfMessages', 'ApproximateNumberOfMessagesNotVisible'],
+  });
+  const { Attributes = {} } = await callAws('SQS', (options) => sqs.send(command, options));
+  return {
+    visible: Number(Attributes.ApproximateNumberOfMessages),
+    hidden: Number(Attributes.ApproximateNumberOfMessagesNotVisible),
+  };
+}
+
+/** Moves dead letters back. `deliver` then supersedes each that a later notification has overtaken. */
+export async function redrive(sqs: SQSClient, deadLetterQueueUrl: string, queue: Sender): Promise<RedriveResult> {
+  const deadLetters = new Sender(sqs, deadLetterQueueUrl);
+  const command = new ReceiveMessageCommand({
+    QueueUrl: deadLetterQueueUrl,
+    MaxNumberOfMessages: BATCH_SIZE,
+    MessageSystemAttributeNames: ['MessageGroupId'],
+    VisibilityTimeout: REDRIVE_VISIBILITY_SECONDS,
+    WaitTimeSeconds: 1,
+  });
+  const setAside = new Map<string | undefined, string>();
+  let redriven = 0;
+  for (let isNew = true; isNew; ) {
+    const { Messages = [] } = await callAws('SQS', (options) => sqs.send(command, options));
+    isNew = Messages.some(({ MessageId }) => !setAside.has(MessageId));
+    const moves: Promise<string>[] = [];
+    for (const message of Messages) {
+      const { MessageId, Body: body = '', ReceiptHandle: receipt = '', Attributes } = message;
+      const outgoing = toOutgoing(message);
+      if (outgoing) {
+        moves.push(queue.send(outgoing).then(() => receipt));
+        redriven++;
+      } else if (Attributes?.MessageGroupId?.startsWith(SET_ASIDE_PREFIX)) {
+        setAside.set(MessageId, receipt);
+      } else {
+        // In a group of its own, it hides no readable message behind it.
+        const id = SET_ASIDE_PREFIX + MessageId;
+        moves.push(deadLetters.send({ body, groupId: id, deduplicationId: id }).then(() => receipt));
+      }
+    }
+    await deleteMessages(sqs, deadLetterQueueUrl, await Promise.all(moves));
+  }
+  const left = [...setAside.values()].map((receipt) => ({ receipt, until: 0 }));
+  while (left.length > 0) await hideMessages(sqs, deadLetterQueueUrl, left.splice(0, BATCH_SIZE));
+  return { redriven, unreadable: setAside.size };
+}
+
+function toOutgoing({ Body: body = '' }: Message): OutgoingMessage | undefined {
+  try {
+    const { job, envelope } = decodeMessage(body);
+    return {
+      body,
+      groupId: groupIdOf(job, envelope?.copyOf),
+      deduplicationId: REDRIVE_PREFIX + randomUUID(),
+    };
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,48 @@
+import { randomUUID } from 'node:crypto';
+import { sleep } from '../contract/aws-call.js';
+import type { DestinationRecord } from '../contract/destination.js';
+import { AlertpostError } from '../contract/errors.js';
+import { notificationIdOf } from '../contract/ids.js';
+import { parseJob } from '../contract/job.js';
+import { encodeMessage, nextStamp } from '../contract/message.js';
+import type { Sender } from '../messaging/sender.js';
+import type { Table } from '../store/table.js';
+import { getTestResult, type TestResult } from '../store/test-results.js';
+
+/** Sends a test message through the queue, and waits for the function's word on it. */
+export async function testDestination(
+  sender: Sender,
+  state: Table,
+  { id, teamId }: DestinationRecord['definition'],
+  timeoutMs: number,
+): Promise<TestResult> {
+  const now = Date.now();
+  const job = parseJob({
+    eventId: `test-${randomUUID()}`,
+    teamId,
+    channel: { type: 'webhook', webhookId: id },
+    message: {
+      title: 'Test message from alertpost',
+      body: `Destination ${id} works. Nothing is wrong.`,
+      state: 'INSUFFICIENT_DATA',
+      severity: 'info',
+      startTime: now,
+      endTime: now,
+    },
+  });
+  const notificationId = notificationIdOf(job);
+  await sender.send(encodeMessage(job, { stamp: nextStamp(), test: true }, notificationId));
+  for (
+    let waitedMs = 0, pauseMs = 25;
+    waitedMs < timeoutMs;
+    waitedMs += pauseMs, pauseMs = Math.min(500, pauseMs * 2)
+  ) {
+    await sleep(pauseMs);
+    const result = await getTestResult(state, notificationId);
+    if (result) return result;
+  }
+  throw new AlertpostError(
+    'unavailable',
+    `The delivery function did not report within ${timeoutMs / 1000} s. Check the queue's depth and the function's logs`,
+  );
+}

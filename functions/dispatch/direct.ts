@@ -1,0 +1,76 @@
+import { setTimeout as wait } from 'node:timers/promises';
+import { AlertpostError } from '../contract/errors.js';
+import type { Outcome } from '../contract/failure.js';
+import { notificationIdOf } from '../contract/ids.js';
+import type { Job } from '../contract/job.js';
+import { type DeliverySettings, parseSettings } from '../contract/settings.js';
+import { activeTrace, inDeliverySpan } from '../telemetry/spans.js';
+import { attempt, misaddressed } from '../webhook/attempt.js';
+import { type Destination, type ParsedDestination, parseDestination } from '../webhook/destination.js';
+import { createTransport, type Transport } from '../webhook/transport.js';
+
+/** The waits between three quick attempts. */
+const RETRY_DELAYS_MS = [250, 1000];
+/** A longer `Retry-After` ends the attempts. */
+const MAX_WAIT_MS = 10_000;
+
+export interface DirectOptions
+  extends Pick<DeliverySettings, 'allowedHosts' | 'proxyUrl' | 'attemptTimeoutSeconds'> {
+  destinations: readonly Destination[];
+}
+
+/** Decides when an attempt starts. It returns nothing for one that is not to be made after all. */
+type Schedule = (run: () => Promise<Outcome>) => Promise<Outcome | undefined>;
+
+/** Delivers from this process, with a FIFO chain for each `eventId`. */
+export class DirectDelivery {
+  readonly #destinations = new Map<string, ParsedDestination>();
+  readonly #transport: Transport;
+  readonly #chains = new Map<string, Promise<unknown>>();
+
+  constructor({ destinations, ...settings }: DirectOptions) {
+    this.#transport = createTransport(parseSettings(settings));
+    if (!Array.isArray(destinations))
+      throw new AlertpostError('invalid_settings', 'Invalid settings: destinations: expected an array');
+    for (const destination of destinations.map(parseDestination)) {
+      const refuse = (why: string): never => {
+        throw new AlertpostError('invalid_destination', `Invalid destination "${destination.id}": ${why}`);
+      };
+      if (this.#destinations.has(destination.id)) refuse('id: is used twice');
+      if (destination.fallbackId !== undefined) refuse('fallbackId: needs the deployed stack');
+      this.#destinations.set(destination.id, destination);
+    }
+  }
+
+  deliver(job: Job, schedule: Schedule, signal?: AbortSignal): Promise<Outcome | undefined> {
+    const trace = activeTrace();
+    const run = async (): Promise<Outcome | undefined> => {
+      const destinationId = job.channel.webhookId;
+      const destination = this.#destinations.get(destinationId);
+      const refusal = misaddressed(job, destination);
+      if (refusal || !destination) return refusal;
+      const notificationId = notificationIdOf(job);
+      for (let tries = 0; ; tries++) {
+        const outcome = await schedule(() =>
+          inDeliverySpan(trace, { notificationId, destinationId }, () =>
+            attempt(this.#transport, { destination }, job, notificationId),
+          ),
+        );
+        if (!outcome || outcome.kind === 'delivered' || outcome.kind === 'rejected') return outcome;
+        const delayMs = Math.max(RETRY_DELAYS_MS[tries] ?? Infinity, (outcome.retryAfterSeconds ?? 0) * 1000);
+        if (delayMs > MAX_WAIT_MS) return outcome;
+        // An abort ends the wait, and `schedule` then declines.
+        await wait(delayMs, undefined, { signal }).catch(() => undefined);
+      }
+    };
+    const tail = this.#chains.get(job.eventId)?.then(run, run) ?? run();
+    this.#chains.set(job.eventId, tail);
+    return tail.finally(() => {
+      if (this.#chains.get(job.eventId) === tail) this.#chains.delete(job.eventId);
+    });
+  }
+
+  async idle(): Promise<void> {
+    while (this.#chains.size > 0) await Promise.allSettled(this.#chains.values());
+  }
+}

@@ -1,0 +1,36 @@
+import { within } from '../contract/aws-call.js';
+import { type AlertError, describeFailure, type NotificationDispatcher } from '../contract/dispatcher.js';
+import { AlertpostError } from '../contract/errors.js';
+import { type NotificationJob, parseJob } from '../contract/job.js';
+import { DirectDelivery, type DirectOptions } from './direct.js';
+
+/**
+ * Delivers before `dispatch` resolves, and rejects with `delivery_failed` if it cannot.
+ *
+ * @example
+ * await new InlineNotificationDispatcher({ destinations: [{ id: 'ops', service: 'slack', url }] }).dispatch(job);
+ */
+export class InlineNotificationDispatcher implements NotificationDispatcher {
+  readonly #delivery: DirectDelivery;
+
+  constructor(options: DirectOptions) {
+    this.#delivery = new DirectDelivery(options);
+  }
+
+  async dispatch(input: NotificationJob): Promise<void> {
+    const job = parseJob(input);
+    const outcome = await this.#delivery.deliver(job, (run) => run());
+    if (outcome && outcome.kind !== 'delivered') {
+      throw new AlertpostError('delivery_failed', describeFailure(job.channel.webhookId, outcome.failure));
+    }
+  }
+
+  /** Always empty: `dispatch` has reported every failure. */
+  async drainDeliveryFailures(_alertId: string): Promise<AlertError[]> {
+    return [];
+  }
+
+  shutdown(deadlineMs: number): Promise<void> {
+    return within(deadlineMs, this.#delivery.idle(), () => undefined);
+  }
+}

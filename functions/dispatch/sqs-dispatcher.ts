@@ -1,0 +1,65 @@
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { SQSClient } from '@aws-sdk/client-sqs';
+import { CLIENT_CONFIG, SQS_CLIENT_CONFIG, within } from '../contract/aws-call.js';
+import type { AlertError, NotificationDispatcher } from '../contract/dispatcher.js';
+import { readResources } from '../contract/environment.js';
+import { notificationIdOf } from '../contract/ids.js';
+import { type NotificationJob, parseJob } from '../contract/job.js';
+import { encodeMessage, nextStamp } from '../contract/message.js';
+import { Sender } from '../messaging/sender.js';
+import { Table } from '../store/table.js';
+import { activeTrace } from '../telemetry/spans.js';
+import { type Logger, SILENT } from '../telemetry/telemetry.js';
+import { FeedbackReader } from './feedback-reader.js';
+
+export interface SqsDispatcherOptions {
+  /** @default process.env.ALERTPOST_QUEUE_URL */
+  queueUrl?: string;
+  /** @default process.env.ALERTPOST_STATE_TABLE */
+  stateTable?: string;
+  /** Your own clients, for another region or other credentials. Calls through them are bounded in time too. */
+  sqs?: SQSClient;
+  dynamodb?: DynamoDBClient;
+  /** @default - nothing is logged */
+  logger?: Logger;
+}
+
+/**
+ * Hands jobs to a deployed stack. Make one, outside the handler.
+ *
+ * @example
+ * const dispatcher = new SqsNotificationDispatcher();
+ * await dispatcher.dispatch(job);
+ * const errors = await dispatcher.drainDeliveryFailures('cpu');
+ */
+export class SqsNotificationDispatcher implements NotificationDispatcher {
+  readonly #sender: Sender;
+  readonly #feedback: FeedbackReader;
+  readonly #logger: Logger;
+
+  constructor(options: SqsDispatcherOptions = {}) {
+    const { queueUrl, stateTable } = readResources(['queueUrl', 'stateTable'], process.env, options);
+    const dynamodb = options.dynamodb ?? new DynamoDBClient(CLIENT_CONFIG);
+    this.#logger = options.logger ?? SILENT;
+    this.#sender = new Sender(options.sqs ?? new SQSClient(SQS_CLIENT_CONFIG), queueUrl);
+    this.#feedback = new FeedbackReader(new Table(dynamodb, stateTable), this.#logger);
+  }
+
+  /** Resolves when SQS has the job. Otherwise it rejects, with `invalid_job` or `dispatch_failed`. */
+  async dispatch(input: NotificationJob): Promise<void> {
+    const job = parseJob(input);
+    await this.#sender.send(
+      encodeMessage(job, { stamp: nextStamp(), trace: activeTrace() }, notificationIdOf(job)),
+    );
+  }
+
+  drainDeliveryFailures(alertId: string): Promise<AlertError[]> {
+    return this.#feedback.drain(alertId);
+  }
+
+  shutdown(deadlineMs: number): Promise<void> {
+    return within(deadlineMs, this.#sender.idle(), () =>
+      this.#logger.warn('shutdown deadline passed with jobs not yet queued', { deadlineMs }),
+    );
+  }
+}

@@ -1,0 +1,2 @@
+export { InProcessNotificationDispatcher, type InProcessOptions } from './dispatch/in-process-dispatcher.js';
+export { InlineNotificationDispatcher } from './dispatch/inline-dispatcher.js';

@@ -1,0 +1,13 @@
+export { type AdminOptions, AlertpostAdmin, type QueueDepth } from './admin/admin.js';
+export type { RedactedDestination } from './admin/destinations.js';
+export type { EventHistory, ParkedNotification } from './admin/reports.js';
+export type { AlertError, NotificationDispatcher } from './contract/dispatcher.js';
+export { AlertpostError, type AlertpostErrorCode } from './contract/errors.js';
+export { eventIdFor } from './contract/ids.js';
+export type { NotificationJob } from './contract/job.js';
+export { type OperatorEvent, operatorEventSchema } from './contract/operator-events.js';
+export { type SqsDispatcherOptions, SqsNotificationDispatcher } from './dispatch/sqs-dispatcher.js';
+export type { Health } from './health/operator.js';
+export type { TestResult } from './store/test-results.js';
+export type { Logger } from './telemetry/telemetry.js';
+export type { Destination } from './webhook/destination.js';
