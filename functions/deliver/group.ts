@@ -1,0 +1,95 @@
+import type { SQSRecord } from 'aws-lambda';
+import type { Notification } from '../contract/message.js';
+import { withSuperseded } from '../policy/event-record.js';
+import { admit, thin } from '../policy/order.js';
+import { internalErrorWaitMs } from '../policy/retry.js';
+import { deliver } from './delivery.js';
+import type { Invocation } from './invocation.js';
+import type { Received } from './received.js';
+import { reportEnding, reportInternalError } from './report.js';
+import { sendTest } from './test-message.js';
+import type { Worker } from './worker.js';
+
+export interface GroupResult {
+  finished: SQSRecord[];
+  /** The first unfinished message and its followers, and when they should come again. */
+  unfinished: SQSRecord[];
+  until: number;
+}
+
+/** Works through one group in order, and stops at its first unfinished message. It never rejects. */
+export async function deliverGroup(
+  worker: Worker,
+  opening: Promise<Invocation>,
+  group: readonly Received[],
+): Promise<GroupResult> {
+  let line = [...group];
+  let until = 0;
+  try {
+    const invocation = await opening;
+    for (let head = line[0]; head; head = line[0]) {
+      const { notification } = head;
+      if (!notification) await deadLetter(worker, head);
+      else if (notification.envelope.test) await sendTest(invocation, notification);
+      else {
+        const followers = liveFollowers(invocation, notification, line.slice(1));
+        const wait = await deliver(invocation, notification, followers);
+        if (wait) {
+          until = wait.until;
+          const thinned = wait.isFailing ? await thinBehind(invocation, notification, followers) : [];
+          line = line.filter((message) => !thinned.some((dropped) => dropped === message.notification));
+          break;
+        }
+      }
+      line.shift();
+    }
+  } catch (error) {
+    reportInternalError(worker, error);
+    until = Date.now() + internalErrorWaitMs(Number(line[0]?.record.attributes.ApproximateReceiveCount));
+  }
+  const finished = group.filter((message) => !line.includes(message));
+  return {
+    finished: finished.map(({ record }) => record),
+    unfinished: line.map(({ record }) => record),
+    until,
+  };
+}
+
+/** The head's own event's notifications behind it that are still to be sent, without duplicates. */
+function liveFollowers(
+  invocation: Invocation,
+  head: Notification,
+  rest: readonly Received[],
+): Notification[] {
+  const seen = new Set([head.id]);
+  return rest.flatMap(({ notification }) => {
+    if (notification?.eventKey !== head.eventKey || seen.has(notification.id)) return [];
+    seen.add(notification.id);
+    return admit(invocation.event(head).record, notification).kind === 'live' ? [notification] : [];
+  });
+}
+
+async function thinBehind(
+  invocation: Invocation,
+  head: Notification,
+  followers: readonly Notification[],
+): Promise<Notification[]> {
+  const thinned = thin([head, ...followers]);
+  const item = invocation.event(head);
+  await item.save(
+    thinned.reduce((record, repeat) => withSuperseded(record, repeat, Date.now()), item.record),
+  );
+  for (const repeat of thinned) reportEnding(invocation.worker, repeat, 'superseded');
+  return thinned;
+}
+
+async function deadLetter(worker: Worker, { record, problem }: Received): Promise<void> {
+  const { body, messageId, attributes } = record;
+  // It keeps its group, so that a release which can read it finds it in order after a redrive.
+  await worker.deadLetters.send({
+    body,
+    groupId: attributes.MessageGroupId ?? messageId,
+    deduplicationId: messageId,
+  });
+  worker.telemetry.logger.error('unreadable message', { messageId, error: problem });
+}

@@ -1,0 +1,45 @@
+import type { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import type { SQSClient } from '@aws-sdk/client-sqs';
+import type { StackConfig } from '../contract/environment.js';
+import { Sender } from '../messaging/sender.js';
+import type { Publish } from '../messaging/topic.js';
+import { DestinationItems } from '../store/destinations.js';
+import { type ReadSecret, Secrets } from '../store/secrets.js';
+import { Table } from '../store/table.js';
+import type { Telemetry } from '../telemetry/telemetry.js';
+import { createTransport, type Transport } from '../webhook/transport.js';
+import { Destinations } from './destinations.js';
+
+export interface DeliverConfig extends StackConfig {
+  sqs: SQSClient;
+  dynamodb: DynamoDBClient;
+  publish: Publish;
+  readSecret: ReadSecret;
+  telemetry: Telemetry;
+  /** @default - HTTP, by the settings */
+  transport?: Transport;
+}
+
+/** What lasts from one invocation to the next. */
+export interface Worker extends DeliverConfig {
+  transport: Transport;
+  state: Table;
+  health: Table;
+  destinations: Destinations;
+  queue: Sender;
+  deadLetters: Sender;
+}
+
+export function createWorker(config: DeliverConfig): Worker {
+  const { sqs, dynamodb } = config;
+  const destinationItems = new DestinationItems(new Table(dynamodb, config.destinationsTable));
+  return {
+    ...config,
+    transport: config.transport ?? createTransport(config.settings),
+    state: new Table(dynamodb, config.stateTable),
+    health: new Table(dynamodb, config.healthTable),
+    destinations: new Destinations(destinationItems, new Secrets(config.readSecret)),
+    queue: new Sender(sqs, config.queueUrl),
+    deadLetters: new Sender(sqs, config.deadLetterQueueUrl),
+  };
+}
