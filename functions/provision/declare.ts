@@ -1,0 +1,44 @@
+import { checkFallback } from '../admin/destinations.js';
+import { destinationRecordSchema, withSecrets } from '../contract/destination.js';
+import { AlertpostError, describeError } from '../contract/errors.js';
+import { parse } from '../contract/parse.js';
+import type { DestinationItems } from '../store/destinations.js';
+import { checkDestination } from '../webhook/destination.js';
+import { newSigningSecret } from '../webhook/signing.js';
+
+/** Makes the declared destinations exactly these. Nothing is written unless all of them are valid. */
+export async function declare(items: DestinationItems, input: unknown): Promise<void> {
+  const records = parse(destinationRecordSchema.array(), input, 'invalid_destination', 'destinations');
+  const stored = await items.list();
+  const remaining = [...records, ...stored.filter(({ references }) => !references)].map(
+    ({ definition }) => definition,
+  );
+  for (const record of records) {
+    const { definition, references = [] } = record;
+    // A secret may be filled in after the deployment, so a stand-in of its form is checked.
+    const standIns = references.map(({ field }) =>
+      field === 'signingSecret' ? newSigningSecret() : 'https://example.com/',
+    );
+    try {
+      await checkDestination(withSecrets(record, standIns));
+      checkFallback(
+        definition,
+        remaining.find(({ id }) => id === definition.fallbackId),
+      );
+    } catch (error) {
+      throw new AlertpostError(
+        'invalid_destination',
+        `Destination "${definition.id}": ${describeError(error)}`,
+      );
+    }
+  }
+  for (const record of records) {
+    const current = await items.get(record.definition.id);
+    // A new revision would make `recover` try what the destination has rejected.
+    if (JSON.stringify(current.value) !== JSON.stringify(record)) await items.put(record, current);
+  }
+  for (const { definition, references } of stored) {
+    if (references && !records.some((record) => record.definition.id === definition.id))
+      await items.delete(definition.id);
+  }
+}

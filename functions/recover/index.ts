@@ -1,0 +1,17 @@
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { SQSClient } from '@aws-sdk/client-sqs';
+import { CLIENT_CONFIG, SQS_CLIENT_CONFIG } from '../contract/aws-call.js';
+import { readStackConfig } from '../contract/environment.js';
+import { topicPublisher } from '../messaging/topic.js';
+import { powertoolsTelemetry } from '../telemetry/powertools.js';
+import { createHandler, type RecoverHandler } from './handler.js';
+
+const config = readStackConfig(process.env);
+
+export const handler: RecoverHandler = createHandler({
+  ...config,
+  publish: topicPublisher(config.topicArn),
+  logger: powertoolsTelemetry(config.queueUrl).logger,
+  sqs: new SQSClient(SQS_CLIENT_CONFIG),
+  dynamodb: new DynamoDBClient(CLIENT_CONFIG),
+});
