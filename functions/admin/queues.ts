@@ -37,7 +37,11 @@ export async function countMessages(
 }
 
 /** Moves dead letters back. `deliver` then supersedes each that a later notification has overtaken. */
-export async function redrive(sqs: SQSClient, deadLetterQueueUrl: string, queue: Sender): Promise<RedriveResult> {
+export async function redrive(
+  sqs: SQSClient,
+  deadLetterQueueUrl: string,
+  queue: Sender,
+): Promise<RedriveResult> {
   const deadLetters = new Sender(sqs, deadLetterQueueUrl);
   const command = new ReceiveMessageCommand({
     QueueUrl: deadLetterQueueUrl,

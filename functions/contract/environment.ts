@@ -58,3 +58,8 @@ export function toVariables(resources: Partial<Resources>): Record<string, strin
     Object.entries(resources).map(([name, value]) => [VARIABLES[name as keyof Resources], value]),
   );
 }
+
+/** What the key of a resource's stack output contains, such as `AlertpostQueueUrl`. */
+export function outputName(name: keyof Resources): string {
+  return `Alertpost${name.charAt(0).toUpperCase()}${name.slice(1)}`;
+}

@@ -24,7 +24,9 @@ export function readRecord(record: SQSRecord): Received {
       id,
       job,
       // A bare job's best stamp is its own time. It never decides a first pass.
-      envelope: envelope ?? { stamp: Math.floor(Math.min(job.message.endTime, Number(SentTimestamp))) * 1000 },
+      envelope: envelope ?? {
+        stamp: Math.floor(Math.min(job.message.endTime, Number(SentTimestamp))) * 1000,
+      },
       eventKey: eventKeyOf(job, envelope?.copyOf),
       messageId: record.messageId,
       sequence: SequenceNumber,

@@ -1,0 +1,9 @@
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { SqsNotificationDispatcher } from 'alertpost';
+import { createHandler, type EvaluateHandler } from './handler.js';
+
+export const handler: EvaluateHandler = createHandler({
+  dispatcher: new SqsNotificationDispatcher(),
+  dynamodb: new DynamoDBClient({ requestHandler: { requestTimeout: 3000, throwOnRequestTimeout: true } }),
+  table: process.env.EVALUATOR_TABLE ?? '',
+});
