@@ -1,0 +1,37 @@
+import { readFileSync } from 'node:fs';
+import { build, type Plugin } from 'esbuild';
+import { writeNotices } from './notices.js';
+
+/** CommonJS, so that both builds of the library can load the one file. */
+export const EMULATORS_FILE = 'dist/emulators/index.cjs';
+
+const bundleDynalite: Plugin = {
+  name: 'dynalite',
+  setup(context) {
+    // A native module, which only its on-disk mode uses.
+    context.onResolve({ filter: /^level$/ }, () => ({ path: 'level', namespace: 'empty' }));
+    context.onLoad({ filter: /./, namespace: 'empty' }, () => ({ contents: '' }));
+    // With the extension, esbuild can follow its two dynamic requires.
+    context.onLoad({ filter: /dynalite.index\.js$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replaceAll("/' + action)", "/' + action + '.js')"),
+    }));
+  },
+};
+
+/** Bundles the emulators, so that users install one file and not their dependencies. */
+export async function buildEmulators(): Promise<void> {
+  const { metafile } = await build({
+    entryPoints: ['infra/local/emulators.ts'],
+    outfile: EMULATORS_FILE,
+    bundle: true,
+    minify: true,
+    platform: 'node',
+    target: 'node20',
+    format: 'cjs',
+    legalComments: 'none',
+    metafile: true,
+    logLevel: 'error',
+    plugins: [bundleDynalite],
+  });
+  writeNotices(metafile, 'dist/emulators/NOTICES.txt');
+}

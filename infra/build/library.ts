@@ -1,0 +1,52 @@
+import { readdirSync } from 'node:fs';
+import { posix } from 'node:path';
+import { build, type Plugin } from 'esbuild';
+import { EMULATORS_FILE } from './emulators.js';
+import { writeNotices } from './notices.js';
+
+/** These have no CommonJS build, which Jest needs. */
+const ESM_ONLY = new Set(['p-queue', '@middy/core']);
+const UNSHIPPED =
+  /^infra\/(build\/|localstack\/|app\.ts|stack\.ts|local\/emulators\.ts)|^functions\/\w+\/index\.ts$|\.d\.ts$/;
+
+/** One output file for each source file, so that all entries share one copy of each class. */
+export async function buildLibrary(format: 'esm' | 'cjs'): Promise<void> {
+  const sources = ['functions', 'infra'].flatMap((folder) =>
+    readdirSync(folder, { recursive: true, encoding: 'utf8' }).map(
+      (file) => `${folder}/${file.replaceAll('\\', '/')}`,
+    ),
+  );
+  const isCommonJs = format === 'cjs';
+  const keepImports: Plugin = {
+    name: 'keep-imports',
+    setup(context) {
+      context.onResolve({ filter: /./ }, ({ path, kind, importer }) => {
+        const isInlined =
+          isCommonJs && (ESM_ONLY.has(path) || importer.slice(process.cwd().length).includes('node_modules'));
+        if (kind === 'entry-point' || isInlined) return undefined;
+        if (path === './emulators.js')
+          return { path: posix.relative(`dist/${format}/infra/local`, EMULATORS_FILE), external: true };
+        return { path, external: true };
+      });
+    },
+  };
+  const { metafile } = await build({
+    entryPoints: sources.filter(
+      (file) =>
+        file.endsWith('.ts') && !UNSHIPPED.test(file) && !(isCommonJs && file.startsWith('infra/cli/')),
+    ),
+    outdir: `dist/${format}`,
+    outbase: '.',
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+    format,
+    metafile: true,
+    plugins: [keepImports],
+    ...(isCommonJs && {
+      define: { 'import.meta.filename': '__filename' },
+      supported: { 'dynamic-import': false },
+    }),
+  });
+  if (isCommonJs) writeNotices(metafile, 'dist/cjs/NOTICES.txt');
+}

@@ -1,0 +1,23 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, rmSync, writeFileSync } from 'node:fs';
+import { buildEmulators } from './emulators.js';
+import { buildLambda } from './lambdas.js';
+import { buildLibrary } from './library.js';
+
+rmSync('dist', { recursive: true, force: true });
+
+const declarations = ['--noEmit', 'false', '--declaration', '--emitDeclarationOnly', '--outDir', 'dist/esm'];
+execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', ...declarations], { stdio: 'inherit' });
+for (const unshipped of ['build', 'localstack'])
+  rmSync(`dist/esm/infra/${unshipped}`, { recursive: true, force: true });
+cpSync('dist/esm', 'dist/cjs', { recursive: true });
+writeFileSync('dist/cjs/package.json', '{ "type": "commonjs" }\n');
+
+await Promise.all([
+  buildLibrary('esm'),
+  buildLibrary('cjs'),
+  buildEmulators(),
+  ...['deliver', 'recover', 'provision', 'evaluate'].map((name) =>
+    buildLambda(`functions/${name}/index.ts`, `dist/lambda/${name}`),
+  ),
+]);

@@ -1,0 +1,58 @@
+import { setTimeout as wait } from 'node:timers/promises';
+import { within } from '../../functions/contract/aws-call.js';
+import { type Environment, readStackConfig } from '../../functions/contract/environment.js';
+import { describeError } from '../../functions/contract/errors.js';
+import {
+  DEFAULT_MAX_CONCURRENCY,
+  deliverTimeoutSeconds,
+  RECOVER_TIMEOUT_SECONDS,
+} from '../../functions/contract/resources.js';
+import { createHandler as createDeliver } from '../../functions/deliver/handler.js';
+import { topicPublisher } from '../../functions/messaging/topic.js';
+import { createHandler as createRecover } from '../../functions/recover/handler.js';
+import { type Logger, logsOnly } from '../../functions/telemetry/telemetry.js';
+import { type Clients, LOCAL_ACCOUNT } from './clients.js';
+import { lambdaContext } from './context.js';
+import { poll } from './poller.js';
+
+const STOP_GRACE_MS = 1000;
+
+/** Runs `deliver` and `recover` on the stack that `env` names, and returns a function that stops them. */
+export function runFunctions(env: Environment, clients: Clients, logger: Logger): () => Promise<void> {
+  const stack = readStackConfig(env);
+  const { settings, queueUrl, topicArn } = stack;
+  const publish = topicPublisher(topicArn, { ...LOCAL_ACCOUNT, endpoint: env.AWS_ENDPOINT_URL_SNS });
+  const config = { ...stack, ...clients, publish };
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  const onError = (error: unknown): void =>
+    logger.error('invocation failed', { error: describeError(error) });
+
+  const handler = createDeliver({
+    ...config,
+    telemetry: logsOnly(logger),
+    readSecret: () => Promise.reject(new Error('The embedded stack has no Secrets Manager')),
+  });
+  const timeoutSeconds = deliverTimeoutSeconds(settings);
+  const polling = poll({
+    sqs: clients.sqs,
+    queueUrl,
+    handler,
+    timeoutSeconds,
+    concurrency: DEFAULT_MAX_CONCURRENCY,
+    signal,
+    onError,
+  });
+
+  const recover = createRecover({ ...config, logger });
+  const recovering = (async () => {
+    while (await wait(settings.recoverEverySeconds * 1000, true, { signal }).catch(() => false)) {
+      await recover({}, lambdaContext(RECOVER_TIMEOUT_SECONDS)).catch(onError);
+    }
+  })();
+
+  return async () => {
+    stopping.abort();
+    await within<unknown>(STOP_GRACE_MS, Promise.all([polling, recovering]), () => undefined);
+  };
+}

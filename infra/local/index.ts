@@ -1,0 +1,84 @@
+import { ReceiveMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
+import { AlertpostAdmin } from '../../functions/admin/admin.js';
+import { readStackConfig } from '../../functions/contract/environment.js';
+import { type OperatorEvent, operatorEventSchema } from '../../functions/contract/operator-events.js';
+import { BATCH_SIZE } from '../../functions/contract/resources.js';
+import { type DeliverySettings, parseSettings } from '../../functions/contract/settings.js';
+import { SqsNotificationDispatcher } from '../../functions/dispatch/sqs-dispatcher.js';
+import { deleteMessages } from '../../functions/messaging/receipts.js';
+import { type Logger, SILENT } from '../../functions/telemetry/telemetry.js';
+import { awsVariables, localClients } from './clients.js';
+import { runFunctions } from './functions.js';
+import { createResources } from './resources.js';
+
+const LOOPBACK = ['127.0.0.0/8', '::1/128'];
+
+export interface LocalOptions extends DeliverySettings {
+  /**
+   * Gets the functions' log lines.
+   * @default - nothing is logged
+   */
+  readonly logger?: Logger;
+}
+
+export interface LocalStack {
+  dispatcher: SqsNotificationDispatcher;
+  admin: AlertpostAdmin;
+  /** Variables with which another process connects. */
+  env: Record<string, string>;
+  /** All that have been published so far. */
+  operatorEvents(): Promise<OperatorEvent[]>;
+  /** Everything that the stack holds is lost. */
+  stop(): Promise<void>;
+}
+
+/**
+ * Runs the deployed handlers in this process, over emulators of SQS, SNS and DynamoDB on loopback.
+ *
+ * @example
+ * const local = await startLocal({ retryDelaysSeconds: [1] });
+ * await local.admin.putDestination({ id: 'ops', service: 'generic', url });
+ * await local.dispatcher.dispatch(job);
+ * await local.stop();
+ */
+export async function startLocal({ logger = SILENT, ...given }: LocalOptions = {}): Promise<LocalStack> {
+  const settings = parseSettings({ ...given, allowedHosts: given.allowedHosts ?? LOOPBACK });
+  const emulators = await (await import('./emulators.js')).startEmulators();
+  const aws = awsVariables(emulators.messagingEndpoint, emulators.dynamodbEndpoint);
+  const { env, eventsQueueUrl } = await createResources(aws, settings);
+  const stopFunctions = runFunctions(env, localClients(env), logger);
+
+  const options = { ...readStackConfig(env), ...localClients(env), logger };
+  const events: OperatorEvent[] = [];
+  let collecting: Promise<unknown> = Promise.resolve();
+  let stopped: Promise<void> | undefined;
+  return {
+    dispatcher: new SqsNotificationDispatcher(options),
+    admin: new AlertpostAdmin(options),
+    env,
+    async operatorEvents() {
+      const collect = (): Promise<void> => collectEvents(options.sqs, eventsQueueUrl, events);
+      collecting = collecting.then(collect, collect);
+      await collecting;
+      return [...events];
+    },
+    stop() {
+      stopped ??= stopFunctions().then(() => emulators.stop());
+      return stopped;
+    },
+  };
+}
+
+async function collectEvents(sqs: SQSClient, QueueUrl: string, events: OperatorEvent[]): Promise<void> {
+  const receive = new ReceiveMessageCommand({ QueueUrl, MaxNumberOfMessages: BATCH_SIZE });
+  for (;;) {
+    const { Messages = [] } = await sqs.send(receive);
+    if (Messages.length === 0) return;
+    events.push(...Messages.map(({ Body = '' }) => operatorEventSchema.parse(JSON.parse(Body))));
+    await deleteMessages(
+      sqs,
+      QueueUrl,
+      Messages.map(({ ReceiptHandle = '' }) => ReceiptHandle),
+    );
+  }
+}
