@@ -1,0 +1,83 @@
+import { type LocalStack, startLocal } from '../../local/index.js';
+import { plural } from '../output.js';
+import { Stage } from './stage.js';
+
+export async function runDemo(json: boolean): Promise<void> {
+  // Seconds stand in for the defaults' minutes and hours.
+  const local = await startLocal({
+    retryDelaysSeconds: [1],
+    recoverEverySeconds: 1,
+    failureLimit: 3,
+    alertThresholds: [100],
+    autoDisable: true,
+  });
+  const stage = new Stage(local, json);
+  try {
+    for (const scene of [inOrder, feedback, outage]) await scene(stage, local);
+  } finally {
+    await local.stop();
+    stage.close();
+  }
+}
+
+async function inOrder(stage: Stage, { admin }: LocalStack): Promise<void> {
+  stage.scene('1. A resolve waits for its firing');
+  const ops = await stage.receiver('ops');
+  ops.next = [503, 503];
+  await admin.putDestination({ id: 'ops', service: 'generic', url: ops.url });
+  const tick = await stage.alert('cpu', 'CPU high', 'ops');
+  await tick(97);
+  await tick(40);
+  await stage.until('both notifications', () => ops.accepted.length === 2);
+}
+
+async function feedback(stage: Stage, { admin }: LocalStack): Promise<void> {
+  stage.scene('2. A dead webhook shows on its alert until it is back');
+  const hook = await stage.receiver('storage');
+  await admin.putDestination({ id: 'storage', service: 'generic', url: hook.url });
+  await hook.stop();
+  stage.say('storage', 'refuses connections');
+  const tick = await stage.alert('disk', 'Disk full', 'storage');
+  await tick(95);
+  await stage.until(
+    'a failed attempt',
+    async () => (await admin.history('disk'))[0]?.notifications[0]?.outcome === 'waiting',
+  );
+  await tick(60);
+  await hook.start();
+  stage.say('storage', 'is back');
+  await stage.until('both notifications', () => hook.accepted.length === 2);
+  await stage.until('a tick without errors', async () => (await tick(60)).executionErrors.length === 0);
+}
+
+async function outage(stage: Stage, { admin }: LocalStack): Promise<void> {
+  stage.scene('3. In an outage the fallback is paged, and the resolve still arrives');
+  const [pager, chat] = [await stage.receiver('pager'), await stage.receiver('slack')];
+  pager.usual = 500;
+  await admin.putDestination({ id: 'slack', service: 'slack', url: chat.url });
+  await admin.putDestination({
+    id: 'pager',
+    service: 'generic',
+    url: pager.url,
+    fallbackId: 'slack',
+    fallbackAfterSeconds: 1,
+  });
+  const tick = await stage.alert('errors', 'Error rate high', 'pager');
+  await tick(99);
+  await stage.until('the firing to be parked', async () => (await admin.parked('pager')).length > 0);
+  await tick(2);
+  await stage.until('the resolve to be parked', async () =>
+    (await admin.parked('pager')).some(({ state }) => state === 'OK'),
+  );
+  const { status, consecutiveFailures } = await admin.health('pager');
+  stage.say('health', `pager is ${status}, with a streak of ${consecutiveFailures}`);
+  pager.usual = 200;
+  stage.say('pager', 'is back');
+  await stage.until('recovery', async () => (await admin.parked('pager')).length === 0);
+  for (const { destinationId, notifications } of await admin.history('errors')) {
+    const ends = notifications.map(
+      ({ state, outcome, attempts }) => `${state} ${outcome} (${plural(attempts, 'attempt')})`,
+    );
+    stage.say('history', `${destinationId}: ${ends.join(', ')}`);
+  }
+}

@@ -1,0 +1,66 @@
+import { once } from 'node:events';
+import type { Command } from 'commander';
+import { SETTINGS_VARIABLE } from '../../functions/contract/environment.js';
+import type { Failure } from '../../functions/contract/failure.js';
+import { describeCause } from './destinations.js';
+import { readObject } from './input.js';
+import { examples, paint, paintStatus, printable, printJson } from './output.js';
+import { announceLocal } from './running-local.js';
+
+export function addLocalCommands(program: Command): void {
+  program
+    .command('demo')
+    .description('watch alertpost work, on an embedded stack with receivers of its own')
+    .addHelpText('after', examples('demo'))
+    .action(async (_: unknown, command: Command) =>
+      (await import('./demo/scenes.js')).runDemo(command.optsWithGlobals().json === true),
+    );
+  program
+    .command('local')
+    .description('run the embedded stack until you stop it, and show deliveries as they happen')
+    .option('--settings <file>', 'delivery settings as JSON, or - for standard input')
+    .addHelpText('after', examples('local', 'local --settings settings.json'))
+    .action(runLocal);
+}
+
+async function runLocal(flags: { settings?: string }, command: Command): Promise<void> {
+  const { json } = command.optsWithGlobals();
+  const settings = flags.settings === undefined ? {} : await readObject(flags.settings);
+  const show = (message: string, fields: Record<string, unknown>): void =>
+    json ? printJson({ time: new Date(), message, ...fields }) : console.log(describeLog(message, fields));
+  const { startLocal } = await import('../local/index.js');
+  const local = await startLocal({ ...settings, logger: { info: show, warn: show, error: show } });
+  const stopRequested = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => once(process, signal)));
+  try {
+    const { [SETTINGS_VARIABLE]: _, ...env } = local.env;
+    announceLocal(env);
+    if (json) printJson({ message: 'ready', env });
+    else {
+      console.log('alertpost is running, in memory. Other alertpost commands find it by themselves.');
+      console.log('To connect a program:\n');
+      for (const [name, value] of Object.entries(env)) console.log(`  export ${name}=${value}`);
+      console.log('\nDeliveries appear below. Ctrl-C stops it.');
+    }
+    await stopRequested;
+  } finally {
+    await local.stop();
+  }
+}
+
+function describeLog(message: string, fields: Record<string, unknown>): string {
+  const { outcome, destinationId, state, alertId, eventId, attempt, reason, topic, count, error, failure } =
+    fields;
+  const parts = [
+    destinationId,
+    state,
+    alertId ?? eventId,
+    attempt && `attempt ${attempt}`,
+    reason,
+    topic,
+    count,
+    error,
+    describeCause(failure as Failure),
+  ];
+  const time = paint('gray', new Date().toTimeString().slice(0, 8));
+  return `${time}  ${paintStatus(String(outcome ?? message).padEnd(10))}  ${printable(parts.filter(Boolean).join('  '))}`;
+}

@@ -1,0 +1,144 @@
+import type { Command } from 'commander';
+import type { EventHistory } from '../../functions/index.js';
+import { describeCause } from './destinations.js';
+import { examples, paint, plural, print, printable, table } from './output.js';
+import { openSession } from './target.js';
+
+/** Few enough that a long list of destinations is not throttled. */
+const HEALTH_READS_AT_ONCE = 25;
+
+export function addOperatorCommands(program: Command): void {
+  const add = (usage: string, description: string, ...shown: string[]): Command =>
+    program
+      .command(usage)
+      .description(description)
+      .addHelpText('after', examples(...shown));
+  add(
+    'status',
+    "show the queue's depth and every destination's health",
+    'status',
+    'status --stack alertpost --json',
+  ).action(status);
+  add('history <alert>', "show what happened to an alert's recent notifications", 'history cpu').action(
+    history,
+  );
+  add('parked <destination>', 'list the notifications that are held for a destination', 'parked ops').action(
+    parked,
+  );
+  add(
+    'replay <destination>',
+    'send the newest parked notification of each event again',
+    'replay ops',
+    'replay ops --all',
+  )
+    .option('--all', 'send the older ones too, which can page for incidents that are over')
+    .action(replay);
+  add('redrive', 'move readable messages from the dead-letter queue back to the queue', 'redrive').action(
+    redrive,
+  );
+}
+
+async function status(_: unknown, command: Command): Promise<void> {
+  const { admin, json } = await openSession(command);
+  const [queue, all] = await Promise.all([admin.queueDepth(), admin.listDestinations()]);
+  const destinations = [];
+  while (all.length > 0) {
+    const some = all.splice(0, HEALTH_READS_AT_ONCE);
+    destinations.push(
+      ...(await Promise.all(
+        some.map(async ({ id, service }) => ({ id, service, ...(await admin.health(id)) })),
+      )),
+    );
+  }
+  const rows = destinations.map((one) => {
+    const notes = [
+      one.disabledReason && `disabled: ${one.disabledReason}`,
+      one.coolingDownUntil && 'cooling down',
+      describeCause(one.lastError),
+    ];
+    return [
+      one.id,
+      one.service,
+      one.status,
+      one.consecutiveFailures,
+      one.failingSince,
+      notes.filter(Boolean).join('; ') || undefined,
+    ];
+  });
+  print(json, { queue, destinations }, () => [
+    `Queue: ${queue.ready} ready, ${queue.inFlight} in flight or waiting to retry, ${plural(queue.deadLetters, 'dead letter')}`,
+    '',
+    ...(rows.length === 0
+      ? ['No destinations.']
+      : table(['DESTINATION', 'SERVICE', 'STATUS', 'STREAK', 'FAILING SINCE', 'CAUSE'], rows)),
+  ]);
+}
+
+async function history(alertId: string, _: unknown, command: Command): Promise<void> {
+  const { admin, json } = await openSession(command);
+  const events = await admin.history(alertId);
+  print(json, events, () =>
+    events.length === 0
+      ? [`No notifications on record for alert "${printable(alertId)}".`]
+      : events.flatMap(describeEvent).slice(1),
+  );
+}
+
+function describeEvent({ eventId, destinationId, fallbackFor, notifications }: EventHistory): string[] {
+  const title = `Event ${eventId} to ${destinationId}${fallbackFor ? `, as the fallback of ${fallbackFor}` : ''}`;
+  const rows = notifications.map((one) => [
+    one.dispatchedAt,
+    one.state,
+    one.outcome,
+    one.attempts,
+    `${((one.updatedAt.getTime() - one.dispatchedAt.getTime()) / 1000).toFixed(1)} s`,
+    [one.reason, one.lastError].filter(Boolean).join(': ') || undefined,
+  ]);
+  return [
+    '',
+    paint('bold', printable(title)),
+    ...table(['DISPATCHED', 'STATE', 'OUTCOME', 'ATTEMPTS', 'AFTER', 'LAST FAILURE'], rows),
+  ];
+}
+
+async function parked(id: string, _: unknown, command: Command): Promise<void> {
+  const { admin, json } = await openSession(command);
+  const all = await admin.parked(id);
+  // A mistyped id must not read as good news.
+  if (all.length === 0) await admin.health(id);
+  const rows = all.map((one) => [
+    one.parkedAt,
+    one.alertId,
+    one.state,
+    one.job.message.title,
+    one.reason,
+    one.attempts,
+    describeCause(one.lastError),
+  ]);
+  print(json, all, () =>
+    all.length === 0
+      ? [`Nothing is parked for ${id}.`]
+      : table(['PARKED', 'ALERT', 'STATE', 'TITLE', 'REASON', 'ATTEMPTS', 'CAUSE'], rows),
+  );
+}
+
+async function replay(id: string, { all }: { all?: boolean }, command: Command): Promise<void> {
+  const { admin, json } = await openSession(command);
+  const result = await admin.replay(id, { all });
+  const isDisabled = result.replayed > 0 && (await admin.health(id)).status === 'disabled';
+  print(json, result, () => [
+    `Queued ${plural(result.replayed, 'parked notification')} again.`,
+    ...(isDisabled ? [`${id} is disabled, so nothing will go out until you enable it.`] : []),
+  ]);
+}
+
+async function redrive(_: unknown, command: Command): Promise<void> {
+  const { admin, json } = await openSession(command);
+  const result = await admin.redrive();
+  print(json, result, () => [
+    `Moved ${plural(result.redriven, 'message')} back to the queue.`,
+    ...(result.unreadable > 0
+      ? [`Left ${plural(result.unreadable, 'unreadable message')} in the dead-letter queue.`]
+      : []),
+  ]);
+}

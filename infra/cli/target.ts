@@ -1,0 +1,63 @@
+import type { Command } from 'commander';
+import { awsErrorName, CLIENT_CONFIG, callAws } from '../../functions/contract/aws-call.js';
+import {
+  ADMIN_RESOURCES,
+  outputName,
+  readResources,
+  VARIABLES,
+} from '../../functions/contract/environment.js';
+import { AlertpostError } from '../../functions/contract/errors.js';
+import { type AdminOptions, AlertpostAdmin } from '../../functions/index.js';
+import { findLocal } from './running-local.js';
+
+export interface Session {
+  admin: AlertpostAdmin;
+  json: boolean;
+}
+
+/** Finds the stack: by name, else in the environment, else a running `alertpost local`. */
+export async function findTarget(stack: string | undefined): Promise<AdminOptions> {
+  if (stack !== undefined) return readOutputs(stack);
+  if (process.env[VARIABLES.queueUrl]) return {};
+  const local = findLocal();
+  if (local) {
+    const { localClients } = await import('../local/clients.js');
+    return { ...readResources(ADMIN_RESOURCES, local.env), ...localClients(local.env) };
+  }
+  throw new AlertpostError(
+    'not_configured',
+    'No stack to talk to. Pass --stack NAME, set the ALERTPOST_ variables, or start "alertpost local"',
+  );
+}
+
+export async function openSession(command: Command): Promise<Session> {
+  const { stack, json } = command.optsWithGlobals();
+  return { admin: new AlertpostAdmin(await findTarget(stack)), json: json === true };
+}
+
+async function readOutputs(StackName: string): Promise<AdminOptions> {
+  const { CloudFormationClient, DescribeStacksCommand } = await import('@aws-sdk/client-cloudformation');
+  const client = new CloudFormationClient(CLIENT_CONFIG);
+  const described = await callAws('CloudFormation', (options) =>
+    client.send(new DescribeStacksCommand({ StackName }), options),
+  ).catch((error: unknown) => {
+    if (awsErrorName(error) !== 'ValidationError') throw error;
+    throw new AlertpostError('not_found', `There is no stack "${StackName}" in this account and region`);
+  });
+  const outputs = described.Stacks?.[0]?.Outputs ?? [];
+  const entries = ADMIN_RESOURCES.map((name) => {
+    const [output, another] = outputs.filter(({ OutputKey }) => OutputKey?.includes(outputName(name)));
+    if (!output)
+      throw new AlertpostError(
+        'not_found',
+        `Stack "${StackName}" has no AlertDelivery, or is still being created`,
+      );
+    if (another)
+      throw new AlertpostError(
+        'not_configured',
+        `Stack "${StackName}" has several AlertDelivery constructs. Set the ALERTPOST_ variables instead`,
+      );
+    return [name, output.OutputValue];
+  });
+  return Object.fromEntries(entries);
+}
