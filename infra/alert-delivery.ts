@@ -1,0 +1,177 @@
+import { Annotations, CfnOutput, Duration, RemovalPolicy, Stack } from 'aws-cdk-lib';
+import type { IAlarm, Metric, MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
+import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
+import { LambdaFunction as LambdaTarget } from 'aws-cdk-lib/aws-events-targets';
+import type { Grant, IGrantable } from 'aws-cdk-lib/aws-iam';
+import type { IFunction, Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
+import { SqsEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import { Construct } from 'constructs';
+import {
+  outputName,
+  type Resources,
+  SETTINGS_VARIABLE,
+  toVariables,
+  VARIABLES,
+} from '../functions/contract/environment.js';
+import {
+  BATCH_SIZE,
+  DEFAULT_MAX_CONCURRENCY,
+  deliverTimeoutSeconds,
+  RECOVER_TIMEOUT_SECONDS,
+} from '../functions/contract/resources.js';
+import { type BundledFunctionProps, bundledFunction } from './bundled-function.js';
+import { DeclaredDestinations, type DestinationProps } from './declared-destinations.js';
+import { grant } from './grants.js';
+import { deliveryMetric, Monitoring } from './monitoring.js';
+import { operatorTopic } from './operator-topic.js';
+import { type AlertDeliveryProps, checkProps } from './props.js';
+import { createStorage, type Storage } from './storage.js';
+
+/**
+ * Ordered delivery of alert notifications: the queue, the tables, the functions and their monitoring.
+ *
+ * @example
+ * const delivery = new AlertDelivery(this, 'Alerts', { email: 'oncall@example.com' });
+ * delivery.connect(evaluatorFunction);
+ * delivery.addDestination('ops', { service: 'slack', url: slackUrlSecret });
+ */
+export class AlertDelivery extends Construct {
+  readonly queue: IQueue;
+  readonly deadLetterQueue: IQueue;
+  /** Gets operator events and alarms. */
+  readonly topic: ITopic;
+  /** For its role and, in a VPC, its connections. */
+  readonly deliverFunction: IFunction;
+  readonly alarms: readonly IAlarm[];
+
+  readonly #storage: Storage;
+  readonly #resources: Resources;
+  readonly #logs: BundledFunctionProps['logs'];
+  #declared?: DeclaredDestinations;
+
+  constructor(scope: Construct, id: string, props: AlertDeliveryProps = {}) {
+    super(scope, id);
+    const settings = checkProps(props);
+    if (settings.proxyUrl && new URL(settings.proxyUrl).password) {
+      Annotations.of(this).addWarningV2(
+        'alertpost:proxyPassword',
+        "proxyUrl's password will be readable in the template.",
+      );
+    }
+    const removalPolicy = props.removalPolicy ?? RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE;
+    const storage = createStorage(this, settings, removalPolicy, props.encryptionKey);
+    const { queue, deadLetterQueue } = storage;
+    const { topic, grantPublish } = operatorTopic(this, props);
+    this.#storage = storage;
+    this.#logs = { retention: props.logRetention, removalPolicy };
+    this.#resources = {
+      queueUrl: queue.queueUrl,
+      deadLetterQueueUrl: deadLetterQueue.queueUrl,
+      stateTable: storage.stateTable.tableName,
+      healthTable: storage.healthTable.tableName,
+      destinationsTable: storage.destinationsTable.tableName,
+      topicArn: topic.topicArn,
+    };
+    const environment = {
+      ...toVariables(this.#resources),
+      [SETTINGS_VARIABLE]: Stack.of(this).toJsonString(settings),
+    };
+
+    const deliver = bundledFunction(this, 'Deliver', {
+      bundle: 'deliver',
+      logs: this.#logs,
+      environment,
+      timeout: Duration.seconds(deliverTimeoutSeconds(settings)),
+      memorySize: props.memorySize ?? 512,
+      vpc: props.vpc,
+      vpcSubnets: props.vpcSubnets,
+      securityGroups: props.securityGroups,
+    });
+    const maxConcurrency = props.maxConcurrency ?? DEFAULT_MAX_CONCURRENCY;
+    deliver.addEventSource(
+      new SqsEventSource(queue, { batchSize: BATCH_SIZE, reportBatchItemFailures: true, maxConcurrency }),
+    );
+    grant(storage, 'deliver', deliver);
+    grantPublish(deliver);
+
+    const recover = bundledFunction(this, 'Recover', {
+      bundle: 'recover',
+      logs: this.#logs,
+      environment,
+      timeout: Duration.seconds(RECOVER_TIMEOUT_SECONDS),
+      // The next run is the retry.
+      retryAttempts: 0,
+    });
+    const schedule = Schedule.rate(Duration.seconds(settings.recoverEverySeconds));
+    new Rule(this, 'RecoverSchedule', { schedule, targets: [new LambdaTarget(recover)] });
+    grant(storage, 'recover', recover);
+    grantPublish(recover);
+
+    for (const name of Object.keys(VARIABLES) as (keyof Resources)[]) {
+      new CfnOutput(this, outputName(name), { value: this.#resources[name], description: VARIABLES[name] });
+    }
+    this.queue = queue;
+    this.deadLetterQueue = deadLetterQueue;
+    this.topic = topic;
+    this.deliverFunction = deliver;
+    this.alarms = new Monitoring(this, 'Monitoring', {
+      settings,
+      queue,
+      deadLetterQueue,
+      deliver,
+      recover,
+      topic,
+    }).alarms;
+  }
+
+  /** Gives an evaluator the variables and the permissions that `SqsNotificationDispatcher` needs. */
+  connect(evaluator: Pick<LambdaFunction, 'addEnvironment' | 'grantPrincipal'>): void {
+    const { queueUrl, stateTable } = this.#resources;
+    for (const [name, value] of Object.entries(toVariables({ queueUrl, stateTable })))
+      evaluator.addEnvironment(name, value);
+    this.grantDispatch(evaluator);
+  }
+
+  /** Allows dispatching and draining. It allows no reading of destinations or of parked notifications. */
+  grantDispatch(grantee: IGrantable): Grant {
+    return grant(this.#storage, 'dispatch', grantee);
+  }
+
+  /** Allows all that `AlertpostAdmin` does, which includes reading destinations' secrets. */
+  grantAdmin(grantee: IGrantable): Grant {
+    return grant(this.#storage, 'admin', grantee);
+  }
+
+  /** Declares a destination. It is then edited only here. */
+  addDestination(id: string, props: DestinationProps): void {
+    if (!this.#declared) {
+      const environment = toVariables({ destinationsTable: this.#resources.destinationsTable });
+      const provision = bundledFunction(this, 'Provision', {
+        bundle: 'provision',
+        logs: this.#logs,
+        environment,
+        timeout: Duration.minutes(2),
+      });
+      grant(this.#storage, 'provision', provision);
+      this.#declared = new DeclaredDestinations(this, 'Destinations', provision, this.deliverFunction);
+    }
+    this.#declared.add(id, props);
+  }
+
+  /** Notifications delivered. */
+  metricDelivered(options?: MetricOptions): Metric {
+    return deliveryMetric(this.queue, 'Delivered', options);
+  }
+
+  /** Notifications parked, for any reason. */
+  metricParked(options?: MetricOptions): Metric {
+    return deliveryMetric(this.queue, 'Parked', options);
+  }
+
+  /** Milliseconds from dispatch to delivery; p99 by default. */
+  metricDeliveryLatency(options?: MetricOptions): Metric {
+    return deliveryMetric(this.queue, 'DeliveryLatency', options);
+  }
+}

@@ -1,0 +1,36 @@
+import { App } from 'aws-cdk-lib';
+import { AlertpostError, describeError } from '../functions/contract/errors.js';
+import { parseSettings } from '../functions/contract/settings.js';
+import { AlertpostStack } from './stack.js';
+
+// Context, from cdk.json or -c: stage, email, evaluator, maxConcurrency and settings.
+const app = new App();
+const context = (name: string): string | undefined => app.node.tryGetContext(name);
+
+function readSettings(): unknown {
+  const value = context('settings') ?? {};
+  try {
+    return typeof value === 'string' ? JSON.parse(value) : value;
+  } catch (error) {
+    throw new AlertpostError('invalid_settings', `Invalid settings: expected JSON. ${describeError(error)}`);
+  }
+}
+
+try {
+  const [stage, maxConcurrency] = [context('stage'), context('maxConcurrency')];
+  const props = {
+    ...parseSettings(readSettings()),
+    email: context('email'),
+    maxConcurrency: maxConcurrency === undefined ? undefined : Number(maxConcurrency),
+  };
+  new AlertpostStack(
+    app,
+    stage ? `alertpost-${stage}` : 'alertpost',
+    props,
+    String(context('evaluator')) === 'true',
+  );
+} catch (error) {
+  if (!(error instanceof AlertpostError)) throw error;
+  console.error(error.message);
+  process.exit(1);
+}

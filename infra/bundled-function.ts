@@ -1,0 +1,59 @@
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { type RemovalPolicy, Validations } from 'aws-cdk-lib';
+import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import {
+  Architecture,
+  Code,
+  type FunctionOptions,
+  Function as LambdaFunction,
+  Runtime,
+} from 'aws-cdk-lib/aws-lambda';
+import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { Construct } from 'constructs';
+
+export interface BundledFunctionProps extends Omit<FunctionOptions, 'logRetention'> {
+  readonly bundle: 'deliver' | 'recover' | 'provision' | 'evaluate';
+  readonly logs: { retention?: RetentionDays; removalPolicy: RemovalPolicy };
+}
+
+/** What Lambda needs to attach a function to a VPC. */
+const NETWORK_ACTIONS = [
+  'ec2:CreateNetworkInterface',
+  'ec2:DescribeNetworkInterfaces',
+  'ec2:DescribeSubnets',
+  'ec2:DeleteNetworkInterface',
+  'ec2:AssignPrivateIpAddresses',
+  'ec2:UnassignPrivateIpAddresses',
+];
+
+/** A function from one of the package's prebuilt bundles, with a role that can write its own logs and no others. */
+export function bundledFunction(
+  scope: Construct,
+  id: string,
+  { bundle, logs, ...options }: BundledFunctionProps,
+): LambdaFunction {
+  const packageRoot = dirname(createRequire(import.meta.filename).resolve('alertpost/package.json'));
+  const role = new Role(scope, `${id}Role`, { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
+  const logGroup = new LogGroup(scope, `${id}Logs`, {
+    ...logs,
+    retention: logs.retention ?? RetentionDays.ONE_MONTH,
+  });
+  logGroup.grantWrite(role);
+  if (options.vpc) {
+    role.addToPolicy(new PolicyStatement({ actions: NETWORK_ACTIONS, resources: ['*'] }));
+    const reason = 'Lambda requires its network interface actions on all resources.';
+    Validations.of(role).acknowledge({ id: 'AwsSolutions-IAM5[Resource::*]', reason });
+  }
+  return new LambdaFunction(scope, id, {
+    description: `alertpost: ${bundle}`,
+    code: Code.fromAsset(join(packageRoot, 'dist', 'lambda', bundle)),
+    handler: 'index.handler',
+    runtime: Runtime.NODEJS_24_X,
+    architecture: Architecture.ARM_64,
+    memorySize: 256,
+    role,
+    logGroup,
+    ...options,
+  });
+}

@@ -1,0 +1,116 @@
+import { CustomResource, Lazy, Stack } from 'aws-cdk-lib';
+import type { IGrantable } from 'aws-cdk-lib/aws-iam';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
+import { Construct } from 'constructs';
+import {
+  type DestinationRecord,
+  destinationRecordSchema,
+  type SecretReference,
+} from '../functions/contract/destination.js';
+import { AlertpostError } from '../functions/contract/errors.js';
+import { parse } from '../functions/contract/parse.js';
+
+/** A secret's whole text, or one field of its JSON. */
+export type SecretField = ISecret | { readonly secret: ISecret; readonly jsonField: string };
+
+export interface DestinationProps {
+  /** `generic`, `slack`, `pagerduty`, `incidentio`, `teams` or `discord`. */
+  readonly service: string;
+  /** Required, except for PagerDuty. */
+  readonly url?: SecretField;
+  readonly name?: string;
+  /** Takes only this team's jobs. */
+  readonly teamId?: string;
+  /** Only `Content-Type`, `Accept` and `User-Agent` may be plain text. */
+  readonly headers?: Record<string, SecretField | string>;
+  readonly queryParams?: Record<string, SecretField>;
+  /** For `generic`: a Handlebars template. It appears in the stack's template, so keep keys out of it. */
+  readonly body?: string;
+  /** For `generic`. */
+  readonly signingSecret?: SecretField;
+  /** For `pagerduty`. */
+  readonly routingKey?: SecretField;
+  /** For `incidentio`. */
+  readonly token?: SecretField;
+  /** PEM certificates to trust in place of the usual ones. */
+  readonly ca?: string;
+  readonly fallbackId?: string;
+  /** @default 60 */
+  readonly fallbackAfterSeconds?: number;
+}
+
+const PLAIN_FIELDS = new Set([
+  'service',
+  'name',
+  'teamId',
+  'body',
+  'ca',
+  'fallbackId',
+  'fallbackAfterSeconds',
+]);
+const PLAIN_HEADER = /^(content-type|accept|user-agent)$/i;
+
+/** One custom resource for all of a stack's destinations, so that they can name each other in any order. */
+export class DeclaredDestinations extends Construct {
+  readonly #records: DestinationRecord[] = [];
+  readonly #reader: IGrantable;
+
+  constructor(scope: Construct, id: string, provision: IFunction, reader: IGrantable) {
+    super(scope, id);
+    this.#reader = reader;
+    const json = Lazy.uncachedString({ produce: () => Stack.of(this).toJsonString(this.#records) });
+    new CustomResource(this, 'Resource', {
+      resourceType: 'Custom::AlertpostDestinations',
+      serviceToken: provision.functionArn,
+      properties: { Destinations: json },
+    });
+  }
+
+  add(id: string, props: DestinationProps): void {
+    const refuse = (problem: string): never => {
+      throw new AlertpostError('invalid_destination', `Invalid destination "${id}": ${problem}`);
+    };
+    if (this.#records.some(({ definition }) => definition.id === id)) refuse('it is declared twice');
+    if (props.fallbackId === id) refuse('fallbackId: a destination cannot be its own fallback');
+
+    const references: SecretReference[] = [];
+    const refer = (value: SecretField | string, field: string, key?: string): void => {
+      const { secret, jsonField } = (
+        typeof value === 'object' && 'secret' in value ? value : { secret: value }
+      ) as {
+        secret: ISecret;
+        jsonField?: string;
+      };
+      if (secret?.secretArn === undefined) {
+        refuse(
+          `${key ? `${field}.${key}` : field}: expected a Secrets Manager secret, since text would be in the template`,
+        );
+      }
+      secret.grantRead(this.#reader);
+      references.push({ field, key, secretId: secret.secretFullArn ?? secret.secretName, jsonField });
+    };
+    const definition: Record<string, unknown> = { id };
+    for (const [field, value] of Object.entries(props)) {
+      if (value === undefined) continue;
+      if (PLAIN_FIELDS.has(field)) definition[field] = value;
+      else if (field !== 'headers' && field !== 'queryParams') refer(value, field);
+      else {
+        const plain: Record<string, string> = {};
+        definition[field] = plain;
+        for (const [key, inner] of Object.entries<SecretField | string>(value)) {
+          if (typeof inner === 'string' && field === 'headers' && PLAIN_HEADER.test(key)) plain[key] = inner;
+          else refer(inner, field, key);
+        }
+      }
+    }
+    this.#records.push(
+      parse(
+        destinationRecordSchema,
+        { definition, references },
+        'invalid_destination',
+        `destination "${id}"`,
+      ),
+    );
+  }
+}

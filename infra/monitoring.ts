@@ -1,0 +1,134 @@
+import { Duration } from 'aws-cdk-lib';
+import {
+  type Alarm,
+  ComparisonOperator,
+  type CreateAlarmOptions,
+  Dashboard,
+  GraphWidget,
+  type IMetric,
+  MathExpression,
+  Metric,
+  type MetricOptions,
+  TreatMissingData,
+} from 'aws-cdk-lib/aws-cloudwatch';
+import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import { Construct } from 'constructs';
+import {
+  METRIC_NAMESPACE,
+  METRIC_UNITS,
+  type MetricName,
+  metricDimensions,
+} from '../functions/contract/metrics.js';
+import type { Settings } from '../functions/contract/settings.js';
+
+interface MonitoringProps {
+  readonly settings: Settings;
+  readonly queue: IQueue;
+  readonly deadLetterQueue: IQueue;
+  readonly deliver: IFunction;
+  readonly recover: IFunction;
+  readonly topic: ITopic;
+}
+
+const period = Duration.minutes(1);
+/** Past the retry time by this much, a message is stuck and not merely waiting. */
+const STUCK_AFTER_SECONDS = 300;
+
+export function deliveryMetric(queue: IQueue, metricName: MetricName, options?: MetricOptions): Metric {
+  const statistic = METRIC_UNITS[metricName] === 'Count' ? 'Sum' : 'p99';
+  const dimensionsMap = metricDimensions(queue.queueName);
+  return new Metric({
+    namespace: METRIC_NAMESPACE,
+    metricName,
+    dimensionsMap,
+    statistic,
+    period,
+    ...options,
+  });
+}
+
+/** The alarms, which go to the operator topic, and one dashboard. */
+export class Monitoring extends Construct {
+  readonly alarms: Alarm[] = [];
+
+  constructor(scope: Construct, id: string, props: MonitoringProps) {
+    super(scope, id);
+    const { settings, queue, deadLetterQueue, deliver, recover, topic } = props;
+    const ours = (name: MetricName, options?: MetricOptions): Metric => deliveryMetric(queue, name, options);
+    const alarm = (
+      name: string,
+      metric: Metric | MathExpression,
+      options: Partial<CreateAlarmOptions>,
+    ): void => {
+      const defaults = {
+        threshold: 1,
+        evaluationPeriods: 1,
+        treatMissingData: TreatMissingData.NOT_BREACHING,
+      };
+      const created = metric.createAlarm(this, name, { ...defaults, ...options });
+      created.addAlarmAction(new SnsAction(topic));
+      created.addOkAction(new SnsAction(topic));
+      this.alarms.push(created);
+    };
+
+    const age = queue.metricApproximateAgeOfOldestMessage({ period });
+    const deadLetters = deadLetterQueue.metricApproximateNumberOfMessagesVisible({ period });
+    const errors = new MathExpression({
+      label: 'Errors',
+      expression: 'FILL(crashes, 0) + FILL(reported, 0) + FILL(recovery, 0)',
+      usingMetrics: {
+        crashes: deliver.metricErrors(),
+        reported: ours('InternalErrors', { period: Duration.minutes(5) }),
+        recovery: recover.metricErrors(),
+      },
+      period: Duration.minutes(5),
+    });
+    alarm('OldestMessage', age, {
+      alarmDescription: 'A notification has been in the queue for longer than its retries last.',
+      threshold: settings.retryForSeconds + STUCK_AFTER_SECONDS,
+    });
+    alarm('DeadLetters', deadLetters, {
+      alarmDescription: 'The dead-letter queue holds messages that were not delivered.',
+    });
+    alarm('FunctionErrors', errors, {
+      alarmDescription: 'The deliver or recover function failed, or could not reach AWS.',
+    });
+    alarm(
+      'RecoverNotRunning',
+      recover.metricInvocations({ period: Duration.seconds(settings.recoverEverySeconds) }),
+      {
+        alarmDescription: 'The recover function is not running, so parked notifications are not sent again.',
+        comparisonOperator: ComparisonOperator.LESS_THAN_THRESHOLD,
+        evaluationPeriods: 3,
+        treatMissingData: TreatMissingData.BREACHING,
+      },
+    );
+
+    const graph = (title: string, ...left: IMetric[]): GraphWidget =>
+      new GraphWidget({ title, left, width: 8 });
+    const percentiles = (name: MetricName): Metric[] =>
+      ['p50', 'p99'].map((statistic) => ours(name, { statistic, label: statistic }));
+    new Dashboard(this, 'Dashboard', {
+      widgets: [
+        [
+          graph('Outcomes', ours('Delivered'), ours('FailedAttempts'), ours('Parked'), ours('Superseded')),
+          graph('Dispatch to delivery (ms)', ...percentiles('DeliveryLatency')),
+          graph('Attempt duration (ms)', ...percentiles('AttemptDuration')),
+        ],
+        [
+          graph(
+            'Messages',
+            queue.metricApproximateNumberOfMessagesVisible({ period }),
+            queue.metricApproximateNumberOfMessagesNotVisible({ period }),
+            deadLetters,
+          ),
+          graph('Age of the oldest message (s)', age),
+          graph('Errors and throttles', errors, deliver.metricThrottles()),
+        ],
+      ],
+    });
+  }
+}

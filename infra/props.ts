@@ -1,0 +1,75 @@
+import { type RemovalPolicy, Token } from 'aws-cdk-lib';
+import type { ISecurityGroup, IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
+import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import { AlertpostError } from '../functions/contract/errors.js';
+import {
+  type DeliverySettings,
+  parseSettings,
+  SETTING_NAMES,
+  type Settings,
+} from '../functions/contract/settings.js';
+
+export interface AlertDeliveryProps extends DeliverySettings {
+  /**
+   * Encrypts the queues, the tables and the topic.
+   * @default - keys that AWS manages, and a new key for the topic
+   */
+  readonly encryptionKey?: IKey;
+  /**
+   * Gets operator events and alarms. Its policy must let CloudWatch publish.
+   * @default - a new topic
+   */
+  readonly topic?: ITopic;
+  /**
+   * An address to subscribe to the topic.
+   * @default - none
+   */
+  readonly email?: string;
+  /**
+   * How many batches are delivered at once, from 2 to 1,000.
+   * @default 50
+   */
+  readonly maxConcurrency?: number;
+  /**
+   * The delivery function's memory, in MB.
+   * @default 512
+   */
+  readonly memorySize?: number;
+  /** @default RetentionDays.ONE_MONTH */
+  readonly logRetention?: RetentionDays;
+  /**
+   * For the queues, the tables and the logs.
+   * @default RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE
+   */
+  readonly removalPolicy?: RemovalPolicy;
+  /**
+   * Where the delivery function runs.
+   * @default - outside any VPC
+   */
+  readonly vpc?: IVpc;
+  /** @default - the VPC's private subnets */
+  readonly vpcSubnets?: SubnetSelection;
+  /** @default - a new security group */
+  readonly securityGroups?: ISecurityGroup[];
+}
+
+/** Throws for a bad prop or a bad combination, and returns the delivery settings. */
+export function checkProps(props: AlertDeliveryProps): Settings {
+  const refuse = (problem: string): never => {
+    throw new AlertpostError('invalid_settings', `Invalid settings: ${problem}`);
+  };
+  const settings = parseSettings(Object.fromEntries(SETTING_NAMES.map((name) => [name, props[name]])));
+  if (settings.recoverEverySeconds % 60 !== 0)
+    refuse('recoverEverySeconds: expected whole minutes, such as 60 or 300');
+  const { maxConcurrency = 2, email } = props;
+  if (!Number.isInteger(maxConcurrency) || maxConcurrency < 2 || maxConcurrency > 1000) {
+    refuse('maxConcurrency: expected a whole number from 2 to 1000');
+  }
+  if (!props.vpc && (props.vpcSubnets || props.securityGroups))
+    refuse('vpcSubnets and securityGroups need vpc');
+  if (email !== undefined && !Token.isUnresolved(email) && !/^\S+@\S+$/.test(email))
+    refuse('email: expected an e-mail address');
+  return settings;
+}
