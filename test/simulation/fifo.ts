@@ -5,14 +5,18 @@ export class Fifo {
   #count = 0;
   #seen = new Map();
 
-  constructor(name) {
+  #onSwallowed;
+
+  constructor(name, onSwallowed) {
+    this.#onSwallowed = onSwallowed;
     this.#name = name;
   }
 
   send(body, group, deduplicationId) {
     const key = `${group} ${deduplicationId}`;
-    if (Date.now() - (this.#seen.get(key) ?? 0) < 300_000) return;
-    this.#seen.set(key, Date.now());
+    const seen = this.#seen.get(key);
+    if (seen && Date.now() - seen.at < 300_000) return this.#onSwallowed?.(body, seen.body);
+    this.#seen.set(key, { at: Date.now(), body });
     const sequence = ++this.#count;
     const id = `${this.#name}-${sequence}`;
     this.messages.push({

@@ -7,7 +7,7 @@ import { between, chance, inVirtualTime, pick } from './clock.js';
 import { SECRET, Witness } from './witness.js';
 import { World } from './world.js';
 
-const STORM_MS = 300_000;
+const STORM_MS = 150_000;
 const CALM_MS = 3_600_000;
 const DESTINATIONS = ['backup', 'chat', 'pager'];
 const LANES = [
@@ -60,7 +60,7 @@ export function simulate(seed) {
       ...LANES.map((lane) => evaluate(world, witness, lane, stormEndsAt)),
       meddle(world, witness, stormEndsAt),
       (async () => {
-        for (; Date.now() < stormEndsAt; await sleep(between(1000, 20_000)))
+        for (; Date.now() < stormEndsAt; await sleep(between(1000, 40_000)))
           await checkFeedback(witness, reader);
       })(),
     ]);
@@ -101,7 +101,7 @@ export function simulate(seed) {
 async function evaluate(world, witness, [webhookId, eventId, alertId], endsAt) {
   const dispatcher = new SqsNotificationDispatcher(world.process().config);
   const { jobs } = witness.lane(webhookId, eventId);
-  const pause = () => sleep(chance(0.5) ? between(1, 1000) : between(1000, 120_000));
+  const pause = () => sleep(chance(0.5) ? between(1, 1000) : between(1000, 80_000));
   for (await pause(); Date.now() < endsAt; await pause()) {
     const state = jobs.at(-1)?.state === 'ALERT' && chance(0.4) ? 'OK' : 'ALERT';
     // The payload's times are noise, as they may be.
@@ -130,17 +130,21 @@ async function meddle(world, witness, endsAt) {
   const mayReplayAll = chance(0.2);
   const mood = (id) =>
     world.moods.set(id, pick([200, 200, 'flaky', 503, 503, 429, 404, 410, 'hang', 'mute'])).get(id);
+  const bury = (message) => {
+    witness.deadLettered(message);
+    queue.move(message, dead);
+  };
   const deadLetter = () => {
     const [head] = pick(queue.available()) ?? [];
     // One that was sent while nothing at all could be written is a documented limit.
-    if (head?.receives === 0) queue.move(head, dead);
+    if (head?.receives === 0) bury(head);
     const waiting = [...world.tables.table('state').values()].map(
       ({ data }) => JSON.parse(data.S).waiting?.messageId,
     );
     const held = queue.messages.find(
       ({ id, hiddenUntil }) => waiting.includes(id) && hiddenUntil > Date.now(),
     );
-    if (held && world.running === 0) queue.move(held, dead);
+    if (held && world.running === 0) bury(held);
   };
   const actions = {
     mood,
@@ -162,7 +166,7 @@ async function meddle(world, witness, endsAt) {
       world.running === 0 &&
       queue.messages.map((message) => Object.assign(message, { receives: message.receives && 900 })).length,
   };
-  for (; Date.now() < endsAt; await sleep(between(1, 12_000))) {
+  for (; Date.now() < endsAt; await sleep(between(1, 7000))) {
     const [name, id] = [pick(Object.keys(actions)), pick([...DESTINATIONS, 'pager'])];
     const result = await (async () => actions[name](id))().catch(({ code }) => code);
     witness.note(`${name} ${id} ${JSON.stringify(result) ?? ''}`);

@@ -1,3 +1,5 @@
+import { notificationIdOf } from '../../functions/contract/ids.js';
+
 export const SECRET = 'hunter2hunter2';
 
 /** Watches from outside, and notes each broken promise. A lane is one event at one destination. */
@@ -31,6 +33,15 @@ export class Witness {
       if (ending !== 'delivered') this.#heldOrSuperseded.add(id);
   }
 
+  swallowed(body, original) {
+    if (body !== original && JSON.parse(body).delivery.replay)
+      this.problems.push('kept: SQS swallowed a replay as a duplicate');
+  }
+
+  deadLettered({ body }) {
+    this.#heldOrSuperseded.add(notificationIdOf(JSON.parse(body)));
+  }
+
   posted({ destination, payload, ...rest }) {
     const lane = this.lane(destination, payload.eventId);
     const post = { ...rest, lane, index: Number(payload.title), state: payload.state };
@@ -38,6 +49,10 @@ export class Witness {
     const floor = this.replayedAll.has(destination) ? lane.posts.filter(isKnownDelivered) : lane.posts;
     const later = floor.find(({ index }) => index > post.index);
     if (later) this.problems.push(`order: ${lane.name} #${post.index} was sent after #${later.index}`);
+    const unfinished = lane.jobs
+      .slice(0, post.index)
+      .findIndex((_, index) => !this.#isAccountedFor(lane, index));
+    if (unfinished >= 0) this.problems.push(`order: ${lane.name} #${post.index} overtook #${unfinished}`);
     for (const earlier of lane.posts.filter(({ index }) => index === post.index)) {
       if (earlier.key !== post.key) this.problems.push(`once: ${lane.name} #${post.index} changed its key`);
       if (isKnownDelivered(earlier))
@@ -62,15 +77,19 @@ export class Witness {
     );
   }
 
+  #isAccountedFor({ jobs, posts }, index) {
+    return (
+      this.#heldOrSuperseded.has(jobs[index].id) ||
+      posts.some((post) => post.isAccepted && post.index === index)
+    );
+  }
+
   /** For when every receiver has long been well. */
   checkEnd() {
     for (const { name, jobs, posts } of this.lanes.values()) {
       const last = posts.findLast(({ isAccepted }) => isAccepted);
-      jobs.forEach(({ id }, index) => {
-        const arrived = posts.some((post) => post.isAccepted && post.index === index);
-        if (!arrived && !this.#heldOrSuperseded.has(id))
-          this.problems.push(`kept: ${name} #${index} vanished`);
-      });
+      const vanished = jobs.findIndex((_, index) => !this.#isAccountedFor({ jobs, posts }, index));
+      if (vanished >= 0) this.problems.push(`kept: ${name} #${vanished} vanished`);
       if (jobs.length > 0 && last?.index !== jobs.length - 1)
         this.problems.push(`kept: ${name} ended at #${last?.index}, not #${jobs.length - 1}`);
       const source = this.lanes.get(name.replace(/^backup\//, 'pager/'));

@@ -24,7 +24,10 @@ const TIMED_OUT = { kind: 'retryable', failure: { code: 'timeout', message: 'tim
 
 /** AWS and the receivers around the real handlers. Each call can be throttled, lose its answer, or be a crash. */
 export class World {
-  queues = { queue: new Fifo('queue'), dead: new Fifo('dead') };
+  queues = {
+    queue: new Fifo('queue', (body, original) => this.witness.swallowed(body, original)),
+    dead: new Fifo('dead'),
+  };
   faultRate = 0;
   /** How each destination's receiver behaves just now. */
   moods = new Map();
