@@ -1,2 +1,6 @@
-export { InProcessNotificationDispatcher, type InProcessOptions } from './dispatch/in-process-dispatcher.js';
+export {
+  InProcessNotificationDispatcher,
+  type InProcessOptions,
+  type InProcessStats,
+} from './dispatch/in-process-dispatcher.js';
 export { InlineNotificationDispatcher } from './dispatch/inline-dispatcher.js';

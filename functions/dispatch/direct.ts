@@ -1,4 +1,5 @@
 import { setTimeout as wait } from 'node:timers/promises';
+import { within } from '../contract/aws-call.js';
 import { AlertpostError } from '../contract/errors.js';
 import type { Outcome } from '../contract/failure.js';
 import { notificationIdOf } from '../contract/ids.js';
@@ -13,6 +14,8 @@ import { createTransport, type Transport } from '../webhook/transport.js';
 const RETRY_DELAYS_MS = [250, 1000];
 /** A longer `Retry-After` ends the attempts. */
 const MAX_WAIT_MS = 10_000;
+/** Node fires a longer timer at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface DirectOptions
   extends Pick<DeliverySettings, 'allowedHosts' | 'proxyUrl' | 'attemptTimeoutSeconds'> {
@@ -70,7 +73,12 @@ export class DirectDelivery {
     });
   }
 
-  async idle(): Promise<void> {
+  /** Resolves when nothing is under way, or after `onDeadline` has run. */
+  finish(deadlineMs: number, onDeadline: () => void = () => undefined): Promise<void> {
+    return within(Math.min(deadlineMs, MAX_TIMER_MS), this.#idle(), onDeadline);
+  }
+
+  async #idle(): Promise<void> {
     while (this.#chains.size > 0) await Promise.allSettled(this.#chains.values());
   }
 }

@@ -1,6 +1,5 @@
 import { setMaxListeners } from 'node:events';
 import PQueue from 'p-queue';
-import { within } from '../contract/aws-call.js';
 import {
   type AlertError,
   MAX_FAILURES_PER_ALERT,
@@ -59,7 +58,7 @@ export class InProcessNotificationDispatcher implements NotificationDispatcher {
   /** Resolves at once. It rejects an invalid job, but a caller that does not wait gets no unhandled rejection. */
   dispatch(input: NotificationJob): Promise<void> {
     const accepted = (async () => this.#accept(parseJob(input)))();
-    accepted.catch((error: unknown) => this.#logger.error('job refused', { error: describeError(error) }));
+    accepted.catch((error: unknown) => this.#log('job refused', { error: describeError(error) }));
     return accepted;
   }
 
@@ -71,7 +70,7 @@ export class InProcessNotificationDispatcher implements NotificationDispatcher {
 
   /** Delivers until the deadline, then drops and counts the rest. A request under way may still arrive. */
   shutdown(deadlineMs: number): Promise<void> {
-    return within(deadlineMs, this.#delivery.idle(), () => {
+    return this.#delivery.finish(deadlineMs, () => {
       for (const job of this.#unfinished) {
         this.#fail(job, 'droppedOnShutdown', {
           code: 'dropped',
@@ -106,7 +105,7 @@ export class InProcessNotificationDispatcher implements NotificationDispatcher {
 
   #fail({ alertId, eventId, channel }: Job, counter: keyof InProcessStats, failure: Failure): void {
     this.#stats[counter]++;
-    this.#logger.error('notification not delivered', { eventId, destinationId: channel.webhookId, failure });
+    this.#log('notification not delivered', { eventId, destinationId: channel.webhookId, failure });
     if (alertId === undefined) return;
     const failures = [
       ...(this.#failures.get(alertId) ?? []),
@@ -117,6 +116,14 @@ export class InProcessNotificationDispatcher implements NotificationDispatcher {
     this.#failures.set(alertId, failures.slice(-MAX_FAILURES_PER_ALERT));
     const [oldest = ''] = this.#failures.keys();
     if (this.#failures.size > MAX_ALERTS) this.#failures.delete(oldest);
+  }
+
+  #log(message: string, fields: Record<string, unknown>): void {
+    try {
+      this.#logger.error(message, fields);
+    } catch {
+      // Nobody awaits this, so a logger that throws would end the process.
+    }
   }
 }
 

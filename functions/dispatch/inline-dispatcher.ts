@@ -1,4 +1,3 @@
-import { within } from '../contract/aws-call.js';
 import { type AlertError, describeFailure, type NotificationDispatcher } from '../contract/dispatcher.js';
 import { AlertpostError } from '../contract/errors.js';
 import { type NotificationJob, parseJob } from '../contract/job.js';
@@ -31,6 +30,6 @@ export class InlineNotificationDispatcher implements NotificationDispatcher {
   }
 
   shutdown(deadlineMs: number): Promise<void> {
-    return within(deadlineMs, this.#delivery.idle(), () => undefined);
+    return this.#delivery.finish(deadlineMs);
   }
 }
