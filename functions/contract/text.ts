@@ -39,9 +39,12 @@ export function jsonBytes(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value));
 }
 
-/** JSON in ASCII alone. SQS refuses some characters that `JSON.stringify` leaves as they are. */
+/**
+ * JSON in ASCII alone. SQS refuses some characters that `JSON.stringify` leaves as they are.
+ * It at most triples the bytes, so that the largest job still fits a message.
+ */
 export function asciiJson(value: unknown): string {
-  return JSON.stringify(value).replace(/[\u007f-\uffff]/g, unicodeEscape);
+  return JSON.stringify(value).replace(/[\u0080-\uffff]/g, unicodeEscape);
 }
 
 export function unicodeEscape(character: string): string {

@@ -1,0 +1,89 @@
+import { describe, expect, it } from 'vitest';
+import { eventIdFor, notificationIdOf } from '../../functions/contract/ids.js';
+import { parseJob } from '../../functions/contract/job.js';
+import { decodeMessage, encodeMessage } from '../../functions/contract/message.js';
+import { jsonBytes } from '../../functions/contract/text.js';
+import { job } from '../support/jobs.js';
+
+const base = job();
+const withMessage = (message) => ({ ...base, message: { ...base.message, ...message } });
+
+describe('a job', () => {
+  it.each([
+    ['eventId: is required', { ...base, eventId: undefined }],
+    ['eventId: must not be empty', { ...base, eventId: '' }],
+    ['v: unknown version', { ...base, v: 2 }],
+    ['channel.type: expected "webhook"', { ...base, channel: { type: 'email', webhookId: 'ops' } }],
+    ['channel.webhookId: is required', { ...base, channel: { type: 'webhook' } }],
+    ['message.title: expected string', withMessage({ title: 7 })],
+    ['message.severity: expected one of', withMessage({ severity: 'loud' })],
+    ['message.labels.host: expected a string', withMessage({ labels: { host: {} } })],
+    ['message.startTime: expected epoch', withMessage({ startTime: '2026-12-25T09:30:00' })],
+    ['message.startTime: expected epoch', withMessage({ startTime: '2026-02-30T09:30:00Z' })],
+    ['message.endTime: expected epoch', withMessage({ endTime: new Date(Number.NaN) })],
+    ['too large', withMessage({ title: 'x'.repeat(400_000) })],
+    ['expected object', null],
+  ])('is refused with "%s"', (reason, input) => {
+    expect(() => parseJob(input)).toThrow(
+      expect.objectContaining({ code: 'invalid_job', message: expect.stringContaining(reason) }),
+    );
+  });
+
+  it.each([
+    1_798_191_000_000,
+    new Date('2026-12-25T09:30:00Z'),
+    '2026-12-25T09:30:00.000Z',
+    '2026-12-25T10:30:00+01:00',
+    '2026-12-25 04:30-0500',
+  ])('may give a time as %s', (startTime) => {
+    expect(parseJob(withMessage({ startTime })).message.startTime).toBe(Date.UTC(2026, 11, 25, 9, 30));
+  });
+
+  it("takes HyperDX's spellings, and leaves unknown fields off the queue", () => {
+    const parsed = parseJob({
+      ...withMessage({ state: 'RESOLVED', hdxLink: 'https://hdx.example/a', eventId: 'dropped' }),
+      populatedChannel: { url: 'https://hooks.example/dropped' },
+    });
+    expect(parsed.message).toMatchObject({
+      state: 'OK',
+      link: 'https://hdx.example/a',
+      severity: 'critical',
+    });
+    const { body } = encodeMessage(parsed, { stamp: 1 }, 'id');
+    expect(body).not.toContain('dropped');
+    expect(decodeMessage(body)).toEqual({ job: parsed, envelope: { stamp: 1 } });
+  });
+
+  it.each(['x', 'é', '🔥', '\0', '\x7f'])(
+    'past 300 KB of %j is visibly shortened to fit a message',
+    (unit) => {
+      const parsed = parseJob(withMessage({ body: unit.repeat(400_000) }));
+      expect(parsed.message.body.replaceAll(unit, '')).toBe('… [shortened]');
+      expect(jsonBytes(parsed)).toBeLessThanOrEqual(300 * 1024);
+      expect(jsonBytes(parsed)).toBeGreaterThan(299 * 1024);
+      expect(encodeMessage(parsed, { stamp: 1 }, 'id').body.length).toBeLessThan(1024 * 1024);
+    },
+  );
+});
+
+describe('ids', () => {
+  const idOf = (input) => notificationIdOf(parseJob(input));
+
+  it('tell notifications apart by event, destination, state, severity and times, not by wording', () => {
+    const variants = [
+      base,
+      { ...base, eventId: 'e2' },
+      { ...base, channel: { type: 'webhook', webhookId: 'dev' } },
+      ...[{ state: 'OK' }, { severity: 'info' }, { startTime: 1 }, { endTime: 1 }].map(withMessage),
+    ];
+    expect(new Set(variants.map(idOf)).size).toBe(variants.length);
+    expect(idOf(withMessage({ title: 'other', body: 'words' }))).toBe(idOf(base));
+  });
+
+  it('keep the parts of an event apart', () => {
+    const event = { alertId: 'ab', webhookId: 'c' };
+    expect(eventIdFor({ ...event, group: '' })).toBe(eventIdFor(event));
+    expect(eventIdFor({ ...event, group: 'g' })).not.toBe(eventIdFor(event));
+    expect(eventIdFor({ alertId: 'a', webhookId: 'bc' })).not.toBe(eventIdFor(event));
+  });
+});
