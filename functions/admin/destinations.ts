@@ -1,4 +1,4 @@
-import type { DestinationRecord } from '../contract/destination.js';
+import { type DestinationRecord, withSecrets } from '../contract/destination.js';
 import { AlertpostError } from '../contract/errors.js';
 import type { DestinationItems } from '../store/destinations.js';
 import type { Read } from '../store/table.js';
@@ -34,11 +34,12 @@ export function notFound(id: string): AlertpostError {
   return new AlertpostError('not_found', `There is no destination ${JSON.stringify(id)}`);
 }
 
-export function redacted({ definition, references }: DestinationRecord): RedactedDestination {
-  const referenced = Object.fromEntries((references ?? []).map(({ field }) => [field, '']));
+export function redacted(record: DestinationRecord): RedactedDestination {
+  const { definition, references } = record;
   const { id, service } = definition;
+  const blanks = (references ?? []).map(() => '');
   return {
-    ...redactDestination({ ...referenced, ...definition }),
+    ...redactDestination(withSecrets(record, blanks)),
     id,
     service,
     declared: references !== undefined,

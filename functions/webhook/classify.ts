@@ -36,6 +36,7 @@ export function classifyError(error: unknown): FailedOutcome {
   const code = codeOf(error);
   if (code === 'ERR_TLS_CERT_ALTNAME_INVALID')
     return retryable('certificate', 'the TLS certificate is for another host name');
+  if (code === 'CERT_HAS_EXPIRED') return retryable('certificate', 'the TLS certificate has expired');
   if (!CERTIFICATE_ERROR.test(code)) return retryable('network', `network error (${code})`);
   return retryable(
     'certificate',

@@ -48,6 +48,8 @@ export function wellFormedJson(payload: unknown): string {
 }
 
 /** The same facts as an object, for receivers that take structured details. */
-export function details(job: Job): Record<string, string> {
-  return Object.fromEntries(facts(job, 100).map(([name, value]) => [name.toWellFormed(), value]));
+export function details(job: Job, encode = (text: string): string => text): Record<string, string> {
+  return Object.fromEntries(
+    facts(job, 100).map(([name, value]) => [encode(name).toWellFormed(), encode(value)]),
+  );
 }

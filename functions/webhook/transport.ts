@@ -2,8 +2,8 @@ import dns from 'node:dns';
 import http from 'node:http';
 import https from 'node:https';
 import { isIP, type LookupFunction } from 'node:net';
+import { unescape as percentDecode } from 'node:querystring';
 import { checkServerIdentity } from 'node:tls';
-import { urlToHttpOptions } from 'node:url';
 import { type FailedOutcome, rejected, retryable } from '../contract/failure.js';
 import type { Settings } from '../contract/settings.js';
 import { classifyError } from './classify.js';
@@ -67,10 +67,10 @@ export function createTransport({
         'https:': new https.Agent({ ...options, ...connecting }),
       };
     }
-    const { HttpsProxyAgent } = await import('https-proxy-agent');
+    const { ProxyAgent } = await import('./proxy-agent.js');
     return {
-      'http:': new HttpsProxyAgent(proxyUrl, options),
-      'https:': new HttpsProxyAgent(proxyUrl, options),
+      'http:': new ProxyAgent(proxyUrl, options, timeoutMs),
+      'https:': new ProxyAgent(proxyUrl, options, timeoutMs),
     };
   }
   let kept: Promise<Agents> | undefined;
@@ -81,7 +81,7 @@ export function createTransport({
     cutoff: Cutoff,
   ): Promise<Answer> {
     const options: https.RequestOptions = {
-      ...urlToHttpOptions(url),
+      ...requestTarget(url),
       method: 'POST',
       headers,
       ca,
@@ -133,6 +133,25 @@ export function createTransport({
     } finally {
       clearTimeout(timer);
     }
+  };
+}
+
+// Not `urlToHttpOptions`, which throws on a password with a bare % in it.
+function requestTarget({
+  protocol,
+  hostname,
+  port,
+  pathname,
+  search,
+  username,
+  password,
+}: URL): https.RequestOptions {
+  return {
+    protocol,
+    hostname: hostname.replace(/^\[|\]$/g, ''),
+    port: port ? Number(port) : undefined,
+    path: pathname + search,
+    auth: username || password ? percentDecode(`${username}:${password}`) : undefined,
   };
 }
 

@@ -28,7 +28,7 @@ export const incidentio = defineService({
       deduplication_key: plainId(job.eventId, KEY_CHARACTERS),
       description: fit(bodyText(job), DESCRIPTION_BYTES, { encode: defuseMarkdown, measure: jsonBytes }),
       source_url: safeLink(job),
-      metadata: details(job),
+      metadata: details(job, defuseMarkdown),
     };
     return { body: wellFormedJson(event), headers: token ? { authorization: `Bearer ${token}` } : undefined };
   },

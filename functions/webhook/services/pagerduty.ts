@@ -10,6 +10,8 @@ const SUMMARY_CHARACTERS = 1024;
 const KEY_CHARACTERS = 255;
 /** Far inside the event's 512 KB, and more than anyone reads on a pager. */
 const BODY_BYTES = 64 * 1024;
+/** A later time, such as microseconds given for milliseconds, has no four-digit year. */
+const YEAR_10000 = Date.UTC(10_000, 0);
 
 export const pagerduty = defineService({
   schema: z.strictObject({
@@ -34,7 +36,7 @@ export const pagerduty = defineService({
         summary: fit(oneLine(title) || 'Alert', SUMMARY_CHARACTERS),
         source: fit(oneLine(job.group ?? '') || 'alertpost', KEY_CHARACTERS),
         severity,
-        timestamp: new Date(startTime).toISOString(),
+        timestamp: startTime < YEAR_10000 ? new Date(startTime).toISOString() : undefined,
         custom_details: {
           body: fit(bodyText(job), BODY_BYTES, { measure: jsonBytes }),
           labels: details(job),
