@@ -1,0 +1,57 @@
+import { inspect } from 'node:util';
+import { expect, it } from 'vitest';
+import { checkDestination } from '../../functions/webhook/destination.js';
+
+const url = 'https://hooks.test/hush';
+const base = { id: 'ops', service: 'generic', url };
+
+it.each([
+  ['id: ', { id: 'two hush words' }],
+  ['service: ', { service: 'hush' }],
+  ['url: is required', { url: undefined }],
+  ['url: ', { url: 'hooks.test/hush' }],
+  ['url: ', { url: 'ftp://hooks.test/hush' }],
+  ['url: ', { url: 'https://hooks.test/hush hush' }],
+  ['url: ', { url: 'https://hooks.test:99999/hush' }],
+  ['url: ', { url: `${url}${'h'.repeat(5000)}` }],
+  ['headers: ', { headers: 'Authorization: hush' }],
+  ['headers: ', { headers: { 'Authorization: Bearer hush': '' } }],
+  ['headers: ', { headers: { 'Content-Length': 'hush' } }],
+  ['headers: ', { headers: { 'Idempotency-Key': 'hush' } }],
+  ['headers.X-Key: ', { headers: { 'X-Key': 'hush\r\nX-Other: 1' } }],
+  ['headers.X-Key: ', { headers: { 'X-Key': 'hush漢' } }],
+  ['queryParams.key: ', { queryParams: { key: ['hush'] } }],
+  ['body: the template does not compile (on line 2)', { body: '{"key": "hush",\n"a": "{{title"}' }],
+  ['body: the template does not compile', { body: '{"key": "hush"{{#if title}} }' }],
+  ['body: the template does not compile', { body: '"{{> hush}}"' }],
+  ['body: the template does not compile (Missing helper: "upper")', { body: '"hush {{upper title}}"' }],
+  ['body: the template does not compile', { body: '"hush {{log title}}"' }],
+  ['body: the template gives invalid JSON', { body: '{"key": "hush", "a": {{title}} }' }],
+  ['body: the template gives invalid JSON', { body: '{{#eq state "ALERT"}}"hush"{{/eq}}' }],
+  ['body: the template gives invalid JSON', { body: '[{{#each labels}}"hush"{{/each}}]' }],
+  ['signingSecret: ', { signingSecret: 'hush' }],
+  ['signingSecret: ', { signingSecret: `whsec_${'hush'.repeat(7)}` }],
+  ['signingSecret: ', { signingSecret: `whsec_${'hush'.repeat(22)}` }],
+  ['ca: ', { ca: '-----BEGIN CERTIFICATE-----\nhush\n-----END CERTIFICATE-----' }],
+  ['routingKey: is required', { service: 'pagerduty' }],
+  ['routingKey: ', { service: 'pagerduty', routingKey: 'hush hush' }],
+  ['token: ', { service: 'incidentio', token: 'hush\nhush' }],
+  ['"routingKey"', { routingKey: 'hush' }],
+  ['"body"', { service: 'slack', body: '"hush"' }],
+])('refuses with "%s", and quotes no secret (%#)', async (words, changes) => {
+  const error = await checkDestination({ ...base, ...changes }).catch((thrown) => thrown);
+  expect(error).toMatchObject({ code: 'invalid_destination', message: expect.stringContaining(words) });
+  expect(inspect(error)).not.toContain('hush');
+});
+
+it.each([` ${url}\r\n`, `<${url}>`, `"${url}"`, `'${url}'`])('takes a URL pasted as %j', async (pasted) => {
+  expect(await checkDestination({ ...base, service: ' Slack', url: pasted })).toEqual({
+    ...base,
+    service: 'slack',
+  });
+});
+
+it('asks for no JSON under another content type', async () => {
+  const destination = { ...base, headers: { 'content-type': 'text/plain' }, body: '{{state}}: {{title}}' };
+  expect(await checkDestination(destination)).toEqual(destination);
+});
