@@ -1,0 +1,58 @@
+/** List prices in us-east-1, in dollars. */
+const PRICE = {
+  sqsRequest: 0.5e-6,
+  writeUnit: 0.625e-6,
+  readUnit: 0.125e-6,
+  invocation: 0.2e-6,
+  gbSecond: 0.0000133334,
+  logByte: 0.5 / 2 ** 30,
+  alarmMetricMonth: 0.1,
+  dashboardMonth: 3,
+  keyMonth: 1,
+};
+
+/** What emulators cannot tell: an invocation's length on AWS, and the lines that Lambda itself logs for it. */
+const INVOCATION = { seconds: 0.1, gb: 0.5, logBytes: 350 };
+const MONTH_SECONDS = 30 * 86_400;
+
+export interface Usage {
+  sqsRequests: number;
+  writeUnits: number;
+  indexUnits: number;
+  readUnits: number;
+  invocations: number;
+  logBytes: number;
+}
+
+export function dollars(usage: Usage): Record<string, number> {
+  return {
+    SQS: usage.sqsRequests * PRICE.sqsRequest,
+    DynamoDB: (usage.writeUnits + usage.indexUnits) * PRICE.writeUnit + usage.readUnits * PRICE.readUnit,
+    Lambda: usage.invocations * (PRICE.invocation + INVOCATION.seconds * INVOCATION.gb * PRICE.gbSecond),
+    logs: (usage.logBytes + usage.invocations * INVOCATION.logBytes) * PRICE.logByte,
+  };
+}
+
+export function total(parts: Record<string, number>): number {
+  return Object.values(parts).reduce((sum, part) => sum + part, 0);
+}
+
+/** A month of the default stack with no traffic, worked out and not measured. */
+export function idleMonth(): Record<string, number> {
+  const runs = MONTH_SECONDS / 300;
+  const recover = {
+    sqsRequests: 0,
+    writeUnits: 0,
+    indexUnits: 0,
+    readUnits: 2 * runs,
+    invocations: runs,
+    logBytes: 0,
+  };
+  return {
+    'five long polls of 20 s': 5 * (MONTH_SECONDS / 20) * PRICE.sqsRequest,
+    'recover, every 5 minutes': total(dollars(recover)),
+    'alarms on six metrics': 6 * PRICE.alarmMetricMonth,
+    "the topic's KMS key": PRICE.keyMonth,
+    'the dashboard': PRICE.dashboardMonth,
+  };
+}

@@ -1,0 +1,51 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { bundle } from '../processes.js';
+import { atMost, figure, median, table } from '../report.js';
+import { scoped } from '../scope.js';
+import { startStack } from '../systems/queued.js';
+
+const LOADS = 15;
+const TIME_IMPORT =
+  'const began = performance.now(); await import(process.argv[1]); process.stdout.write(String(performance.now() - began));';
+
+/** The delivery bundle's size, and the time that a new process takes to load it. */
+export async function coldStart(): Promise<void> {
+  const files = [await bundle('functions/deliver/index.ts'), await bundle('test/bench/children/sdk-only.ts')];
+  const loads: number[][] = [[], []];
+  await scoped(async (scope) => {
+    const { env } = await startStack(scope);
+    for (let round = 0; round < LOADS; round++) {
+      files.forEach((file, index) => {
+        const flags = [
+          '--no-warnings',
+          '--input-type=module',
+          '--eval',
+          TIME_IMPORT,
+          pathToFileURL(file).href,
+        ];
+        loads[index].push(Number(execFileSync(process.execPath, flags, { env })));
+      });
+    }
+  });
+  const sizes = files.map(kibibytes);
+  const times = loads.map(median);
+  table([
+    ['bundle', 'KiB, lazy chunks included', 'load, ms'],
+    ...['deliver', 'the two SDK clients alone'].map((name, at) => [
+      name,
+      figure(sizes[at]),
+      figure(times[at], 1),
+    ]),
+  ]);
+  atMost(750, 'bundle, KiB', sizes[0]);
+  atMost(1.5, "load time, to the clients'", times[0] / times[1]);
+}
+
+function kibibytes(entry: string): number {
+  const folder = dirname(entry);
+  const chunks = readdirSync(folder).filter((name) => name.endsWith('.mjs'));
+  return chunks.reduce((sum, name) => sum + statSync(join(folder, name)).size, 0) / 1024;
+}

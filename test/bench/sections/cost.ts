@@ -1,0 +1,68 @@
+import { startMeter } from '../meter.js';
+import { dollars, idleMonth, total, type Usage } from '../prices.js';
+import { startReceiver } from '../receiver.js';
+import { atMost, figure, table } from '../report.js';
+import { scoped } from '../scope.js';
+import { connect, startStack } from '../systems/queued.js';
+import { sendWaves } from '../systems/system.js';
+import { DESTINATIONS, type Note, waves } from '../workload.js';
+
+const COUNTS = {
+  writeUnits: 'write units',
+  indexUnits: 'index write units (added)',
+  readUnits: 'read units',
+  sqsRequests: 'SQS requests',
+  invocations: 'invocations',
+  logBytes: 'bytes logged',
+};
+
+/** What a healthy notification uses, and what a million cost. */
+export async function cost({ size }): Promise<void> {
+  const one = DESTINATIONS.slice(0, 1);
+  const usages = {
+    'full batches': await measure(waves(size(100), 10, one), 'full'),
+    'full, ten destinations': await measure(waves(size(100), 10), 'full'),
+    'full, two an event': await measure(waves(size(200), 2, one), 'full'),
+    'batches of one': await measure(waves(size(10), 10, one), 'lone'),
+  };
+  const row = (name: string, cell: (usage: Usage) => string) => [name, ...Object.values(usages).map(cell)];
+  table([
+    ['per notification', ...Object.keys(usages)],
+    ...Object.entries(COUNTS).map(([key, name]) =>
+      row(name, (usage) => figure(usage[key], key === 'logBytes' ? 0 : 2)),
+    ),
+    ...Object.keys(dollars(usages['full batches'])).map((part) =>
+      row(`${part}, $ a million`, (usage) => figure(dollars(usage)[part] * 1e6, 2)),
+    ),
+    row('total, $ a million', (usage) => figure(total(dollars(usage)) * 1e6, 2)),
+  ]);
+  const idle = { ...idleMonth(), total: total(idleMonth()) };
+  table([['an idle month', '$'], ...Object.entries(idle).map(([name, value]) => [name, figure(value, 2)])]);
+
+  const full = usages['full batches'];
+  atMost(1, 'write units, on the wire', full.writeUnits);
+  atMost(1, 'write units, with the index', full.writeUnits + full.indexUnits);
+  atMost(1.5, 'read units', full.readUnits);
+  atMost(1.5, 'read units, ten destinations in each batch', usages['full, ten destinations'].readUnits);
+  atMost(0.35, 'SQS requests', full.sqsRequests);
+  atMost(1.5, 'dollars a million', total(dollars(full)) * 1e6);
+}
+
+function measure(load: Note[][], batches: 'full' | 'lone'): Promise<Usage> {
+  return scoped(async (scope) => {
+    const receiver = await startReceiver(scope);
+    const meter = await startMeter(scope, (await startStack(scope)).env);
+    const system = await connect(scope, receiver, meter.env);
+    const notes = load.flat();
+    meter.reset();
+    // A backlog fills every batch.
+    if (batches === 'full') await sendWaves(system, load);
+    await system.startWorker();
+    if (batches === 'lone') for (const note of notes) await receiver.time(1, () => system.send([note]));
+    await receiver.reached(notes.length);
+    await system.drained();
+    // On AWS an event's first write also goes to the byAlert index. Dynalite does not count that.
+    const used = { ...meter.counts, indexUnits: load[0].length, logBytes: system.worker.loggedBytes() };
+    return Object.fromEntries(Object.entries(used).map(([name, sum]) => [name, sum / notes.length])) as Usage;
+  });
+}

@@ -1,0 +1,66 @@
+import { setTimeout as wait } from 'node:timers/promises';
+import { startReceiver } from '../receiver.js';
+import { atLeast, atMost, figure, median, table } from '../report.js';
+import { scoped } from '../scope.js';
+import { alertmanagerVersion, startAlertmanager } from '../systems/alertmanager.js';
+import { startDirect } from '../systems/direct.js';
+import { startAlertpost, startFloor } from '../systems/queued.js';
+import { type Start, sendWaves } from '../systems/system.js';
+import { waves } from '../workload.js';
+
+const SYSTEMS: Record<string, Start> = {
+  floor: startFloor,
+  alertpost: startAlertpost,
+  'in-process': startDirect('in-process'),
+  inline: startDirect('inline'),
+  ...(alertmanagerVersion && { Alertmanager: startAlertmanager('5m') }),
+};
+
+/** Long enough for the last notification's write and delete to end. */
+const PAUSE_MS = 15;
+
+/** Throughput, and the latency of a lone notification. Systems take turns, in new processes each round. */
+export async function speed({ size, rounds }): Promise<void> {
+  const runs = Object.fromEntries(Object.keys(SYSTEMS).map((name) => [name, []]));
+  for (let round = 0; round < rounds; round++)
+    for (const name of Object.keys(SYSTEMS)) runs[name].push(await measure(name, size));
+
+  const rates = (name: string) => runs[name].map((run) => run.rate);
+  const rate = (name: string) => median(rates(name));
+  const latency = (name: string) => median(runs[name].flatMap((run) => run.latencies));
+  console.log(`${figure(size(1000) * 10)} notifications over ${figure(size(1000))} events\n`);
+  table([
+    ['system', 'a second', 'each round', 'lone notification, ms'],
+    ...Object.keys(SYSTEMS).map((name) => [
+      name,
+      figure(rate(name)),
+      rates(name)
+        .map((value) => figure(value))
+        .join('; '),
+      figure(latency(name), 1),
+    ]),
+  ]);
+  atLeast(0.8, "throughput, to the floor's", rate('alertpost') / rate('floor'));
+  atMost(1.5, "latency, to the floor's", latency('alertpost') / latency('floor'));
+  if (alertmanagerVersion)
+    atLeast(1, "in-process throughput, to Alertmanager's", rate('in-process') / rate('Alertmanager'));
+}
+
+function measure(name: string, size: (full: number) => number) {
+  return scoped(async (scope) => {
+    const receiver = await startReceiver(scope);
+    const system = await SYSTEMS[name](scope, receiver);
+    const events = size(1000);
+    // Alertmanager holds back a group's second notification, so it gets a new alert for each.
+    const load = name === 'Alertmanager' ? waves(events * 10, 1) : waves(events, 10);
+    const rate = (events * 10_000) / (await receiver.time(events * 10, () => sendWaves(system, load)));
+
+    await wait(300);
+    const latencies: number[] = [];
+    for (const note of waves(size(40), 1)[0]) {
+      latencies.push(await receiver.time(1, () => system.send([note])));
+      await wait(PAUSE_MS);
+    }
+    return { rate, latencies };
+  });
+}

@@ -1,0 +1,83 @@
+import { setTimeout as wait } from 'node:timers/promises';
+import { SendMessageBatchCommand } from '@aws-sdk/client-sqs';
+import PQueue from 'p-queue';
+import { readStackConfig } from '../../../functions/contract/environment.js';
+import { BATCH_SIZE } from '../../../functions/contract/resources.js';
+import { type DeliverySettings, parseSettings } from '../../../functions/contract/settings.js';
+import { AlertpostAdmin, SqsNotificationDispatcher } from '../../../functions/index.js';
+import { localClients } from '../../../infra/local/clients.js';
+import { createResources } from '../../../infra/local/resources.js';
+import { bundle, type Child, startChild } from '../processes.js';
+import type { Receiver } from '../receiver.js';
+import type { Scope } from '../scope.js';
+import { chunks, type Note, toJob } from '../workload.js';
+import { allowedHosts, destinationsAt, type Start } from './system.js';
+
+type Variables = Record<string, string>;
+
+/** As many as the dispatcher makes at once. */
+const SEND_REQUESTS = 16;
+
+/** New emulators, in a process of their own, with the stack's queues and tables. */
+export async function startStack(scope: Scope, settings: DeliverySettings = {}) {
+  const emulators = await startChild(scope, 'test/bench/children/emulators.ts');
+  const { env } = await createResources(
+    await emulators.call('variables'),
+    parseSettings({ ...settings, allowedHosts }),
+  );
+  return { emulators, env };
+}
+
+/** The dispatcher here, and the delivery function in a process that `startWorker` starts. */
+export async function connect(scope: Scope, receiver: Receiver, env: Variables) {
+  const options = { ...readStackConfig(env), ...localClients(env) };
+  const dispatcher = new SqsNotificationDispatcher(options);
+  const admin = new AlertpostAdmin(options);
+  for (const destination of destinationsAt(receiver)) await admin.putDestination(destination);
+  const system = {
+    admin,
+    worker: undefined as Child,
+    send: (notes: Note[]) => Promise.all(notes.map((note) => dispatcher.dispatch(toJob(note)))),
+    async startWorker() {
+      system.worker = await startChild(scope, await bundle('test/bench/children/deliver.ts'), env);
+    },
+    async restart() {
+      await system.worker.kill();
+      await system.startWorker();
+    },
+    async drained() {
+      while (Object.values(await admin.queueDepth()).some((count) => count > 0)) await wait(100);
+    },
+  };
+  return system;
+}
+
+export async function startAlertpost(scope: Scope, receiver: Receiver, settings?: DeliverySettings) {
+  const { emulators, env } = await startStack(scope, settings);
+  const system = await connect(scope, receiver, env);
+  await system.startWorker();
+  return Object.assign(system, { emulators });
+}
+
+export const startFloor: Start = async (scope, receiver) => {
+  const { env } = await startStack(scope);
+  await startChild(scope, await bundle('test/bench/children/floor.ts'), {
+    ...env,
+    RECEIVER_URL: receiver.url,
+  });
+  const { sqs } = localClients(env);
+  const { queueUrl } = readStackConfig(env);
+  const requests = new PQueue({ concurrency: SEND_REQUESTS });
+  const sendBatch = (batch: Note[]) => {
+    const Entries = batch.map((note, index) => ({
+      Id: String(index),
+      MessageBody: JSON.stringify(toJob(note)),
+      MessageGroupId: note.event,
+      MessageDeduplicationId: `${note.event}${note.time}`,
+    }));
+    return sqs.send(new SendMessageBatchCommand({ QueueUrl: queueUrl, Entries }));
+  };
+  return {
+    send: (notes) => requests.addAll(chunks(notes, BATCH_SIZE).map((batch) => () => sendBatch(batch))),
+  };
+};
