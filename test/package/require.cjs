@@ -1,0 +1,3 @@
+const deliver = require('./deliver.cjs');
+
+deliver(require('alertpost'), require('alertpost/in-process'), require('alertpost/local'));
