@@ -1,0 +1,67 @@
+import { readdirSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { ROOT, read } from './docs/markdown.js';
+
+/** The table under "Source layout", from the top: each row's folders. */
+const ROWS = read('docs/architecture.md')
+  .match(/^\| `(functions|infra)\/[^|]*/gm)
+  .map((cell) => cell.match(/(?<=`)[\w/]+\//g));
+
+/** A deeper folder, such as `functions/webhook/services/`, is part of its parent. */
+const folderOf = (file) => `${posix.dirname(file).split('/').slice(0, 2).join('/')}/`;
+const rowOf = (folder) => ROWS.findIndex((row) => row.includes(folder));
+
+const SOURCES = ['functions', 'infra'].flatMap((top) =>
+  readdirSync(join(ROOT, top), { recursive: true })
+    .filter((file) => file.endsWith('.ts'))
+    .map((file) => `${top}/${file.replaceAll('\\', '/')}`),
+);
+
+/** Every import that leaves its folder: static, dynamic or of types. `to` is a folder or a package. */
+const IMPORTS = SOURCES.flatMap((file) =>
+  [...read(file).matchAll(/\b(?:from |import |import\()'([^']+)'/g)].map(([, name]) => {
+    const relative = name.startsWith('.') && folderOf(posix.join(posix.dirname(file), name));
+    return { file, name, from: folderOf(file), to: name === 'alertpost' ? 'functions/' : relative || name };
+  }),
+).filter(({ from, to }) => from !== to);
+
+const isOurs = (to) => to.endsWith('/');
+
+/** The imports of the folders that match which are not allowed. */
+function offences(folders, isAllowed) {
+  const imports = IMPORTS.filter(({ from }) => folders.test(from));
+  expect(imports).not.toEqual([]);
+  return imports.filter((one) => !isAllowed(one)).map(({ file, name }) => `${file} imports ${name}`);
+}
+
+describe('the source layout', () => {
+  it('has a row for every folder, and no other', () => {
+    expect(ROWS.flat().toSorted()).toEqual([...new Set(SOURCES.map(folderOf))].toSorted());
+  });
+
+  it('lets a folder import only from rows below its own', () => {
+    expect(offences(/./, ({ from, to }) => !isOurs(to) || rowOf(to) > rowOf(from))).toEqual([]);
+  });
+
+  it('gives the construct and the build nothing of the functions but their contract', () => {
+    expect(offences(/^infra\/(build\/)?$/, ({ to }) => !isOurs(to) || to === 'functions/contract/')).toEqual(
+      [],
+    );
+  });
+
+  it('gives the example evaluator the public entry alone', () => {
+    expect(offences(/^functions\/evaluate/, ({ to, name }) => !isOurs(to) || name === 'alertpost')).toEqual(
+      [],
+    );
+  });
+
+  it('keeps CDK out of the functions, the CLI and the embedded stack', () => {
+    const cdk = /^(aws-cdk-lib|constructs|infra\/$)/;
+    expect(offences(/^(functions|infra\/(cli|local))\//, ({ to }) => !cdk.test(to))).toEqual([]);
+  });
+
+  it('gives the decisions nothing but the contract', () => {
+    expect(offences(/^functions\/policy/, ({ to }) => to === 'functions/contract/')).toEqual([]);
+  });
+});
