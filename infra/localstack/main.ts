@@ -1,0 +1,65 @@
+import { spawnSync } from 'node:child_process';
+import { createRequire } from 'node:module';
+import { describeError } from '../../functions/contract/errors.js';
+import { AlertpostAdmin, SqsNotificationDispatcher } from '../../functions/index.js';
+import { findTarget } from '../cli/target.js';
+import { smokeTest } from './smoke-test.js';
+
+const STAGE = 'localstack';
+const { env } = process;
+const endpoint = env.AWS_ENDPOINT_URL ?? 'http://127.0.0.1:4566';
+const s3Endpoint = env.AWS_ENDPOINT_URL_S3 ?? endpoint;
+const receiverHost = env.RECEIVER_HOST ?? 'host.docker.internal';
+
+/** Drops every profile and key, so that no call can reach a real account. */
+function aimAtEndpoint(): void {
+  for (const name of Object.keys(env)) if (name.startsWith('AWS_')) delete env[name];
+  Object.assign(env, {
+    AWS_ENDPOINT_URL: endpoint,
+    AWS_ENDPOINT_URL_S3: s3Endpoint,
+    AWS_ENDPOINT_URL_S3_FOR_CLOUDFORMATION: s3Endpoint.replace('127.0.0.1', 'localhost'),
+    CDK_S3_FORCE_PATH_STYLE: '1',
+    AWS_REGION: 'us-east-1',
+    AWS_ACCESS_KEY_ID: 'test',
+    AWS_SECRET_ACCESS_KEY: 'test',
+    AWS_EC2_METADATA_DISABLED: 'true',
+    AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
+    CDK_DISABLE_CLI_TELEMETRY: 'true',
+    CDK_DISABLE_VERSION_CHECK: 'true',
+  });
+}
+
+function cdk(...args: string[]): void {
+  const bin = createRequire(import.meta.url).resolve('aws-cdk/bin/cdk');
+  const settings = JSON.stringify({ allowedHosts: [receiverHost], retryDelaysSeconds: [2] });
+  const context = ['-c', `stage=${STAGE}`, '-c', `settings=${settings}`];
+  const { status } = spawnSync(process.execPath, [bin, ...args, ...context, '--no-notices'], {
+    stdio: 'inherit',
+  });
+  if (status !== 0) throw new Error(`cdk ${args[0]} failed`);
+}
+
+try {
+  aimAtEndpoint();
+  await fetch(endpoint, { signal: AbortSignal.timeout(10_000) }).catch(() => {
+    throw new Error(
+      `Nothing answers at ${endpoint}. Run "docker compose up --wait", or set AWS_ENDPOINT_URL`,
+    );
+  });
+  cdk('bootstrap');
+  cdk('deploy', '--method=direct', '--require-approval=never');
+  const target = await findTarget(`alertpost-${STAGE}`);
+  await smokeTest({
+    dispatcher: new SqsNotificationDispatcher(target),
+    admin: new AlertpostAdmin(target),
+    receiverHost,
+    // On Linux, a container cannot reach the host's loopback.
+    listenOn: env.RECEIVER_LISTEN ?? '0.0.0.0',
+    // The first invocation pulls the runtime's image.
+    timeoutMs: 300_000,
+    report: (passed) => console.log(`ok  ${passed}`),
+  });
+} catch (error) {
+  console.error(describeError(error));
+  process.exitCode = 1;
+}
