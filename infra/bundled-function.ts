@@ -45,7 +45,7 @@ export function bundledFunction(
     const reason = 'Lambda requires its network interface actions on all resources.';
     Validations.of(role).acknowledge({ id: 'AwsSolutions-IAM5[Resource::*]', reason });
   }
-  return new LambdaFunction(scope, id, {
+  const created = new LambdaFunction(scope, id, {
     description: `alertpost: ${bundle}`,
     code: Code.fromAsset(join(packageRoot, 'dist', 'lambda', bundle)),
     handler: 'index.handler',
@@ -56,4 +56,7 @@ export function bundledFunction(
     logGroup,
     ...options,
   });
+  const reason = 'The runtime is the one that the bundles are tested on. A release of the package moves it.';
+  Validations.of(created).acknowledge({ id: 'AwsSolutions-L1', reason });
+  return created;
 }

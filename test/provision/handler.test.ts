@@ -1,0 +1,100 @@
+import { expect, it } from 'vitest';
+import { createHandler } from '../../functions/provision/handler.js';
+import { DestinationItems } from '../../functions/store/destinations.js';
+import { Table } from '../../functions/store/table.js';
+import { localClients } from '../../infra/local/clients.js';
+import { lambdaContext } from '../../infra/local/context.js';
+import { startStack } from '../support/local.js';
+import { startReceiver } from '../support/receiver.js';
+
+const declared = (id, fields = {}, references = [{ field: 'url', secretId: id }]) => ({
+  definition: { id, service: 'generic', ...fields },
+  references,
+});
+
+async function setUp() {
+  const [{ admin, env }, cloudFormation] = await Promise.all([startStack(), startReceiver()]);
+  const { dynamodb } = localClients(env);
+  const destinationsTable = env.ALERTPOST_DESTINATIONS_TABLE;
+  const handler = createHandler({ dynamodb, destinationsTable });
+  return {
+    admin,
+    cloudFormation,
+    items: new DestinationItems(new Table(dynamodb, destinationsTable)),
+    ids: async () => (await admin.listDestinations()).map(({ id }) => id),
+    async send(RequestType, records) {
+      const ids = { StackId: 's', RequestId: 'r', LogicalResourceId: 'l' };
+      const ResourceProperties = { Destinations: JSON.stringify(records) };
+      await handler(
+        { ...ids, RequestType, ResourceProperties, ResponseURL: cloudFormation.url },
+        lambdaContext(120),
+      );
+      return cloudFormation.requests.at(-1).json;
+    },
+  };
+}
+
+it('creates, updates and deletes declared destinations, and leaves the saved ones', async () => {
+  const { admin, send, ids, cloudFormation } = await setUp();
+  await admin.putDestination({ id: 'saved', service: 'generic', url: cloudFormation.url });
+  expect(await send('Create', [declared('a', { fallbackId: 'b' }), declared('b')])).toEqual({
+    Status: 'SUCCESS',
+    StackId: 's',
+    RequestId: 'r',
+    LogicalResourceId: 'l',
+    PhysicalResourceId: 'destinations',
+  });
+  expect(cloudFormation.requests[0].headers['content-type']).toBeUndefined();
+  expect(await ids()).toEqual(['a', 'b', 'saved']);
+  await expect(admin.deleteDestination('a')).rejects.toThrow('declared in CDK');
+  await send('Update', [declared('b')]);
+  expect(await ids()).toEqual(['b', 'saved']);
+  await send('Delete', [declared('b')]);
+  expect(await ids()).toEqual(['saved']);
+});
+
+it('neither rewrites an unchanged destination nor lifts a disable', async () => {
+  const { admin, send, items } = await setUp();
+  const record = declared('a', { name: 'A', body: '{"t": "{{title}}"}' });
+  await send('Create', [record]);
+  await admin.disable('a');
+  const { revision } = await items.get('a');
+  await send('Update', [record, declared('b')]);
+  expect((await items.get('a')).revision).toBe(revision);
+  await send('Update', [declared('a', { name: 'Renamed' })]);
+  expect((await items.get('a')).revision).not.toBe(revision);
+  expect((await admin.health('a')).status).toBe('disabled');
+});
+
+it('takes a reference for each kind of secret', async () => {
+  const { send } = await setUp();
+  const refer = (...fields) => fields.map(([field, key]) => ({ field, key, secretId: 's' }));
+  const reply = await send('Create', [
+    declared('a', {}, refer(['url'], ['signingSecret'], ['headers', 'X-Key'], ['queryParams', 'key'])),
+    declared('b', { service: 'pagerduty' }, refer(['routingKey'])),
+    declared('c', { service: 'incidentio' }, refer(['url'], ['token'])),
+    ...['slack', 'teams', 'discord'].map((service) => declared(service, { service })),
+  ]);
+  expect(reply).toMatchObject({ Status: 'SUCCESS' });
+});
+
+it.each([
+  ['a bad template', declared('bad', { body: '{{#if}' }), 'body'],
+  ['a missing fallback', declared('bad', { fallbackId: 'nobody' }), 'fallbackId'],
+  ['an unknown service', declared('bad', { service: 'fax' }), 'service'],
+  ['no URL', declared('bad', {}, []), 'url'],
+])('fails the deployment for %s, and writes nothing', async (_, record, field) => {
+  const { send, ids } = await setUp();
+  expect(await send('Create', [declared('good'), record])).toMatchObject({
+    Status: 'FAILED',
+    Reason: expect.stringMatching(new RegExp(`"bad".*${field}`, 's')),
+  });
+  expect(await ids()).toEqual([]);
+});
+
+it('sends its reply again when CloudFormation does not take it', async () => {
+  const { send, cloudFormation } = await setUp();
+  cloudFormation.answer = () => (cloudFormation.requests.length === 1 ? 500 : 200);
+  await send('Create', [declared('a')]);
+  expect(cloudFormation.accepted()).toMatchObject([{ json: { Status: 'SUCCESS' } }]);
+});
