@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { type Standing, type Streak, standingSchema, streakSchema } from '../contract/health-record.js';
 import { RETENTION_SECONDS } from '../contract/resources.js';
-import { GOOD_STANDING } from '../policy/standing.js';
+import { GOOD_STANDING, statusOf } from '../policy/standing.js';
 import { NO_STREAK } from '../policy/streak.js';
 import type { Fetched } from './batch-get.js';
 import { type ItemKind, SharedItem } from './shared-item.js';
@@ -32,8 +32,11 @@ export function standingKey(destinationId: string): Key {
 /** `fetched`, if given, already holds the standing. */
 export function healthItems(table: Table, destinationId: string, fetched?: Fetched): HealthItems {
   const key = standingKey(destinationId);
+  const read = fetched?.(key, standingSchema);
+  // That read may be stale, and a disable that was just lifted must park nothing.
+  const isDisabled = statusOf(read?.value ?? GOOD_STANDING) === 'disabled';
   return {
-    standing: new SharedItem(table, key, STANDING, fetched?.(key, standingSchema)),
+    standing: new SharedItem(table, key, STANDING, isDisabled ? undefined : read),
     streak: new SharedItem(table, { ...key, sk: 'streak' }, STREAK),
   };
 }
