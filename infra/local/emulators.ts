@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import dynalite from 'dynalite';
 import { buildApp } from 'fauxqs';
@@ -25,7 +26,8 @@ export async function startEmulators(): Promise<Emulators> {
     messagingEndpoint,
     dynamodbEndpoint: `http://${HOST}:${(dynamodb.address() as AddressInfo).port}`,
     async stop() {
-      const closed = new Promise((resolve) => dynamodb.close(resolve));
+      // Not dynalite's own close, which makes a write that is under way throw. Its data is only memory.
+      const closed = new Promise((resolve) => Server.prototype.close.call(dynamodb, resolve));
       dynamodb.closeAllConnections();
       await Promise.all([closed, messaging.close()]);
     },
