@@ -11,9 +11,15 @@ const bundleDynalite: Plugin = {
     // A native module, which only its on-disk mode uses.
     context.onResolve({ filter: /^level$/ }, () => ({ path: 'level', namespace: 'empty' }));
     context.onLoad({ filter: /./, namespace: 'empty' }, () => ({ contents: '' }));
-    // With the extension, esbuild can follow its two dynamic requires.
     context.onLoad({ filter: /dynalite.index\.js$/ }, ({ path }) => ({
-      contents: readFileSync(path, 'utf8').replaceAll("/' + action)", "/' + action + '.js')"),
+      contents: readFileSync(path, 'utf8')
+        // With the extension, esbuild can follow its two dynamic requires.
+        .replaceAll("/' + action)", "/' + action + '.js')")
+        // Node 24 warns of `url.parse` in a file that is not under node_modules.
+        .replace(
+          'url.parse(req.url, true).query',
+          "Object.fromEntries(new URLSearchParams(req.url.split('?')[1]))",
+        ),
     }));
   },
 };

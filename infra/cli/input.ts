@@ -3,6 +3,9 @@ import { AlertpostError, describeError } from '../../functions/contract/errors.j
 
 const MAX_INPUT_BYTES = 100 * 1024 * 1024;
 
+// The parser's own message quotes the text, which may hold a secret.
+const NOT_JSON = 'not valid JSON; look for a comment, a trailing comma, or a missing quote or bracket';
+
 const READ_ERRORS: Record<string, string> = {
   ENOENT: 'there is no such file',
   EISDIR: 'it is a folder',
@@ -14,7 +17,7 @@ export function invalidInput(message: string): AlertpostError {
   return new AlertpostError('invalid_input', message);
 }
 
-export function sourceName(path: string): string {
+function sourceName(path: string): string {
   return path === '-' ? 'standard input' : path;
 }
 
@@ -53,21 +56,39 @@ export async function readValues(path: string): Promise<{ value: unknown; where:
     const value: unknown = JSON.parse(text);
     if (Array.isArray(value))
       return value.map((item, index) => ({ value: item, where: `${source}, item ${index + 1}` }));
-    return [{ value, where: `${source}, line ${first.number}` }];
-  } catch (error) {
-    // The parser's own message quotes the text, which may hold a secret.
-    const position = /at position (\d+)/.exec(describeError(error))?.[1];
-    const line = position && `, line ${text.slice(0, Number(position)).split('\n').length}`;
-    if (!isLines) throw invalidInput(`${source}${line ?? ''}: not valid JSON`);
+    return [{ value, where: second ? source : `${source}, line ${first.number}` }];
+  } catch {
+    if (!isLines) throw invalidInput(`${source}, line ${firstBadLine(lines)}: ${NOT_JSON}`);
   }
   return lines.map(({ line, number }) => {
     const where = `${source}, line ${number}`;
     try {
       return { value: JSON.parse(line), where };
     } catch {
-      throw invalidInput(`${where}: not valid JSON`);
+      throw invalidInput(`${where}: ${NOT_JSON}`);
     }
   });
+}
+
+/** Bisects a document that does not parse, since the parser gives no position for some mistakes. */
+function firstBadLine(lines: readonly { line: string; number: number }[]): number | undefined {
+  let [low, high] = [0, lines.length - 1];
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    const start = lines.slice(0, middle + 1).map(({ line }) => `${line}\n`);
+    if (couldContinue(start.join(''))) low = middle + 1;
+    else high = middle;
+  }
+  return lines[low]?.number;
+}
+
+function couldContinue(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch (error) {
+    return new RegExp(`Unexpected end of JSON|at position ${text.length}\\b`).test(describeError(error));
+  }
 }
 
 /** The one object in a JSON file. */
@@ -81,9 +102,9 @@ export async function readObject(path: string): Promise<Record<string, unknown>>
 export function readVariable(name: string, shownAs: string): string {
   const value = process.env[name];
   if (value) return value;
-  // What is not a variable's name may be the secret itself.
+  // What is not a variable's name may be the secret itself, and so may a long run of capitals.
   throw invalidInput(
-    /^[A-Z_][A-Z\d_]*$/.test(name)
+    /^[A-Z_][A-Z\d_]*$/.test(name) && !/[A-Z\d]{20}/.test(name)
       ? `The variable ${name} is not set`
       : `${shownAs} takes the name of a variable that is set`,
   );

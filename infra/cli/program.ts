@@ -3,18 +3,27 @@ import { Command } from 'commander';
 import { addDestinationCommands } from './destinations.js';
 import { addLocalCommands } from './local.js';
 import { addOperatorCommands } from './operate.js';
-import { examples, printable } from './output.js';
+import { examples, printError } from './output.js';
 import { addSendCommand } from './send.js';
 
+function printUsageError(json: boolean, text: string): void {
+  const message = text
+    .replace(/^error: /, '')
+    .trim()
+    .replaceAll('\n', ' ');
+  printError(json, 'invalid_input', message);
+  if (!json) console.error('Add --help for usage and examples.');
+}
+
 export function createProgram(): Command {
-  const program = new Command('alertpost')
+  const program: Command = new Command('alertpost')
     .description('Ordered delivery of alert notifications to webhooks.')
-    .version(createRequire(import.meta.filename)('alertpost/package.json').version)
+    // Without -V, which would also match a title such as "-Value low".
+    .version(createRequire(import.meta.filename)('alertpost/package.json').version, '--version')
     .option('--stack <name>', 'the CloudFormation stack to use')
     .option('--json', 'print JSON')
     .configureHelp({ showGlobalOptions: true })
-    .configureOutput({ outputError: (text, write) => write(text.split('\n').map(printable).join('\n')) })
-    .showHelpAfterError('Add --help for usage and examples.')
+    .configureOutput({ outputError: (text) => printUsageError(program.opts().json === true, text) })
     .exitOverride();
   addLocalCommands(program);
   addSendCommand(program);

@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
 import { AlertpostError, describeError } from '../../functions/contract/errors.js';
-import { notificationIdOf } from '../../functions/contract/ids.js';
+import { eventIdFor, notificationIdOf } from '../../functions/contract/ids.js';
 import { type Job, parseJob } from '../../functions/contract/job.js';
-import { eventIdFor, SqsNotificationDispatcher } from '../../functions/index.js';
 import { invalidInput, readValues, repeatable, splitPair } from './input.js';
 import { examples, plural, print } from './output.js';
 import { findTarget } from './target.js';
@@ -53,6 +52,7 @@ async function send(file: string | undefined, flags: Flags, command: Command): P
   const isPiped = !hasFlags && !process.stdin.isTTY;
   const jobs = file !== undefined || isPiped ? await readJobs(file ?? '-') : [jobFromFlags(flags)];
 
+  const { SqsNotificationDispatcher } = await import('../../functions/dispatch/sqs-dispatcher.js');
   const dispatcher = new SqsNotificationDispatcher(await findTarget(stack));
   for (let done = 0; done < jobs.length; ) {
     const results = await Promise.allSettled(
@@ -82,7 +82,7 @@ async function readJobs(path: string): Promise<Job[]> {
   const problems: string[] = [];
   const jobs = (await readValues(path)).flatMap(({ value, where }) => {
     try {
-      return [parseJob(value)];
+      return [checkTimes(parseJob(value))];
     } catch (error) {
       problems.push(`${where}: ${describeError(error)}`);
       return [];
@@ -92,6 +92,16 @@ async function readJobs(path: string): Promise<Job[]> {
   const shown = problems.slice(0, MAX_PROBLEMS_SHOWN);
   if (problems.length > shown.length) shown.push(`And ${problems.length - shown.length} more`);
   throw new AlertpostError('invalid_job', `${shown.join('. ')}. Nothing was sent`);
+}
+
+/** Ten digits are seconds: as milliseconds they would show as early 1970. */
+function checkTimes(job: Job): Job {
+  for (const field of ['startTime', 'endTime'] as const) {
+    const time = job.message[field];
+    if (time >= 1e9 && time < 1e10)
+      throw invalidInput(`message.${field}: ${time} looks like epoch seconds; give milliseconds`);
+  }
+  return job;
 }
 
 function jobFromFlags({

@@ -7,10 +7,10 @@ import {
   VARIABLES,
 } from '../../functions/contract/environment.js';
 import { AlertpostError } from '../../functions/contract/errors.js';
-import { type AdminOptions, AlertpostAdmin } from '../../functions/index.js';
+import type { AdminOptions, AlertpostAdmin } from '../../functions/index.js';
 import { findLocal } from './running-local.js';
 
-export interface Session {
+interface Session {
   admin: AlertpostAdmin;
   json: boolean;
 }
@@ -32,7 +32,10 @@ export async function findTarget(stack: string | undefined): Promise<AdminOption
 
 export async function openSession(command: Command): Promise<Session> {
   const { stack, json } = command.optsWithGlobals();
-  return { admin: new AlertpostAdmin(await findTarget(stack)), json: json === true };
+  const target = await findTarget(stack);
+  // Only now, so that help and mistakes do not wait for the AWS SDK to load.
+  const { AlertpostAdmin } = await import('../../functions/admin/admin.js');
+  return { admin: new AlertpostAdmin(target), json: json === true };
 }
 
 async function readOutputs(StackName: string): Promise<AdminOptions> {

@@ -41,12 +41,12 @@ async function feedback(stage: Stage, { admin }: LocalStack): Promise<void> {
   await tick(95);
   await stage.until(
     'a failed attempt',
-    async () => (await admin.history('disk'))[0]?.notifications[0]?.outcome === 'waiting',
+    async () => (await admin.history('disk'))[0]?.notifications[0]?.lastError !== undefined,
   );
-  await tick(60);
+  await stage.until('a tick with errors', async () => (await tick(60)).executionErrors.length > 0);
   await hook.start();
   stage.say('storage', 'is back');
-  await stage.until('both notifications', () => hook.accepted.length === 2);
+  await stage.until('the resolve', () => hook.accepted.some((text) => text.includes('RESOLVED')));
   await stage.until('a tick without errors', async () => (await tick(60)).executionErrors.length === 0);
 }
 
@@ -74,6 +74,11 @@ async function outage(stage: Stage, { admin }: LocalStack): Promise<void> {
   pager.usual = 200;
   stage.say('pager', 'is back');
   await stage.until('recovery', async () => (await admin.parked('pager')).length === 0);
+  await stage.until('the resolve at both', async () =>
+    (await admin.history('errors')).every(({ notifications }) =>
+      notifications.some(({ state, outcome }) => state === 'OK' && outcome === 'delivered'),
+    ),
+  );
   for (const { destinationId, notifications } of await admin.history('errors')) {
     const ends = notifications.map(
       ({ state, outcome, attempts }) => `${state} ${outcome} (${plural(attempts, 'attempt')})`,

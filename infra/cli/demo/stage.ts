@@ -11,7 +11,7 @@ import type { LocalStack } from '../../local/index.js';
 import { createTable } from '../../local/resources.js';
 import { paint, printJson } from '../output.js';
 
-const PATIENCE_MS = 15_000;
+const PATIENCE_MS = 60_000;
 
 export interface Receiver {
   url: string;

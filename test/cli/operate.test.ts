@@ -1,0 +1,85 @@
+import { Webhook } from 'standardwebhooks';
+import width from 'string-width';
+import { expect, it, vi } from 'vitest';
+import { table } from '../../infra/cli/output.js';
+import { job } from '../support/jobs.js';
+import { eventually } from '../support/local.js';
+import { startReceiver } from '../support/receiver.js';
+import { connected } from './run.js';
+
+// Each test starts many processes.
+vi.setConfig({ testTimeout: 300_000 });
+
+it('saves, lists, rotates, tests and deletes a destination, and shows none of its secrets', async () => {
+  const receiver = await startReceiver();
+  const { run, json } = await connected({
+    env: { HOOK: `${receiver.url}/s3cret` },
+    files: {
+      'ops.json': '{"id": "ops", "service": "generic", "headers": {"X-Team": "core"}}',
+      'token.txt': 'Bearer s3cret\r\n',
+    },
+  });
+  await json(
+    'destinations put --file ops.json --from-env url=HOOK --from-file headers.Authorization=token.txt',
+  );
+  const listed = await run('destinations list');
+  expect(listed.stdout).toMatch(/^ID +SERVICE.*\nops +generic .*http:\/\/127/);
+  expect(listed.stdout + JSON.stringify(await json('destinations list'))).not.toContain('s3cret');
+
+  const { secret } = await json('destinations rotate-secret ops');
+  expect(await json('destinations test ops')).toMatchObject({ delivered: true, status: 200 });
+  const [{ url, headers, body }] = receiver.requests;
+  expect(url).toBe('/hook/s3cret');
+  expect(headers).toMatchObject({ authorization: 'Bearer s3cret', 'x-team': 'core' });
+  expect(new Webhook(secret).verify(body, headers)).toEqual(JSON.parse(body));
+
+  receiver.answer = () => ({ status: 404, body: 'no_service' });
+  expect(await run('destinations test ops')).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/not delivered.*404.*no_service/),
+  });
+  await json('destinations delete ops');
+  expect(await run('parked ops')).toEqual({
+    code: 3,
+    stdout: '',
+    stderr: 'alertpost: There is no destination "ops"\n',
+  });
+});
+
+it('follows a page from parked to replayed, and lets no control character through', async () => {
+  const receiver = await startReceiver(() => ({ status: 400, body: 'invalid_blocks' }));
+  const { run, json, admin, dispatcher } = await connected();
+  await admin.putDestination({ id: 'ops', service: 'generic', url: receiver.url });
+  const title = 'CPU\x1b[2J\x9b\r\u202ehigh';
+  await dispatcher.dispatch(job(title, 'ALERT', { message: { title } }));
+  await eventually(async () => {
+    expect((await admin.history('a1'))[0].notifications[0].outcome).toBe('parked');
+    expect((await admin.health('ops')).status).toBe('failing');
+  });
+
+  const shown = await Promise.all(
+    ['status', 'parked ops', 'history a1', 'parked ops --json'].map((args) => run(args)),
+  );
+  const [status, parked, history, parkedJson] = shown.map(({ stdout }) => stdout);
+  expect(status).toMatch(/^Queue: .*0 dead letters\n.*\nops +generic +failing +1 .*400.*invalid_blocks/s);
+  expect(parked).toMatch(/a1 +ALERT +CPU\\u001b\[2J\\u009b\\u000d\\u202ehigh +rejected +1 /);
+  expect(history).toMatch(/ALERT +parked +1 .*rejected.*400/);
+  expect(JSON.parse(parkedJson)[0].job.message.title).toBe(title);
+  for (const { stdout } of shown) expect(stdout.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
+
+  await json('destinations disable ops');
+  expect((await admin.health('ops')).status).toBe('disabled');
+  receiver.answer = () => 200;
+  await json('destinations enable ops');
+  expect(await json('replay ops')).toEqual({ replayed: 1 });
+  await eventually(() => expect(receiver.accepted()).toHaveLength(1));
+  expect(await json('redrive')).toEqual({ redriven: 0, unreadable: 0 });
+});
+
+it('aligns a table by what the terminal shows', () => {
+  const rows = table(
+    ['NAME', '|'],
+    ['日本語', '🔥', 'e\u0301', 'x'.repeat(500)].map((name) => [name, '|']),
+  );
+  expect(new Set(rows.map((row) => width(row)))).toEqual(new Set([103]));
+});

@@ -1,0 +1,82 @@
+import { expect, it } from 'vitest';
+import { createProgram } from '../../infra/cli/program.js';
+import { job } from '../support/jobs.js';
+import { startStack } from '../support/local.js';
+import { startReceiver } from '../support/receiver.js';
+import { commandLine } from './run.js';
+
+it('every command has help with an example', () => {
+  const leaves = (command) => (command.commands.length > 0 ? command.commands.flatMap(leaves) : [command]);
+  const commands = leaves(createProgram());
+  expect(commands).toHaveLength(15);
+  for (const command of commands) {
+    let help = '';
+    command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+    expect(help).toMatch(new RegExp(`Examples:\n  alertpost (destinations )?${command.name()}`));
+  }
+});
+
+it.each([
+  ['stat\x1b[2Jus', /unknown command 'stat\\u001b/],
+  ['send --to ops --title High', /--alert or --event/],
+  ['send missing.json', /Cannot read missing.json: there is no such file/],
+  ['destinations put ops --url https://example.com/s3cret', /A URL is a secret/],
+  ['destinations put ops --from-env url=https://example.com/s3cret', /name of a variable/],
+  ['destinations put ops --from-env routingKey=R0S3CRET0123456789ABCDEF01234567', /name of a variable/],
+  ['destinations put ops --from-file url=https://example.com/s3cret', /the file for url/],
+])('%j exits with 2, and shows no stack trace or secret', async (args, message) => {
+  const { code, stdout, stderr } = await commandLine().run(args);
+  expect({ code, stdout }).toEqual({ code: 2, stdout: '' });
+  expect(stderr).toMatch(message);
+  expect(stderr).not.toMatch(/s3cret|\n +at /i);
+});
+
+it('prints a usage error as JSON too', async () => {
+  const { code, stderr } = await commandLine().run('history --json');
+  expect(code).toBe(2);
+  expect(JSON.parse(stderr)).toEqual({
+    error: { code: 'invalid_input', message: "missing required argument 'alert'" },
+  });
+});
+
+it('exits with 1 and says how much was queued when SQS is down', async () => {
+  const stack = await startStack();
+  await stack.stop();
+  const { code, stderr } = await commandLine({ env: stack.env }).run('send --json', JSON.stringify(job()));
+  expect(code).toBe(1);
+  expect(JSON.parse(stderr).error).toEqual({
+    code: 'dispatch_failed',
+    message: expect.stringContaining('Queued 0 of 1 job'),
+  });
+});
+
+it("--stack takes the target from CloudFormation's outputs, and exits with 3 if there is none", async () => {
+  const { env, admin } = await startStack();
+  await admin.putDestination({ id: 'ops', service: 'generic', url: 'http://127.0.0.1:1/' });
+  const outputs = Object.entries({
+    QueueUrl: env.ALERTPOST_QUEUE_URL,
+    DeadLetterQueueUrl: env.ALERTPOST_DEAD_LETTER_QUEUE_URL,
+    StateTable: env.ALERTPOST_STATE_TABLE,
+    HealthTable: env.ALERTPOST_HEALTH_TABLE,
+    DestinationsTable: env.ALERTPOST_DESTINATIONS_TABLE,
+  }).map(
+    ([name, value]) =>
+      `<member><OutputKey>AlertsAlertpost${name}0A1B2C3D</OutputKey><OutputValue>${value}</OutputValue></member>`,
+  );
+  const stacks = `<Stacks><member><Outputs>${outputs.join('')}</Outputs></member></Stacks>`;
+  const cloudFormation = await startReceiver(({ body }) =>
+    new URLSearchParams(body).get('StackName') === 'prod'
+      ? {
+          status: 200,
+          body: `<DescribeStacksResponse><DescribeStacksResult>${stacks}</DescribeStacksResult></DescribeStacksResponse>`,
+        }
+      : { status: 400, body: '<ErrorResponse><Error><Code>ValidationError</Code></Error></ErrorResponse>' },
+  );
+  const aws = Object.fromEntries(Object.entries(env).filter(([name]) => name.startsWith('AWS_')));
+  const { run, json } = commandLine({ env: { ...aws, AWS_ENDPOINT_URL_CLOUDFORMATION: cloudFormation.url } });
+  expect((await json('status --stack prod')).destinations).toMatchObject([{ id: 'ops', status: 'healthy' }]);
+  expect(await run('status --stack typo')).toMatchObject({
+    code: 3,
+    stderr: expect.stringContaining('no stack "typo"'),
+  });
+});
