@@ -1,0 +1,23 @@
+import { DestinationHealth } from '../../functions/health/destination-health.js';
+import { healthItems } from '../../functions/store/health.js';
+import { Table } from '../../functions/store/table.js';
+import { SILENT } from '../../functions/telemetry/telemetry.js';
+
+/** The health of `ops`, as a worker of its own sees it: it shares nothing but DynamoDB. */
+export function worker({ config, publish }) {
+  const items = healthItems(new Table(config.dynamodb, config.healthTable), 'ops');
+  return new DestinationHealth(items, { settings: config.settings, publish, logger: SILENT });
+}
+
+export function failure(id, rest = {}) {
+  const at = Date.now();
+  const outcome = { kind: 'retryable', failure: { code: 'http_status', message: 'HTTP 503', status: 503 } };
+  return { id, destinationId: 'ops', notificationId: id, number: 1, startedAt: at, at, outcome, ...rest };
+}
+
+export const success = () => ({ id: 'ok', destinationId: 'ops', at: Date.now() });
+
+export const streak = async ({ admin }) => (await admin.health('ops')).consecutiveFailures;
+
+export const levels = (stack) =>
+  stack.events('consecutive_failure').map(({ data }) => data.consecutive_failures);
