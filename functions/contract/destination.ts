@@ -1,6 +1,6 @@
 import * as z from 'zod';
 
-export const destinationIdSchema = z
+const destinationIdSchema = z
   .string()
   .regex(/^\w[\w.:@-]{0,127}$/, 'expected 1 to 128 letters, digits or _ . : @ -, not starting with a mark');
 

@@ -14,7 +14,7 @@ import type { Answer } from './service.js';
 /** Shorter than most receivers' own, and long enough to span a burst. */
 const IDLE_SOCKET_MS = 30_000;
 
-export interface WebhookRequest {
+interface WebhookRequest {
   url: URL;
   headers: Record<string, string>;
   body: string;
