@@ -1,6 +1,8 @@
 import { AlertpostError, describeError } from './errors.js';
 
 const CALL_TIMEOUT_MS = 5000;
+/** Node fires a longer timer at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** The SDK waits for ever by default. This leaves it time to try a silent request again within a call. */
 export const CLIENT_CONFIG = {
@@ -14,7 +16,7 @@ export const SQS_CLIENT_CONFIG = { ...CLIENT_CONFIG, useQueueUrlAsEndpoint: fals
 export function within<T>(ms: number, work: Promise<T>, onTimeout: () => T): Promise<T> {
   let timer: NodeJS.Timeout;
   const late = new Promise<void>((resolve) => {
-    timer = setTimeout(resolve, ms);
+    timer = setTimeout(resolve, Math.min(ms, MAX_TIMER_MS));
   });
   return Promise.race([work, late.then(onTimeout)]).finally(() => clearTimeout(timer));
 }

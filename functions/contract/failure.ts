@@ -1,6 +1,6 @@
 import * as z from 'zod';
 
-export const FAILURE_CODES = [
+const FAILURE_CODES = [
   'http_status',
   'throttled',
   'redirect',

@@ -14,8 +14,6 @@ import { createTransport, type Transport } from '../webhook/transport.js';
 const RETRY_DELAYS_MS = [250, 1000];
 /** A longer `Retry-After` ends the attempts. */
 const MAX_WAIT_MS = 10_000;
-/** Node fires a longer timer at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface DirectOptions
   extends Pick<DeliverySettings, 'allowedHosts' | 'proxyUrl' | 'attemptTimeoutSeconds'> {
@@ -75,7 +73,7 @@ export class DirectDelivery {
 
   /** Resolves when nothing is under way, or after `onDeadline` has run. */
   finish(deadlineMs: number, onDeadline: () => void = () => undefined): Promise<void> {
-    return within(Math.min(deadlineMs, MAX_TIMER_MS), this.#idle(), onDeadline);
+    return within(deadlineMs, this.#idle(), onDeadline);
   }
 
   async #idle(): Promise<void> {
