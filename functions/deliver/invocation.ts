@@ -5,7 +5,7 @@ import { emptyRecord } from '../policy/event-record.js';
 import { batchGet } from '../store/batch-get.js';
 import { EventItem, eventItemKey } from '../store/events.js';
 import { AlertFeedback } from '../store/feedback.js';
-import { healthItems, standingKey } from '../store/health.js';
+import { standingKey } from '../store/health.js';
 import type { Worker } from './worker.js';
 
 /** For the writes that follow an attempt. */
@@ -34,7 +34,7 @@ export async function openInvocation(
     { table: worker.state, keys: notifications.map(({ eventKey }) => eventItemKey(eventKey)) },
     // Every change to health is conditional, so a stale read costs a retry or one more request, and no more.
     {
-      table: worker.health,
+      table: worker.health.table,
       keys: notifications.map(({ job }) => standingKey(job.channel.webhookId)),
       eventual: true,
     },
@@ -55,12 +55,12 @@ export async function openInvocation(
           emptyRecord(notification),
         );
       }),
-    // A destination that the batch reaches late is read afresh.
     health: (destinationId) =>
-      once(healths, destinationId, (id) => {
-        const isRecent = Date.now() - startedAt < 1000;
-        return new DestinationHealth(healthItems(worker.health, id, isRecent ? fetched : undefined), context);
-      }),
+      once(
+        healths,
+        destinationId,
+        (id) => new DestinationHealth(worker.health.open(id, fetched, startedAt), context),
+      ),
     feedback: (alertKey) => once(feedbacks, alertKey, (key) => new AlertFeedback(worker.state, key)),
     hasTimeForAttempt: () => remainingMs() >= settings.attemptTimeoutSeconds * 1000 + RESERVE_MS,
   };

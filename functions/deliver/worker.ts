@@ -4,6 +4,7 @@ import type { StackConfig } from '../contract/environment.js';
 import { Sender } from '../messaging/sender.js';
 import type { Publish } from '../messaging/topic.js';
 import { DestinationItems } from '../store/destinations.js';
+import { HealthTable } from '../store/health.js';
 import { type ReadSecret, Secrets } from '../store/secrets.js';
 import { Table } from '../store/table.js';
 import type { Telemetry } from '../telemetry/telemetry.js';
@@ -24,7 +25,7 @@ export interface DeliverConfig extends StackConfig {
 export interface Worker extends DeliverConfig {
   transport: Transport;
   state: Table;
-  health: Table;
+  health: HealthTable;
   destinations: Destinations;
   queue: Sender;
   deadLetters: Sender;
@@ -37,7 +38,7 @@ export function createWorker(config: DeliverConfig): Worker {
     ...config,
     transport: config.transport ?? createTransport(config.settings),
     state: new Table(dynamodb, config.stateTable),
-    health: new Table(dynamodb, config.healthTable),
+    health: new HealthTable(new Table(dynamodb, config.healthTable)),
     destinations: new Destinations(destinationItems, new Secrets(config.readSecret)),
     queue: new Sender(sqs, config.queueUrl),
     deadLetters: new Sender(sqs, config.deadLetterQueueUrl),

@@ -7,6 +7,8 @@ import type { Fetched } from './batch-get.js';
 import { type ItemKind, SharedItem } from './shared-item.js';
 import { type Key, paged, type Table } from './table.js';
 
+const MAX_SHARED = 1000;
+
 const STANDING: ItemKind<Standing> = { schema: standingSchema, empty: GOOD_STANDING };
 
 const STREAK: ItemKind<Streak> = {
@@ -29,16 +31,33 @@ export function standingKey(destinationId: string): Key {
   return { pk: partitionOf(destinationId), sk: 'standing' };
 }
 
-/** `fetched`, if given, already holds the standing. */
-export function healthItems(table: Table, destinationId: string, fetched?: Fetched): HealthItems {
+export function healthItems(table: Table, destinationId: string): HealthItems {
   const key = standingKey(destinationId);
-  const read = fetched?.(key, standingSchema);
-  // That read may be stale, and a disable that was just lifted must park nothing.
-  const isDisabled = statusOf(read?.value ?? GOOD_STANDING) === 'disabled';
   return {
-    standing: new SharedItem(table, key, STANDING, isDisabled ? undefined : read),
+    standing: new SharedItem(table, key, STANDING),
     streak: new SharedItem(table, { ...key, sk: 'streak' }, STREAK),
   };
+}
+
+/** Lets the batches that one process runs at once share their writes, rather than race each other. */
+export class HealthTable {
+  readonly table: Table;
+  readonly #items = new Map<string, HealthItems>();
+
+  constructor(table: Table) {
+    this.table = table;
+  }
+
+  /** `fetched` holds the standing, from a read that began at `at`. */
+  open(destinationId: string, fetched: Fetched, at: number): HealthItems {
+    if (this.#items.size >= MAX_SHARED) this.#items.clear();
+    const items = this.#items.get(destinationId) ?? healthItems(this.table, destinationId);
+    this.#items.set(destinationId, items);
+    const read = fetched(standingKey(destinationId), standingSchema);
+    // That read may be stale, and a disable that was just lifted must park nothing.
+    items.standing.prime(statusOf(read.value ?? GOOD_STANDING) === 'disabled' ? undefined : read, at);
+    return items;
+  }
 }
 
 /** Where `recover` stopped: after a health item, or after an event of the destination that follows it. */

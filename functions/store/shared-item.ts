@@ -36,11 +36,16 @@ export class SharedItem<T> {
   readonly #waiting: Change<T>[] = [];
   #writing = false;
 
-  constructor(table: Table, key: Key, kind: ItemKind<T>, read?: Read<T>) {
+  constructor(table: Table, key: Key, kind: ItemKind<T>) {
     this.#table = table;
     this.#key = key;
     this.#kind = kind;
-    if (read) this.#known = { read: Promise.resolve(read), at: Date.now() };
+  }
+
+  /** Takes a read that began at `at`, unless something newer is known. Without one, the next use reads afresh. */
+  prime(read: Read<T> | undefined, at: number): void {
+    if (this.#writing || (this.#known && this.#known.at > at)) return;
+    this.#known = read && { read: Promise.resolve(read), at };
   }
 
   async current(): Promise<T> {
