@@ -1,13 +1,13 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join, posix } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { VARIABLES } from '../../functions/contract/environment.js';
 import { FAILURE_CODES } from '../../functions/contract/failure.js';
 import { decodeMessage } from '../../functions/contract/message.js';
 import { parseSettings, SETTING_NAMES } from '../../functions/contract/settings.js';
 import { AlertpostAdmin, operatorEventSchema } from '../../functions/index.js';
-import { blocks, PAGES, ROOT, read, relativeLinks } from './markdown.js';
+import { anchors, blocks, PAGES, ROOT, read, relativeLinks } from './markdown.js';
 
 /** Inside the package, so that `alertpost` resolves through `exports` to what was built. */
 function scratchFolder() {
@@ -67,6 +67,21 @@ describe('the code in the docs', () => {
 });
 
 describe('the links in the docs', () => {
+  it('lead to files and headings that exist', () => {
+    const isBroken = (page, link) => {
+      const [path, anchor] = link.split('#');
+      const target = path ? posix.join(posix.dirname(page), path) : page;
+      if (!existsSync(join(ROOT, target))) return true;
+      return anchor !== undefined && !anchors(target).includes(anchor);
+    };
+    const broken = PAGES.flatMap((page) =>
+      relativeLinks(page)
+        .filter((link) => isBroken(page, link))
+        .map((link) => `${page}: ${link}`),
+    );
+    expect(broken).toEqual([]);
+  });
+
   it('lead from the README to every page', () => {
     expect(['README.md', ...relativeLinks('README.md')]).toEqual(expect.arrayContaining(PAGES));
   });
