@@ -1,6 +1,6 @@
 import * as z from 'zod';
 
-const FAILURE_CODES = [
+export const FAILURE_CODES = [
   'http_status',
   'throttled',
   'redirect',
