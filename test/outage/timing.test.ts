@@ -37,7 +37,7 @@ function story(name, settings, tell) {
         createRecover(config)({}, { getRemainingTimeInMillis });
       const accepted = (to = 'ops') =>
         posts.filter((post) => post.isAccepted && post.to === to).map(({ title }) => title);
-      await tell({ world, admin, put, posts, pass, send, recover, accepted });
+      await tell({ world, admin, dispatcher, put, posts, pass, send, recover, accepted });
     }),
   );
 }
@@ -173,5 +173,21 @@ story(
     }
     await pass(5);
     expect(accepted().sort()).toEqual([...'012345678']);
+  },
+);
+
+story(
+  'a hanging receiver does not hold up the next notification of a group in its batch',
+  {},
+  async ({ world, dispatcher, put, pass, send, accepted }) => {
+    await put('slow');
+    world.moods.set('slow', 'hang');
+    await dispatcher.dispatch(job('stuck', 'ALERT', { to: 'slow' }));
+    await send('firing');
+    await pass(0.5);
+    await send('resolve', 'OK');
+    await pass(4);
+    expect(world.running).toBe(1);
+    expect(accepted()).toEqual(['firing', 'resolve']);
   },
 );
