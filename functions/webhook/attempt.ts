@@ -79,8 +79,8 @@ function signingSecrets({ destination, retiring }: Target, now: number): string[
 // Not `searchParams.set`, which would spell the URL's own parameters anew and could break their signature.
 function withQuery(text: string, parameters: Record<string, string>): URL {
   const url = new URL(text);
+  if (Object.keys(parameters).length === 0) return url;
   const added = new URLSearchParams(parameters);
-  if (added.size === 0) return url;
   const isKept = (pair: string): boolean =>
     [...new URLSearchParams(pair).keys()].some((name) => !added.has(name));
   url.search = [...url.search.slice(1).split('&').filter(isKept), added].join('&');

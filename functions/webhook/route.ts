@@ -1,0 +1,79 @@
+import dns from 'node:dns';
+import http from 'node:http';
+import https from 'node:https';
+import { isIP, type LookupFunction } from 'node:net';
+import { unescape as percentDecode } from 'node:querystring';
+import { rejected } from '../contract/failure.js';
+import { type Cutoff, exchange, KnownFailure } from './exchange.js';
+import type { AddressGuard } from './guard.js';
+import type { Answer } from './service.js';
+
+export interface WebhookRequest {
+  url: URL;
+  headers: Record<string, string>;
+  body: string;
+  ca?: string;
+}
+
+/** A way to the receivers, which reaches only the addresses that the guard allows. */
+export type Route = (request: WebhookRequest, cutoff: Cutoff) => Promise<Answer>;
+
+export function directRoute(guard: AddressGuard, sockets: http.AgentOptions, timeoutMs: number): Route {
+  const lookup: LookupFunction = (hostname, _, done) => {
+    usableAddresses(guard, hostname).then(
+      (addresses) => done(null, addresses),
+      (error) => done(error, []),
+    );
+  };
+  const agentOptions = {
+    ...sockets,
+    lookup,
+    autoSelectFamily: true,
+    // Node's default gives up on an address after 250 ms, which a distant receiver can need.
+    autoSelectFamilyAttemptTimeout: Math.ceil(Math.min(1000, timeoutMs / 4)),
+  };
+  const agents: Record<string, http.Agent> = {
+    'http:': new http.Agent(agentOptions),
+    'https:': new https.Agent(agentOptions),
+  };
+  return (request, cutoff) => {
+    const options = requestOptions(request, agents);
+    const host = options.hostname ?? '';
+    // Node looks up no host that is an address already.
+    const refusal = guard.allowsName(host) || !isIP(host) ? undefined : guard.refusal(host);
+    return refusal ? Promise.reject(blocked(refusal)) : exchange(options, request.body, cutoff);
+  };
+}
+
+/** The addresses of a host that may be used. The socket gets these, and resolves nothing itself. */
+export async function usableAddresses(guard: AddressGuard, hostname: string): Promise<dns.LookupAddress[]> {
+  const found = await dns.promises.lookup(hostname, { all: true });
+  const usable = guard.allowsName(hostname) ? found : found.filter(({ address }) => !guard.refusal(address));
+  if (usable.length > 0) return usable;
+  throw blocked(guard.refusal(found[0]?.address ?? '::'));
+}
+
+// Not `urlToHttpOptions`, which throws on a password with a bare % in it.
+export function requestOptions(
+  { url, headers, ca }: WebhookRequest,
+  agents: Record<string, http.Agent>,
+): https.RequestOptions {
+  const { protocol, hostname, port, pathname, search, username, password } = url;
+  return {
+    method: 'POST',
+    protocol,
+    hostname: hostname.startsWith('[') ? hostname.slice(1, -1) : hostname,
+    port: port ? Number(port) : undefined,
+    path: pathname + search,
+    auth: username || password ? percentDecode(`${username}:${password}`) : undefined,
+    headers,
+    ca,
+    agent: agents[protocol],
+  };
+}
+
+function blocked(range: string | undefined): KnownFailure {
+  return new KnownFailure(
+    rejected('blocked_address', `its address is blocked (${range}); allowedHosts can allow it`),
+  );
+}
