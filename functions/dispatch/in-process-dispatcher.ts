@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import PQueue from 'p-queue';
+import fastq from 'fastq';
 import {
   type AlertError,
   MAX_FAILURES_PER_ALERT,
@@ -40,7 +40,7 @@ export interface InProcessStats {
 export class InProcessNotificationDispatcher implements NotificationDispatcher {
   readonly #delivery: DirectDelivery;
   readonly #logger: Logger;
-  readonly #workers = new PQueue({ concurrency: WORKERS });
+  readonly #workers = fastq.promise((run: () => Promise<Outcome | undefined>) => run(), WORKERS);
   readonly #unfinished = new Set<Job>();
   readonly #failures = new Map<string, AlertError[]>();
   readonly #stats: InProcessStats = { delivered: 0, failed: 0, droppedOnOverflow: 0, droppedOnShutdown: 0 };
@@ -84,7 +84,7 @@ export class InProcessNotificationDispatcher implements NotificationDispatcher {
   }
 
   #accept(job: Job): void {
-    if (this.#unfinished.size - this.#workers.pending >= MAX_WAITING) {
+    if (this.#unfinished.size - this.#workers.running() >= MAX_WAITING) {
       this.#fail(job, 'droppedOnOverflow', {
         code: 'dropped',
         message: `dropped, since ${MAX_WAITING} were already waiting`,
@@ -95,7 +95,7 @@ export class InProcessNotificationDispatcher implements NotificationDispatcher {
     const { signal } = this.#shutdown;
     // A worker is held for an attempt, and not for the wait before the next.
     const schedule = (run: () => Promise<Outcome>): Promise<Outcome | undefined> =>
-      this.#workers.add(async () => (signal.aborted ? undefined : run()));
+      this.#workers.push(() => (signal.aborted ? Promise.resolve(undefined) : run()));
     void this.#delivery.deliver(job, schedule, signal).then((outcome) => {
       if (!this.#unfinished.delete(job) || !outcome) return;
       if (outcome.kind === 'delivered') this.#stats.delivered++;

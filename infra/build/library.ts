@@ -4,8 +4,8 @@ import { build, type Plugin } from 'esbuild';
 import { EMULATORS_FILE } from './emulators.js';
 import { writeNotices } from './notices.js';
 
-/** These have no CommonJS build, which Jest needs. */
-const ESM_ONLY = new Set(['p-queue', '@middy/core']);
+/** It has no CommonJS build, which Jest needs. */
+const ESM_ONLY = '@middy/core';
 const UNSHIPPED =
   /^infra\/(build\/|localstack\/|app\.ts|stack\.ts|local\/emulators\.ts)|^functions\/\w+\/index\.ts$|\.d\.ts$/;
 
@@ -22,7 +22,7 @@ export async function buildLibrary(format: 'esm' | 'cjs'): Promise<void> {
     setup(context) {
       context.onResolve({ filter: /./ }, ({ path, kind, importer }) => {
         const isInlined =
-          isCommonJs && (ESM_ONLY.has(path) || importer.slice(process.cwd().length).includes('node_modules'));
+          isCommonJs && (path === ESM_ONLY || importer.slice(process.cwd().length).includes('node_modules'));
         if (kind === 'entry-point' || isInlined) return undefined;
         if (path === './emulators.js')
           return { path: posix.relative(`dist/${format}/infra/local`, EMULATORS_FILE), external: true };

@@ -1,6 +1,6 @@
 import { setTimeout as wait } from 'node:timers/promises';
 import { SendMessageBatchCommand } from '@aws-sdk/client-sqs';
-import PQueue from 'p-queue';
+import fastq from 'fastq';
 import { readStackConfig } from '../../../functions/contract/environment.js';
 import { BATCH_SIZE } from '../../../functions/contract/resources.js';
 import { type DeliverySettings, parseSettings } from '../../../functions/contract/settings.js';
@@ -67,7 +67,6 @@ export const startFloor: Start = async (scope, receiver) => {
   });
   const { sqs } = localClients(env);
   const { queueUrl } = readStackConfig(env);
-  const requests = new PQueue({ concurrency: SEND_REQUESTS });
   const sendBatch = (batch: Note[]) => {
     const Entries = batch.map((note, index) => ({
       Id: String(index),
@@ -77,7 +76,6 @@ export const startFloor: Start = async (scope, receiver) => {
     }));
     return sqs.send(new SendMessageBatchCommand({ QueueUrl: queueUrl, Entries }));
   };
-  return {
-    send: (notes) => requests.addAll(chunks(notes, BATCH_SIZE).map((batch) => () => sendBatch(batch))),
-  };
+  const requests = fastq.promise(sendBatch, SEND_REQUESTS);
+  return { send: (notes) => Promise.all(chunks(notes, BATCH_SIZE).map((batch) => requests.push(batch))) };
 };
