@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { sleep } from '../contract/aws-call.js';
 import type { DestinationRecord } from '../contract/destination.js';
 import { AlertpostError } from '../contract/errors.js';
 import { notificationIdOf } from '../contract/ids.js';
 import { parseJob } from '../contract/job.js';
 import { encodeMessage, nextStamp } from '../contract/message.js';
+import { sleep } from '../contract/timers.js';
 import type { Sender } from '../messaging/sender.js';
 import type { Table } from '../store/table.js';
 import { getTestResult, type TestResult } from '../store/test-results.js';

@@ -1,8 +1,7 @@
 import { AlertpostError, describeError } from './errors.js';
+import { within } from './timers.js';
 
 const CALL_TIMEOUT_MS = 5000;
-/** Node fires a longer timer at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** The SDK waits for ever by default. This leaves it time to try a silent request again within a call. */
 export const CLIENT_CONFIG = {
@@ -11,19 +10,6 @@ export const CLIENT_CONFIG = {
 
 /** An emulator's queue URLs may name a host that does not exist. */
 export const SQS_CLIENT_CONFIG = { ...CLIENT_CONFIG, useQueueUrlAsEndpoint: false } as const;
-
-/** Settles as `work` does, or as `onTimeout` does after `ms`. */
-export function within<T>(ms: number, work: Promise<T>, onTimeout: () => T): Promise<T> {
-  let timer: NodeJS.Timeout;
-  const late = new Promise<void>((resolve) => {
-    timer = setTimeout(resolve, Math.min(ms, MAX_TIMER_MS));
-  });
-  return Promise.race([work, late.then(onTimeout)]).finally(() => clearTimeout(timer));
-}
-
-export function sleep(ms: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, ms));
-}
 
 /** Bounds one call, with its retries and its search for credentials, whoever made the client. */
 export async function callAws<T>(

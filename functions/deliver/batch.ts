@@ -1,5 +1,5 @@
 import type { SQSBatchResponse, SQSRecord } from 'aws-lambda';
-import { within } from '../contract/aws-call.js';
+import { within } from '../contract/timers.js';
 import { deleteMessages, hideMessages } from '../messaging/receipts.js';
 import { deliverGroup, type GroupResult } from './group.js';
 import { openInvocation } from './invocation.js';

@@ -1,10 +1,10 @@
 import { setTimeout as wait } from 'node:timers/promises';
-import { within } from '../contract/aws-call.js';
 import { AlertpostError } from '../contract/errors.js';
 import type { Outcome } from '../contract/failure.js';
 import { notificationIdOf } from '../contract/ids.js';
 import type { Job } from '../contract/job.js';
 import { type DeliverySettings, parseSettings } from '../contract/settings.js';
+import { within } from '../contract/timers.js';
 import { activeTrace, inDeliverySpan } from '../telemetry/spans.js';
 import { attempt, misaddressed } from '../webhook/attempt.js';
 import { type Destination, type ParsedDestination, parseDestination } from '../webhook/destination.js';

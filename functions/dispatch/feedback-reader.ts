@@ -1,8 +1,8 @@
 import DataLoader from 'dataloader';
-import { within } from '../contract/aws-call.js';
 import { type AlertError, toAlertError } from '../contract/dispatcher.js';
 import { describeError } from '../contract/errors.js';
 import { alertKeyOf } from '../contract/ids.js';
+import { within } from '../contract/timers.js';
 import { MAX_KEYS_PER_GET } from '../store/batch-get.js';
 import { readFailures, readSummaries, type Summary } from '../store/feedback.js';
 import type { Read, Table } from '../store/table.js';

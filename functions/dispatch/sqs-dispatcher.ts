@@ -1,11 +1,12 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { SQSClient } from '@aws-sdk/client-sqs';
-import { CLIENT_CONFIG, SQS_CLIENT_CONFIG, within } from '../contract/aws-call.js';
+import { CLIENT_CONFIG, SQS_CLIENT_CONFIG } from '../contract/aws-call.js';
 import type { AlertError, NotificationDispatcher } from '../contract/dispatcher.js';
 import { readResources } from '../contract/environment.js';
 import { notificationIdOf } from '../contract/ids.js';
 import { type NotificationJob, parseJob } from '../contract/job.js';
 import { encodeMessage, nextStamp } from '../contract/message.js';
+import { within } from '../contract/timers.js';
 import { Sender } from '../messaging/sender.js';
 import { Table } from '../store/table.js';
 import { activeTrace } from '../telemetry/spans.js';

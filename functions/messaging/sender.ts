@@ -1,8 +1,9 @@
 import { SendMessageBatchCommand, type SQSClient } from '@aws-sdk/client-sqs';
-import { callAws, sleep } from '../contract/aws-call.js';
+import { callAws } from '../contract/aws-call.js';
 import { AlertpostError, describeError } from '../contract/errors.js';
 import type { OutgoingMessage } from '../contract/message.js';
 import { BATCH_SIZE } from '../contract/resources.js';
+import { sleep } from '../contract/timers.js';
 
 const MAX_BATCH_BYTES = 1024 * 1024;
 const MAX_REQUESTS = 16;

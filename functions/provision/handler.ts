@@ -1,9 +1,9 @@
 import type { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import middy from '@middy/core';
 import type { CloudFormationCustomResourceEvent, Context } from 'aws-lambda';
-import { sleep } from '../contract/aws-call.js';
 import { describeError } from '../contract/errors.js';
 import { fit } from '../contract/text.js';
+import { sleep } from '../contract/timers.js';
 import { DestinationItems } from '../store/destinations.js';
 import { Table } from '../store/table.js';
 import { declare } from './declare.js';

@@ -1,7 +1,8 @@
 import { BatchGetItemCommand, type KeysAndAttributes } from '@aws-sdk/client-dynamodb';
 import type * as z from 'zod';
-import { callAws, sleep } from '../contract/aws-call.js';
+import { callAws } from '../contract/aws-call.js';
 import { AlertpostError } from '../contract/errors.js';
+import { sleep } from '../contract/timers.js';
 import { decodeItem, type Item, type Key, keyOf, type Read, type Table, toAttributes } from './table.js';
 
 export const MAX_KEYS_PER_GET = 100;

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
-import { sleep } from '../contract/aws-call.js';
 import { AlertpostError } from '../contract/errors.js';
+import { sleep } from '../contract/timers.js';
 import type { Key, Read, Table } from './table.js';
 
 const FRESH_FOR_MS = 2000;

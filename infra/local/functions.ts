@@ -1,5 +1,4 @@
 import { setTimeout as wait } from 'node:timers/promises';
-import { within } from '../../functions/contract/aws-call.js';
 import { type Environment, readStackConfig } from '../../functions/contract/environment.js';
 import { describeError } from '../../functions/contract/errors.js';
 import {
@@ -7,6 +6,7 @@ import {
   deliverTimeoutSeconds,
   RECOVER_TIMEOUT_SECONDS,
 } from '../../functions/contract/resources.js';
+import { within } from '../../functions/contract/timers.js';
 import { createHandler as createDeliver } from '../../functions/deliver/handler.js';
 import { topicPublisher } from '../../functions/messaging/topic.js';
 import { createHandler as createRecover } from '../../functions/recover/handler.js';

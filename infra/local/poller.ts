@@ -1,7 +1,7 @@
 import { type Message, ReceiveMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import type { SQSRecord } from 'aws-lambda';
-import { sleep, within } from '../../functions/contract/aws-call.js';
 import { BATCH_SIZE } from '../../functions/contract/resources.js';
+import { sleep, within } from '../../functions/contract/timers.js';
 import type { DeliverHandler } from '../../functions/deliver/handler.js';
 import { deleteMessages } from '../../functions/messaging/receipts.js';
 import { lambdaContext } from './context.js';

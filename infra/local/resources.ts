@@ -2,7 +2,6 @@ import { randomBytes } from 'node:crypto';
 import { CreateTableCommand, DescribeTableCommand, type DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { CreateTopicCommand, SNSClient, SubscribeCommand } from '@aws-sdk/client-sns';
 import { CreateQueueCommand, GetQueueAttributesCommand, type SQSClient } from '@aws-sdk/client-sqs';
-import { sleep } from '../../functions/contract/aws-call.js';
 import {
   type Environment,
   type Resources,
@@ -18,6 +17,7 @@ import {
   visibilityTimeoutSeconds,
 } from '../../functions/contract/resources.js';
 import type { Settings } from '../../functions/contract/settings.js';
+import { sleep } from '../../functions/contract/timers.js';
 import { LOCAL_ACCOUNT, localClients } from './clients.js';
 
 export interface LocalResources {

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { sleep } from '../../functions/contract/aws-call.js';
+import { sleep } from '../../functions/contract/timers.js';
 import { type AlertpostAdmin, AlertpostError, type NotificationDispatcher } from '../../functions/index.js';
 
 export interface SmokeTestOptions {

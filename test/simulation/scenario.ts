@@ -1,7 +1,7 @@
-import { sleep } from '../../functions/contract/aws-call.js';
 import { notificationIdOf } from '../../functions/contract/ids.js';
 import { parseJob } from '../../functions/contract/job.js';
 import { parseSettings } from '../../functions/contract/settings.js';
+import { sleep } from '../../functions/contract/timers.js';
 import { AlertpostAdmin, SqsNotificationDispatcher } from '../../functions/index.js';
 import { between, chance, inVirtualTime, pick } from './clock.js';
 import { SECRET, Witness } from './witness.js';

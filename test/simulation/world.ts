@@ -1,9 +1,9 @@
-import { sleep } from '../../functions/contract/aws-call.js';
 import {
   deliverTimeoutSeconds,
   RECOVER_TIMEOUT_SECONDS,
   visibilityTimeoutSeconds,
 } from '../../functions/contract/resources.js';
+import { sleep } from '../../functions/contract/timers.js';
 import { createHandler as createDeliver } from '../../functions/deliver/handler.js';
 import { createHandler as createRecover } from '../../functions/recover/handler.js';
 import { logsOnly } from '../../functions/telemetry/telemetry.js';

@@ -27,7 +27,7 @@ test('a worker that is killed during deliveries loses and reorders nothing', asy
     new SetQueueAttributesCommand({ QueueUrl: options.queueUrl, Attributes: { VisibilityTimeout: '10' } }),
   );
   const startWorker = () => {
-    const child = spawn(process.execPath, ['--import', 'tsx', 'test/outage/worker.ts'], {
+    const child = spawn(process.execPath, ['--import', 'tsx', 'test/deliver/worker.ts'], {
       env: { ...process.env, ...env },
       stdio: 'inherit',
     });

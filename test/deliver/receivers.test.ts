@@ -7,7 +7,7 @@ import { localClients } from '../../infra/local/clients.js';
 import { job } from '../support/jobs.js';
 import { eventually, startStack } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
-import { startProxy } from './support/servers.js';
+import { startProxy } from '../webhook/support/servers.js';
 
 async function start(answer, settings = {}) {
   const [local, receiver] = [await startStack(settings), await startReceiver(answer)];

@@ -1,0 +1,57 @@
+import { expect } from 'vitest';
+import { story } from '../simulation/story.js';
+
+story(
+  'probes take turns, and change neither reason nor expiry',
+  { retryForSeconds: 1 },
+  async ({ world, admin, posts, pass, send, recover }) => {
+    world.moods.set('ops', 503);
+    await send('a', 'ALERT', 'a');
+    await send('b', 'ALERT', 'b');
+    await pass(10);
+    const held = async () => (await admin.parked('ops')).map(({ reason, expiresAt }) => [reason, expiresAt]);
+    const before = await held();
+    world.moods.set('ops', 404);
+    posts.length = 0;
+    for (let run = 0; run < 3; run++) await recover().then(() => pass(10));
+    expect(posts.map(({ title }) => title)).toEqual(['a', 'b', 'a']);
+    expect(await held()).toEqual(before);
+  },
+);
+
+story(
+  'what was rejected is recovered only once its destination is changed',
+  {},
+  async ({ world, put, pass, send, recover, accepted }) => {
+    world.moods.set('ops', 404);
+    await send('firing');
+    await pass(5);
+    world.moods.clear();
+    await recover().then(() => pass(5));
+    expect(accepted()).toEqual([]);
+    await put('ops');
+    await recover().then(() => pass(5));
+    expect(accepted()).toEqual(['firing']);
+  },
+);
+
+story(
+  'recover passes no manual disable, and goes on next time from where its time ran out',
+  {},
+  async ({ admin, pass, send, recover, accepted }) => {
+    await admin.disable('ops');
+    await pass(1);
+    for (let index = 0; index < 9; index++) await send(String(index), 'ALERT', `e${index}`);
+    await pass(5);
+    await recover().then(() => pass(5));
+    expect(accepted()).toEqual([]);
+    await admin.enable('ops');
+    // Nothing is delivered in between, so only the cursor can keep a run from starting over.
+    for (let run = 0; run < 3; run++) {
+      let looks = 0;
+      await recover(() => (++looks < 3 ? 50_000 : 0));
+    }
+    await pass(5);
+    expect(accepted().sort()).toEqual([...'012345678']);
+  },
+);
