@@ -34,7 +34,7 @@ const PERMISSIONS = {
   },
   recover: {
     queue: ['SendMessage'],
-    stateTable: ['GetItem', 'Query'],
+    stateTable: ['BatchGetItem', 'Query'],
     healthTable: ['GetItem', 'PutItem', 'Scan'],
     destinationsTable: ['GetItem'],
   },

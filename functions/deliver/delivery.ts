@@ -1,6 +1,6 @@
 import type { Failure } from '../contract/failure.js';
 import type { Notification } from '../contract/message.js';
-import { gate } from '../policy/circuit.js';
+import { gate, ownWaitEnd } from '../policy/circuit.js';
 import { admit, isFirstPass } from '../policy/order.js';
 import { waitMs, waitOrPark } from '../policy/retry.js';
 import { misaddressed } from '../webhook/attempt.js';
@@ -41,8 +41,9 @@ export async function deliver(
     return void (await ledger.probeFailed(position, result));
 
   const { settings } = invocation.worker;
-  const step = result.park
-    ? ({ kind: 'park', reason: result.park } as const)
+  const reason = result.park ?? (fallback.isHeldUpByHead() ? 'exhausted' : undefined);
+  const step = reason
+    ? ({ kind: 'park', reason } as const)
     : waitOrPark(notification, result.notBefore, settings, Date.now());
   if (step.kind === 'park') {
     await fallback.openForParked();
@@ -80,7 +81,7 @@ async function tryToSend(
   const standing = await health.standing();
   let passage = gate(standing, envelope.replay?.mode === 'probe', settings, Date.now());
   const waiting = ledger.record.waiting?.messageId === messageId ? ledger.record.waiting : undefined;
-  const ownWait = waiting?.notBefore ?? 0;
+  const ownWait = ownWaitEnd(waiting, standing, settings);
   const isDue = ownWait <= Date.now();
   if (isDue && (passage.kind === 'open' || passage.kind === 'trial') && !invocation.hasTimeForAttempt())
     return 'no time';

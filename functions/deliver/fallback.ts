@@ -1,7 +1,8 @@
 import type { DestinationRecord } from '../contract/destination.js';
 import { deduplicationIdOf, notificationIdOf } from '../contract/ids.js';
 import { encodeMessage, type Notification } from '../contract/message.js';
-import { isFirstPass } from '../policy/order.js';
+import { BATCH_SIZE } from '../contract/resources.js';
+import { isFirstPass, thin } from '../policy/order.js';
 import type { EventItem } from '../store/events.js';
 import { misaddressed } from '../webhook/attempt.js';
 import type { Invocation } from './invocation.js';
@@ -41,6 +42,12 @@ export class Fallback {
 
   openForParked(): Promise<void> {
     return this.#copy((firing) => firing === this.#head);
+  }
+
+  /** A receive shows ten messages of a group. Once those are all copied, later ones stay unseen until the head leaves. */
+  isHeldUpByHead(): boolean {
+    const unthinned = this.#line.length - thin(this.#line).length;
+    return unthinned === BATCH_SIZE && this.#fallbackId !== undefined && !this.#isUncopied(this.#head);
   }
 
   /** Returns when the waiting group must be looked at again. */

@@ -1,5 +1,6 @@
 import type { SQSRecord } from 'aws-lambda';
 import type { Notification } from '../contract/message.js';
+import { BATCH_SIZE } from '../contract/resources.js';
 import { withSuperseded } from '../policy/event-record.js';
 import { admit, thin } from '../policy/order.js';
 import { internalErrorWaitMs } from '../policy/retry.js';
@@ -35,9 +36,11 @@ export async function deliverGroup(
         const followers = liveFollowers(invocation, notification, line.slice(1));
         const wait = await deliver(invocation, notification, followers);
         if (wait) {
-          until = wait.until;
           const thinned = wait.isFailing ? await thinBehind(invocation, notification, followers) : [];
           line = line.filter((message) => !thinned.some((dropped) => dropped === message.notification));
+          // A full batch may hide more of the group, which a fallback is waiting for.
+          const mayShowMore = group.length === BATCH_SIZE && line.length < BATCH_SIZE;
+          until = mayShowMore && invocation.event(notification).record.fallback ? 0 : wait.until;
           break;
         }
       }

@@ -1,11 +1,14 @@
+import type { EventRecord } from '../contract/event-record.js';
 import type { Standing } from '../contract/health-record.js';
 import type { Settings } from '../contract/settings.js';
-import { waitMs } from './retry.js';
+import { scheduledMs, waitMs } from './retry.js';
 import type { FailedAttempt } from './streak.js';
 
 const FAILURES_TO_OPEN = 5;
 /** How long past its time-out a trial may stay silent before its worker is taken to have crashed. */
 const TRIAL_GRACE_MS = 5000;
+/** How much of a cool-down's length is added for notifications that have failed already. */
+const HEAD_START = 0.05;
 
 /** `trial`: the cool-down is over, and one notification may go first. */
 export type Gate =
@@ -23,6 +26,19 @@ export function gate(standing: Standing, isProbe: boolean, settings: Settings, n
   if (trialMs > settings.attemptTimeoutSeconds * 1000 + TRIAL_GRACE_MS) return { kind: 'trial' };
   // Most trials end at once, so look again soon, then less and less often.
   return { kind: 'cooling', until: now + Math.max(1000, trialMs) };
+}
+
+/** When a waiting notification may be tried again, whatever the gate says. */
+export function ownWaitEnd(
+  waiting: EventRecord['waiting'],
+  { coolDown, enabledAt }: Standing,
+  settings: Settings,
+): number {
+  if (!waiting || waiting.at < enabledAt) return 0;
+  if (waiting.attempts === 0 || !coolDown || coolDown.throttled) return waiting.notBefore;
+  // The fault may be its own, so one that was never tried gets the first chance at the trial.
+  const headStartSeconds = Math.floor((scheduledMs(coolDown.round, settings, 0) * HEAD_START) / 1000);
+  return Math.max(waiting.notBefore, coolDown.until + headStartSeconds * 1000);
 }
 
 export function withTrial(standing: Standing, now: number): Standing {
@@ -51,7 +67,9 @@ export function circuitAfterFailure(
   if (!throttled && inARow.length < FAILURES_TO_OPEN) return { inARow, coolDown: undefined };
 
   const round = (current?.round ?? 0) + (isNew ? 1 : 0);
-  const until = Math.max(current?.until ?? 0, at + waitMs(outcome, round, settings, random));
+  // A failing receiver's Retry-After can lengthen the back-off, but not undo it.
+  const leastMs = throttled ? 0 : scheduledMs(round, settings, random);
+  const until = Math.max(current?.until ?? 0, at + leastMs, at + waitMs(outcome, round, settings, random));
   return { inARow, coolDown: { until, round, throttled } };
 }
 

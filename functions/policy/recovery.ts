@@ -10,7 +10,11 @@ export function recoveryFor(
   settings: Settings,
   now: number,
 ): 'newest' | 'probe' | undefined {
-  if (statusOf(standing) === 'healthy') return 'newest';
+  const status = statusOf(standing);
+  // One alert that is refused on every tick keeps a destination failing, though it takes all the others.
+  const isTakingOthers =
+    !standing.coolDown && now - standing.succeededAt < 1.5 * settings.recoverEverySeconds * 1000;
+  if (status === 'healthy' || (status === 'failing' && isTakingOthers)) return 'newest';
   return gate(standing, true, settings, now).kind === 'open' ? 'probe' : undefined;
 }
 

@@ -13,7 +13,10 @@ export type Step = { kind: 'wait'; until: number } | { kind: 'park'; reason: Par
 export function waitMs(outcome: FailedOutcome, nth: number, settings: Settings, random: number): number {
   if (outcome.retryAfterSeconds !== undefined)
     return Math.max(1, Math.ceil(outcome.retryAfterSeconds)) * 1000;
-  const delays = settings.retryDelaysSeconds;
+  return scheduledMs(nth, settings, random);
+}
+
+export function scheduledMs(nth: number, { retryDelaysSeconds: delays }: Settings, random: number): number {
   const delay = delays[Math.min(nth, delays.length) - 1] ?? 1;
   return Math.floor(delay * (1 + JITTER * random)) * 1000;
 }

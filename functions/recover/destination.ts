@@ -4,8 +4,9 @@ import type { Settings } from '../contract/settings.js';
 import { replay } from '../messaging/replay.js';
 import type { Sender } from '../messaging/sender.js';
 import { isInQueue, isProbedSooner, isRecoverable, recoveryFor } from '../policy/recovery.js';
+import { MAX_KEYS_PER_GET } from '../store/batch-get.js';
 import type { DestinationItems } from '../store/destinations.js';
-import { readEvent } from '../store/events.js';
+import { readEvents } from '../store/events.js';
 import { ParkedItems, parkedEventKey } from '../store/parked.js';
 import type { Table } from '../store/table.js';
 import type { Logger } from '../telemetry/telemetry.js';
@@ -40,22 +41,32 @@ export async function recoverDestination(
       return;
     }
   }
-  const chosen = mode === 'probe' ? await chooseProbe(recovery, candidates()) : candidates();
+  const chosen =
+    mode === 'probe' ? await chooseProbe(recovery, candidates()) : chooseReplays(recovery, candidates());
   const count = await replay(recovery.sender, chosen, mode);
   if (count > 0)
     recovery.logger.info(mode === 'probe' ? 'probe queued' : 'replay queued', { destinationId, count });
   return stoppedAt;
 }
 
-async function chooseProbe(
-  { state, settings }: Recovery,
-  candidates: AsyncIterable<Parked>,
-): Promise<Parked[]> {
+async function chooseProbe(recovery: Recovery, candidates: AsyncIterable<Parked>): Promise<Parked[]> {
   let best: Parked | undefined;
   for await (const parked of candidates) {
-    if (best && !isProbedSooner(parked, best)) continue;
-    // It would only wait behind a notification that is being tried already.
-    if (!isInQueue(await readEvent(state, parkedEventKey(parked)), settings, Date.now())) best = parked;
+    if (!best || isProbedSooner(parked, best)) best = (await notInQueue(recovery, [parked]))[0] ?? best;
   }
   return best ? [best] : [];
+}
+
+async function* chooseReplays(recovery: Recovery, candidates: AsyncIterable<Parked>): AsyncGenerator<Parked> {
+  const chunk: Parked[] = [];
+  for await (const parked of candidates) {
+    if (chunk.push(parked) === MAX_KEYS_PER_GET) yield* await notInQueue(recovery, chunk.splice(0));
+  }
+  yield* await notInQueue(recovery, chunk);
+}
+
+/** Any other would only wait behind a notification that is being tried already, and hold up the next. */
+async function notInQueue({ state, settings }: Recovery, chunk: readonly Parked[]): Promise<Parked[]> {
+  const records = await readEvents(state, chunk.map(parkedEventKey));
+  return chunk.filter((_, index) => !isInQueue(records[index], settings, Date.now()));
 }

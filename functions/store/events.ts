@@ -45,8 +45,14 @@ export class EventItem {
   }
 }
 
-export async function readEvent(table: Table, eventKey: string): Promise<EventRecord | undefined> {
-  return (await table.get(eventItemKey(eventKey), eventRecordSchema)).value;
+/** Up to 100 records, in the order of their keys. */
+export async function readEvents(
+  table: Table,
+  eventKeys: readonly string[],
+): Promise<(EventRecord | undefined)[]> {
+  const keys = eventKeys.map(eventItemKey);
+  const fetched = await batchGet({ table, keys });
+  return keys.map((key) => fetched(key, eventRecordSchema).value);
 }
 
 export async function eventsOfAlert(table: Table, alertKey: string): Promise<EventRecord[]> {

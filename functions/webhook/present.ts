@@ -1,3 +1,4 @@
+import { digest, plainId } from '../contract/ids.js';
 import type { Job, State } from '../contract/job.js';
 import { fit, oneLine } from '../contract/text.js';
 
@@ -7,6 +8,11 @@ const MAX_LINK_CHARACTERS = 2000;
 /** The state and the title, on one line. */
 export function headline({ message }: Job): string {
   return oneLine(`[${STATE_WORDS[message.state]}] ${message.title}`);
+}
+
+/** What a receiver groups an incident by. A test message resolves, so it has a key that no real incident has. */
+export function incidentKey({ eventId, message }: Job, maxLength: number): string {
+  return message.state === 'INSUFFICIENT_DATA' ? `test-${digest(eventId)}` : plainId(eventId, maxLength);
 }
 
 /** The link, if it is safe to put behind a button: one bad URL makes a receiver refuse the whole page. */

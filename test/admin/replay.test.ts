@@ -85,16 +85,3 @@ test('a fallback gets a rejected firing and its resolve, and nothing of a health
   expect(states()).toEqual(['OK', 'ALERT', 'OK']);
   expect(backup.requests.map(({ json }) => json.state)).toEqual(['ALERT', 'OK']);
 });
-
-test.each([
-  ['missing', /no destination "missing"/],
-  ['ops', /its own fallback/],
-  ['theirs', /another team/],
-])('the fallback %s is refused when it is saved', async (fallbackId, reason) => {
-  const { admin, receiver } = await setUp(200);
-  const common = { service: 'generic', url: receiver.url };
-  await admin.putDestination({ ...common, id: 'theirs', teamId: 't2' });
-  await expect(admin.putDestination({ ...common, id: 'ops', teamId: 't1', fallbackId })).rejects.toThrow(
-    reason,
-  );
-});

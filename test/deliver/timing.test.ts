@@ -97,3 +97,62 @@ story(
     expect(accepted()).toEqual(['firing', 'resolve']);
   },
 );
+
+story(
+  'a fallback keeps up with a flapping event whose waiting notifications fill a batch',
+  {},
+  async ({ world, put, pass, send, accepted }) => {
+    await put('backup');
+    await put('ops', { fallbackId: 'backup' });
+    world.moods.set('ops', 503);
+    const titles = Array.from({ length: 26 }, (_, index) => String(index));
+    for (const title of titles) await send(title, title % 2 ? 'OK' : 'ALERT').then(() => pass(10));
+    await pass(240);
+    expect(accepted('backup')).toEqual(titles);
+    world.moods.clear();
+    await pass(800);
+    expect(accepted().at(-1)).toBe('25');
+  },
+);
+
+story(
+  'a new page goes first after a cool-down that one failing notification caused',
+  { retryDelaysSeconds: [100], retryForSeconds: 86_400 },
+  async ({ world, admin, posts, pass, send }) => {
+    world.answer = ({ title }) => (title === 'poison' ? 500 : 200);
+    await send('poison', 'ALERT', 'poison');
+    for (let round = 0; round < 8; round++) {
+      for (let look = 0; look < 200 && !(await admin.health('ops')).coolingDownUntil; look++) await pass(5);
+      const before = posts.length;
+      await send('page', 'ALERT', `page${round}`);
+      await pass(130);
+      expect(posts[before].title).toBe('page');
+    }
+  },
+);
+
+story(
+  "a 503's short Retry-After does not keep the circuit from backing off",
+  {},
+  async ({ world, posts, pass, send }) => {
+    world.answer = () => ({ status: 503, retryAfter: '0', body: '' });
+    await send('firing');
+    await pass(60);
+    expect(posts[4].second).toBeLessThan(10);
+    expect(posts.length).toBeLessThanOrEqual(8);
+  },
+);
+
+story(
+  "enabling a destination ends a notification's own Retry-After at its next look",
+  { retryForSeconds: 600 },
+  async ({ world, admin, pass, send, accepted }) => {
+    world.answer = () => ({ status: 503, retryAfter: '40000', body: '' });
+    await send('firing');
+    await pass(5);
+    world.answer = () => 200;
+    await admin.enable('ops');
+    await pass(600);
+    expect(accepted()).toEqual(['firing']);
+  },
+);

@@ -55,3 +55,40 @@ story(
     expect(accepted().sort()).toEqual([...'012345678']);
   },
 );
+
+story(
+  'a backlog is replayed though one alert is refused again and again',
+  {},
+  async ({ world, admin, pass, send, recover, accepted }) => {
+    await admin.disable('ops');
+    await pass(1);
+    for (let index = 0; index < 9; index++) await send('resolve', 'OK', `e${index}`);
+    await pass(5);
+    await admin.enable('ops');
+    world.answer = ({ title }) => (title === 'refused' ? 400 : 200);
+    const delivered = [];
+    for (let run = 0; run < 2; run++) {
+      await send('refused', 'ALERT', 'refused').then(() => pass(5));
+      await recover().then(() => pass(295));
+      delivered.push(accepted().length);
+    }
+    expect(delivered).toEqual([1, 9]);
+  },
+);
+
+story(
+  'a replay that is still being tried is not queued again',
+  { retryDelaysSeconds: [600] },
+  async ({ world, admin, pass, send, recover }) => {
+    await admin.disable('ops');
+    await pass(1);
+    await send('poison').then(() => pass(5));
+    await admin.enable('ops');
+    world.answer = ({ title }) => (title === 'poison' ? 500 : 200);
+    for (let run = 0; run < 4; run++) {
+      await send('page', 'ALERT', 'healthy').then(() => pass(5));
+      await recover().then(() => pass(60));
+    }
+    expect(world.queues.queue.messages).toHaveLength(1);
+  },
+);

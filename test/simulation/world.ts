@@ -31,6 +31,8 @@ export class World {
   faultRate = 0;
   /** How each destination's receiver behaves just now. */
   moods = new Map();
+  /** Answers by the payload, where a destination has no mood: a status, or a whole answer. */
+  answer = () => 200;
   running = 0;
   #containers = [];
 
@@ -88,7 +90,7 @@ export class World {
 
   async #receive({ url, headers, body }, turn) {
     const destination = url.hostname.split('.')[0];
-    let mood = this.moods.get(destination) ?? 200;
+    let mood = this.moods.get(destination) ?? this.answer(JSON.parse(body));
     if (mood === 'flaky') mood = chance(0.4) ? 503 : 200;
     const isAccepted = mood === 200 || mood === 'mute';
     this.witness.posted({
@@ -99,6 +101,7 @@ export class World {
       isAnswered: mood === 200,
       turn,
     });
+    if (typeof mood === 'object') return mood;
     if (typeof mood === 'number')
       return {
         status: mood,

@@ -71,7 +71,7 @@ describe.each(['pagerduty', 'incidentio'])('%s, which keeps incidents', (service
       ['', 'ALERT'],
       ['', 'ALERT'],
       ['b', 'ALERT'],
-      ['c', 'INSUFFICIENT_DATA'],
+      ['b', 'INSUFFICIENT_DATA'],
       ['', 'OK'],
       ['b', 'RESOLVED'],
     ]) {

@@ -1,8 +1,7 @@
 import * as z from 'zod';
-import { plainId } from '../../contract/ids.js';
 import { fit, jsonBytes, oneLine } from '../../contract/text.js';
 import { baseFields, headerValue } from '../fields.js';
-import { bodyText, defuseMarkdown, details, safeLink, wellFormedJson } from '../present.js';
+import { bodyText, defuseMarkdown, details, incidentKey, safeLink, wellFormedJson } from '../present.js';
 import { defineService } from '../service.js';
 
 // https://api-docs.incident.io/tag/Alert-Events-V2 limits only the whole event, to 512 KB.
@@ -25,7 +24,7 @@ export const incidentio = defineService({
       title: fit(oneLine(job.message.title) || 'Alert', TITLE_CHARACTERS, { encode: defuseMarkdown }),
       // A test message resolves too, so that it leaves no incident open.
       status: job.message.state === 'ALERT' ? 'firing' : 'resolved',
-      deduplication_key: plainId(job.eventId, KEY_CHARACTERS),
+      deduplication_key: incidentKey(job, KEY_CHARACTERS),
       description: fit(bodyText(job), DESCRIPTION_BYTES, { encode: defuseMarkdown, measure: jsonBytes }),
       source_url: safeLink(job),
       metadata: details(job, defuseMarkdown),

@@ -1,8 +1,7 @@
 import * as z from 'zod';
-import { plainId } from '../../contract/ids.js';
 import { fit, jsonBytes, oneLine } from '../../contract/text.js';
 import { baseFields, urlField } from '../fields.js';
-import { bodyText, details, safeLink, wellFormedJson } from '../present.js';
+import { bodyText, details, incidentKey, safeLink, wellFormedJson } from '../present.js';
 import { defineService } from '../service.js';
 
 // https://developer.pagerduty.com/docs/events-api-v2-overview
@@ -31,7 +30,7 @@ export const pagerduty = defineService({
       routing_key: routingKey,
       // A test message resolves too, so that it leaves no incident open.
       event_action: state === 'ALERT' ? 'trigger' : 'resolve',
-      dedup_key: plainId(job.eventId, KEY_CHARACTERS),
+      dedup_key: incidentKey(job, KEY_CHARACTERS),
       payload: {
         summary: fit(oneLine(title) || 'Alert', SUMMARY_CHARACTERS),
         source: fit(oneLine(job.group ?? '') || 'alertpost', KEY_CHARACTERS),
