@@ -3,7 +3,7 @@ import type { IAlarm, Metric, MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
 import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction as LambdaTarget } from 'aws-cdk-lib/aws-events-targets';
 import type { Grant, IGrantable } from 'aws-cdk-lib/aws-iam';
-import type { IFunction, Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
+import { type IFunction, type Function as LambdaFunction, RecursiveLoop } from 'aws-cdk-lib/aws-lambda';
 import { SqsEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
@@ -54,7 +54,7 @@ export class AlertDelivery extends Construct {
   constructor(scope: Construct, id: string, props: AlertDeliveryProps = {}) {
     super(scope, id);
     const settings = checkProps(props);
-    if (settings.proxyUrl && new URL(settings.proxyUrl).password) {
+    if (URL.parse(settings.proxyUrl ?? '')?.password) {
       Annotations.of(this).addWarningV2(
         'alertpost:proxyPassword',
         "proxyUrl's password will be readable in the template.",
@@ -85,6 +85,8 @@ export class AlertDelivery extends Construct {
       environment,
       timeout: Duration.seconds(deliverTimeoutSeconds(settings)),
       memorySize: props.memorySize ?? 512,
+      // It queues a fallback's copies for itself, which Lambda could take for a loop and stop. Copies make no copies.
+      recursiveLoop: RecursiveLoop.ALLOW,
       vpc: props.vpc,
       vpcSubnets: props.vpcSubnets,
       securityGroups: props.securityGroups,

@@ -1,9 +1,9 @@
-import { App } from 'aws-cdk-lib';
+import { App, RemovalPolicy } from 'aws-cdk-lib';
 import { AlertpostError, describeError } from '../functions/contract/errors.js';
 import { parseSettings } from '../functions/contract/settings.js';
 import { AlertpostStack } from './stack.js';
 
-// Context, from cdk.json or -c: stage, email, evaluator, maxConcurrency and settings.
+// Context, from cdk.json or -c: stage, email, evaluator, maxConcurrency, destroyData and settings.
 const app = new App();
 const context = (name: string): string | undefined => app.node.tryGetContext(name);
 
@@ -22,6 +22,7 @@ try {
     ...parseSettings(readSettings()),
     email: context('email'),
     maxConcurrency: maxConcurrency === undefined ? undefined : Number(maxConcurrency),
+    removalPolicy: String(context('destroyData')) === 'true' ? RemovalPolicy.DESTROY : undefined,
   };
   new AlertpostStack(
     app,

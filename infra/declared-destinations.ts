@@ -88,7 +88,7 @@ export class DeclaredDestinations extends Construct {
         );
       }
       secret.grantRead(this.#reader);
-      references.push({ field, key, secretId: secret.secretFullArn ?? secret.secretName, jsonField });
+      references.push({ field, key, secretId: this.#idOf(secret), jsonField });
     };
     const definition: Record<string, unknown> = { id };
     for (const [field, value] of Object.entries(props)) {
@@ -112,5 +112,11 @@ export class DeclaredDestinations extends Construct {
         `destination "${id}"`,
       ),
     );
+  }
+
+  // A partial ARN is misread if the name ends like a full one's suffix, so it serves only where a name cannot.
+  #idOf({ secretFullArn, secretArn, secretName, env }: ISecret): string {
+    const { account, region } = Stack.of(this);
+    return secretFullArn ?? (env.account === account && env.region === region ? secretName : secretArn);
   }
 }

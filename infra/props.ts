@@ -18,7 +18,8 @@ export interface AlertDeliveryProps extends DeliverySettings {
    */
   readonly encryptionKey?: IKey;
   /**
-   * Gets operator events and alarms. Its policy must let CloudWatch publish.
+   * Gets operator events and alarms. Its policy must let CloudWatch publish. Import an encrypted one
+   * with `Topic.fromTopicAttributes` and its `keyArn`, so that the functions are granted the key.
    * @default - a new topic
    */
   readonly topic?: ITopic;
@@ -55,12 +56,30 @@ export interface AlertDeliveryProps extends DeliverySettings {
   readonly securityGroups?: ISecurityGroup[];
 }
 
+/** A value that is known only at deployment, such as a VPC's range, is checked when a function starts. */
+function checkSettings(props: AlertDeliveryProps): Settings {
+  const { allowedHosts = [], proxyUrl } = props;
+  const lateHosts = Array.isArray(allowedHosts) ? allowedHosts.filter(Token.isUnresolved) : [];
+  const isProxyLate = Token.isUnresolved(proxyUrl);
+  const settings = parseSettings({
+    ...Object.fromEntries(SETTING_NAMES.map((name) => [name, props[name]])),
+    ...(lateHosts.length > 0 && { allowedHosts: allowedHosts.filter((host) => !lateHosts.includes(host)) }),
+    ...(isProxyLate && { proxyUrl: undefined }),
+  });
+  return {
+    ...settings,
+    allowedHosts: [...settings.allowedHosts, ...lateHosts],
+    ...(isProxyLate && { proxyUrl }),
+  };
+}
+
 /** Throws for a bad prop or a bad combination, and returns the delivery settings. */
 export function checkProps(props: AlertDeliveryProps): Settings {
   const refuse = (problem: string): never => {
     throw new AlertpostError('invalid_settings', `Invalid settings: ${problem}`);
   };
-  const settings = parseSettings(Object.fromEntries(SETTING_NAMES.map((name) => [name, props[name]])));
+  const settings = checkSettings(props);
+  if (props.topic?.fifo) refuse('topic: expected a standard topic, since alarms cannot go to a FIFO one');
   if (settings.recoverEverySeconds % 60 !== 0)
     refuse('recoverEverySeconds: expected whole minutes, such as 60 or 300');
   const { maxConcurrency = 2, email } = props;

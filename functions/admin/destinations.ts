@@ -34,6 +34,13 @@ export function notFound(id: string): AlertpostError {
   return new AlertpostError('not_found', `There is no destination ${JSON.stringify(id)}`);
 }
 
+export function fallbackInUse({ id, fallbackId }: Definition): AlertpostError {
+  return new AlertpostError(
+    'conflict',
+    `Destination "${fallbackId}" is the fallback of "${id}". Change that one first`,
+  );
+}
+
 export function redacted(record: DestinationRecord): RedactedDestination {
   const { definition, references } = record;
   const { id, service } = definition;
@@ -60,14 +67,18 @@ export function checkFallback(
     refuse(`"${fallbackId}" belongs to another team`);
 }
 
-export async function saveDestination(
+export async function saveDestination(items: DestinationItems, input: unknown): Promise<void> {
+  const definition = await checkDestination(input);
+  await replace(items, await readEditable(items, definition.id), definition);
+}
+
+async function replace(
   items: DestinationItems,
-  input: unknown,
+  stored: Read<DestinationRecord>,
+  definition: Definition,
   revokeOld = false,
 ): Promise<void> {
-  const definition: Definition = await checkDestination(input);
   const { id, fallbackId } = definition;
-  const stored = await readEditable(items, id);
   checkFallback(
     definition,
     fallbackId === undefined ? undefined : (await items.get(fallbackId)).value?.definition,
@@ -97,7 +108,8 @@ export async function rotateSecret(
   id: string,
   options: RotateOptions,
 ): Promise<string> {
-  const { value } = await readEditable(items, id);
+  const stored = await readEditable(items, id);
+  const { value } = stored;
   if (!value) throw notFound(id);
   if (value.definition.service !== 'generic') {
     throw new AlertpostError(
@@ -106,18 +118,19 @@ export async function rotateSecret(
     );
   }
   const signingSecret = options.secret ?? newSigningSecret();
-  await saveDestination(items, { ...value.definition, signingSecret }, options.revokeOld);
+  await replace(
+    items,
+    stored,
+    await checkDestination({ ...value.definition, signingSecret }),
+    options.revokeOld,
+  );
   return signingSecret;
 }
 
 export async function deleteDestination(items: DestinationItems, id: string): Promise<void> {
   if (!(await readEditable(items, id)).value) throw notFound(id);
   const [user] = await usersOf(items, id);
-  if (user)
-    throw new AlertpostError(
-      'conflict',
-      `Destination "${id}" is the fallback of "${user.id}". Change that one first`,
-    );
+  if (user) throw fallbackInUse(user);
   await items.delete(id);
 }
 

@@ -34,7 +34,7 @@ export interface EventHistory {
     dispatchedAt: Date;
     updatedAt: Date;
     /** Its latest failure, also when a later attempt succeeded. */
-    lastError?: string;
+    lastErrorMessage?: string;
   }[];
 }
 
@@ -76,7 +76,7 @@ export function describeEvent({
       attempts,
       dispatchedAt: new Date(dispatchedAt),
       updatedAt: new Date(at),
-      lastError: cause,
+      lastErrorMessage: cause,
     }));
   return { eventId, destinationId, fallbackFor: copyOf, notifications };
 }

@@ -32,11 +32,8 @@ export async function testDestination(
   });
   const notificationId = notificationIdOf(job);
   await sender.send(encodeMessage(job, { stamp: nextStamp(), test: true }, notificationId));
-  for (
-    let waitedMs = 0, pauseMs = 25;
-    waitedMs < timeoutMs;
-    waitedMs += pauseMs, pauseMs = Math.min(500, pauseMs * 2)
-  ) {
+  const deadline = performance.now() + timeoutMs;
+  for (let pauseMs = 25; performance.now() < deadline; pauseMs = Math.min(500, pauseMs * 2)) {
     await sleep(pauseMs);
     const result = await getTestResult(state, notificationId);
     if (result) return result;

@@ -38,8 +38,8 @@ export interface ExecutionError {
 }
 
 export interface AlertState {
-  /** Each firing group, and since when. */
-  firing: [group: string, since: number][];
+  /** Each firing group, since when, and the destinations that were told and so are owed its resolve. */
+  firing: [group: string, { since: number; told: string[] }][];
   /** Jobs that the queue has not taken yet, oldest first. */
   undispatched: NotificationJob[];
   executionErrors: ExecutionError[];
@@ -52,34 +52,36 @@ export function applyRule(
   observations: readonly Observation[],
   now: number,
 ): AlertState {
-  const { alertId, webhookId, name, comparison, threshold, severity, link } = rule;
+  const { alertId, name, comparison, threshold, severity, link } = rule;
   const firing = new Map(state.firing);
   const jobs = [...state.undispatched];
   for (const seen of observations) {
     if (!('value' in seen)) continue;
     const { group, value } = seen;
     const isBreached = comparison === 'above' ? value > threshold : value < threshold;
-    const since = firing.get(group);
-    if (isBreached) firing.set(group, since ?? now);
-    else if (!firing.delete(group)) continue;
-    const eventId = eventIdFor({ alertId, webhookId, group });
-    // A repeat adds nothing to a firing that is still here.
-    if (isBreached && since !== undefined && jobs.some((job) => job.eventId === eventId)) continue;
-    jobs.push({
-      eventId,
-      alertId,
-      group,
-      channel: { type: 'webhook', webhookId },
-      message: {
-        title: group ? `${name} (${group})` : name,
-        body: `${value} is ${isBreached ? '' : 'no longer '}${comparison} ${threshold}`,
-        state: isBreached ? 'ALERT' : 'OK',
-        startTime: since ?? now,
-        endTime: now,
-        severity,
-        link,
-      },
-    });
+    const { since = now, told = [] } = firing.get(group) ?? {};
+    if (isBreached) firing.set(group, { since, told: [...new Set([...told, rule.webhookId])] });
+    else firing.delete(group);
+    for (const webhookId of isBreached ? [rule.webhookId] : told) {
+      const eventId = eventIdFor({ alertId, webhookId, group });
+      // A repeat adds nothing to a firing that is still here.
+      if (isBreached && told.includes(webhookId) && jobs.some((job) => job.eventId === eventId)) continue;
+      jobs.push({
+        eventId,
+        alertId,
+        group,
+        channel: { type: 'webhook', webhookId },
+        message: {
+          title: group ? `${name} (${group})` : name,
+          body: `${value} is ${isBreached ? '' : 'no longer '}${comparison} ${threshold}`,
+          state: isBreached ? 'ALERT' : 'OK',
+          startTime: since,
+          endTime: now,
+          severity,
+          link,
+        },
+      });
+    }
   }
   return { ...state, firing: [...firing], undispatched: jobs };
 }

@@ -1,4 +1,4 @@
-import { checkFallback } from '../admin/destinations.js';
+import { checkFallback, fallbackInUse } from '../admin/destinations.js';
 import { destinationRecordSchema, withSecrets } from '../contract/destination.js';
 import { AlertpostError, describeError } from '../contract/errors.js';
 import { parse } from '../contract/parse.js';
@@ -10,9 +10,14 @@ import { newSigningSecret } from '../webhook/signing.js';
 export async function declare(items: DestinationItems, input: unknown): Promise<void> {
   const records = parse(destinationRecordSchema.array(), input, 'invalid_destination', 'destinations');
   const stored = await items.list();
-  const remaining = [...records, ...stored.filter(({ references }) => !references)].map(
-    ({ definition }) => definition,
-  );
+  const saved = stored.filter(({ references }) => !references).map(({ definition }) => definition);
+  const remaining = [...records.map(({ definition }) => definition), ...saved];
+  const removed = stored
+    .map(({ definition }) => definition.id)
+    .filter((id) => !remaining.some((definition) => definition.id === id));
+  // With none declared, the stack is being deleted or rolled back, which nothing may hold up.
+  const user = records.length > 0 && saved.find(({ fallbackId }) => removed.some((id) => id === fallbackId));
+  if (user) throw fallbackInUse(user);
   for (const record of records) {
     const { definition, references = [] } = record;
     // A secret may be filled in after the deployment, so a stand-in of its form is checked.
@@ -20,6 +25,9 @@ export async function declare(items: DestinationItems, input: unknown): Promise<
       field === 'signingSecret' ? newSigningSecret() : 'https://example.com/',
     );
     try {
+      // Taken over, it would be deleted by a rollback, and its secrets with it.
+      if (saved.some(({ id }) => id === definition.id))
+        throw new Error('id: a saved destination has it. Delete that one first, or choose another');
       await checkDestination(withSecrets(record, standIns));
       checkFallback(
         definition,
@@ -37,8 +45,5 @@ export async function declare(items: DestinationItems, input: unknown): Promise<
     // A new revision would make `recover` try what the destination has rejected.
     if (JSON.stringify(current.value) !== JSON.stringify(record)) await items.put(record, current);
   }
-  for (const { definition, references } of stored) {
-    if (references && !records.some((record) => record.definition.id === definition.id))
-      await items.delete(definition.id);
-  }
+  for (const id of removed) await items.delete(id);
 }

@@ -92,7 +92,7 @@ function describeEvent({ eventId, destinationId, fallbackFor, notifications }: E
     one.outcome,
     one.attempts,
     `${((one.updatedAt.getTime() - one.dispatchedAt.getTime()) / 1000).toFixed(1)} s`,
-    [one.reason, one.lastError].filter(Boolean).join(': ') || undefined,
+    [one.reason, one.lastErrorMessage].filter(Boolean).join(': ') || undefined,
   ]);
   return [
     '',

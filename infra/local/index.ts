@@ -21,7 +21,7 @@ export interface LocalOptions extends DeliverySettings {
   readonly logger?: Logger;
 }
 
-export interface LocalStack {
+export interface EmbeddedStack {
   dispatcher: SqsNotificationDispatcher;
   admin: AlertpostAdmin;
   /** Variables with which another process connects. */
@@ -41,7 +41,7 @@ export interface LocalStack {
  * await local.dispatcher.dispatch(job);
  * await local.stop();
  */
-export async function startLocal({ logger = SILENT, ...given }: LocalOptions = {}): Promise<LocalStack> {
+export async function startLocal({ logger = SILENT, ...given }: LocalOptions = {}): Promise<EmbeddedStack> {
   const settings = parseSettings({ ...given, allowedHosts: given.allowedHosts ?? LOOPBACK });
   const emulators = await (await import('./emulators.js')).startEmulators();
   const aws = awsVariables(emulators.messagingEndpoint, emulators.dynamodbEndpoint);

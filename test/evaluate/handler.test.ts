@@ -29,6 +29,7 @@ async function setUp() {
     stateTable: local.env.ALERTPOST_STATE_TABLE,
   });
   return {
+    admin: local.admin,
     receiver,
     handler: handlerFor(local.dispatcher),
     tick: tickWith(local.dispatcher),
@@ -55,6 +56,20 @@ it('fires, repeats and resolves each group as one event, and keeps a history', a
   expect(arrived('b')).toEqual([]);
   expect(new Set(receiver.requests.map(({ json }) => json.eventId)).size).toBe(1);
   expect((await history()).map(({ state }) => state)).toEqual(['ALERT', 'ALERT', 'OK']);
+});
+
+it('resolves at both destinations when a firing rule is pointed at another', async () => {
+  const { admin, handler, receiver } = await setUp();
+  const other = await startReceiver();
+  await admin.putDestination({ id: 'other', service: 'generic', url: other.url });
+  for (const [webhookId, value] of [
+    ['ops', 97],
+    ['other', 98],
+    ['other', 5],
+  ])
+    await handler({ rules: [{ ...rule, webhookId }], observations: [{ alertId: 'cpu', value }] });
+  for (const { requests } of [receiver, other])
+    await eventually(() => expect(requests.map(({ json }) => json.state)).toEqual(['ALERT', 'OK']));
 });
 
 it('applies a below rule beside an above rule', async () => {

@@ -1,4 +1,4 @@
-import { type App, CfnResource, RemovalPolicy, Stack, Validations } from 'aws-cdk-lib';
+import { type App, CfnParameter, CfnResource, RemovalPolicy, Stack, Validations } from 'aws-cdk-lib';
 import { SubnetType, Vpc } from 'aws-cdk-lib/aws-ec2';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import { RetentionDays } from 'aws-cdk-lib/aws-logs';
@@ -266,5 +266,39 @@ describe('AlertDelivery', () => {
     expect(add('a b')).toThrow('id');
     add('a', { headers: { 'Content-Type': 'text/plain' } })();
     expect(add('a')).toThrow('declared twice');
+  });
+});
+
+describe('values from elsewhere', () => {
+  const newStack = () => new Stack(newApp(), 'Own');
+
+  it('takes tokens for allowedHosts and proxyUrl', () => {
+    const stack = newStack();
+    const [range, proxy] = ['Range', 'Proxy'].map((id) => new CfnParameter(stack, id).valueAsString);
+    new AlertDelivery(stack, 'Alerts', {
+      allowedHosts: ['Hooks.internal', range],
+      proxyUrl: `http://${proxy}`,
+    });
+    const [, parts] = synth(stack).one('AlertsDeliver').Environment.Variables.ALERTPOST_SETTINGS['Fn::Join'];
+    expect(JSON.parse(parts.map((part) => part.Ref ?? part).join(''))).toMatchObject({
+      allowedHosts: ['hooks.internal', 'Range'],
+      proxyUrl: 'http://Proxy',
+    });
+  });
+
+  it("keeps the account of another account's secret", () => {
+    const stack = newStack();
+    const arn = 'arn:aws:secretsmanager:eu-west-1:222222222222:secret:theirs';
+    const delivery = new AlertDelivery(stack, 'Alerts');
+    delivery.addDestination('a', { service: 'slack', url: Secret.fromSecretPartialArn(stack, 'A', arn) });
+    delivery.addDestination('b', { service: 'slack', url: Secret.fromSecretNameV2(stack, 'B', 'ours') });
+    const [{ Destinations }] = synth(stack).all('Custom::AlertpostDestinations');
+    expect(JSON.parse(Destinations).map(({ references }) => references[0].secretId)).toEqual([arn, 'ours']);
+  });
+
+  it('refuses a FIFO topic', () => {
+    const stack = newStack();
+    const topic = new Topic(stack, 'Topic', { fifo: true });
+    expect(() => new AlertDelivery(stack, 'Alerts', { topic })).toThrow('topic: expected a standard topic');
   });
 });

@@ -92,6 +92,24 @@ it.each([
   expect(await ids()).toEqual([]);
 });
 
+it("neither takes over a saved destination nor removes one's fallback, but lets the stack be deleted", async () => {
+  const { admin, send, ids, cloudFormation } = await setUp();
+  await send('Create', [declared('a'), declared('b')]);
+  await admin.putDestination({ id: 'saved', service: 'generic', url: cloudFormation.url, fallbackId: 'b' });
+  expect(
+    (
+      await send(
+        'Update',
+        ['a', 'b', 'saved'].map((id) => declared(id)),
+      )
+    ).Reason,
+  ).toContain('a saved destination has it');
+  expect((await send('Update', [declared('a')])).Reason).toContain('"b" is the fallback of "saved"');
+  expect(await ids()).toEqual(['a', 'b', 'saved']);
+  await send('Delete', [declared('a'), declared('b')]);
+  expect(await ids()).toEqual(['saved']);
+});
+
 it('sends its reply again when CloudFormation does not take it', async () => {
   const { send, cloudFormation } = await setUp();
   cloudFormation.answer = () => (cloudFormation.requests.length === 1 ? 500 : 200);

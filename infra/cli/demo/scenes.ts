@@ -1,4 +1,4 @@
-import { type LocalStack, startLocal } from '../../local/index.js';
+import { type EmbeddedStack, startLocal } from '../../local/index.js';
 import { plural } from '../output.js';
 import { Stage } from './stage.js';
 
@@ -20,7 +20,7 @@ export async function runDemo(json: boolean): Promise<void> {
   }
 }
 
-async function inOrder(stage: Stage, { admin }: LocalStack): Promise<void> {
+async function inOrder(stage: Stage, { admin }: EmbeddedStack): Promise<void> {
   stage.scene('1. A resolve waits for its firing');
   const ops = await stage.receiver('ops');
   ops.next = [503, 503];
@@ -31,7 +31,7 @@ async function inOrder(stage: Stage, { admin }: LocalStack): Promise<void> {
   await stage.until('both notifications', () => ops.accepted.length === 2);
 }
 
-async function feedback(stage: Stage, { admin }: LocalStack): Promise<void> {
+async function feedback(stage: Stage, { admin }: EmbeddedStack): Promise<void> {
   stage.scene('2. A dead webhook shows on its alert until it is back');
   const hook = await stage.receiver('storage');
   await admin.putDestination({ id: 'storage', service: 'generic', url: hook.url });
@@ -41,7 +41,7 @@ async function feedback(stage: Stage, { admin }: LocalStack): Promise<void> {
   await tick(95);
   await stage.until(
     'a failed attempt',
-    async () => (await admin.history('disk'))[0]?.notifications[0]?.lastError !== undefined,
+    async () => (await admin.history('disk'))[0]?.notifications[0]?.lastErrorMessage !== undefined,
   );
   await stage.until('a tick with errors', async () => (await tick(60)).executionErrors.length > 0);
   await hook.start();
@@ -50,7 +50,7 @@ async function feedback(stage: Stage, { admin }: LocalStack): Promise<void> {
   await stage.until('a tick without errors', async () => (await tick(60)).executionErrors.length === 0);
 }
 
-async function outage(stage: Stage, { admin }: LocalStack): Promise<void> {
+async function outage(stage: Stage, { admin }: EmbeddedStack): Promise<void> {
   stage.scene('3. In an outage the fallback is paged, and the resolve still arrives');
   const [pager, chat] = [await stage.receiver('pager'), await stage.receiver('slack')];
   pager.usual = 500;

@@ -7,7 +7,7 @@ import { sleep } from '../../../functions/contract/timers.js';
 import { type AlertResult, createHandler } from '../../../functions/evaluate/handler.js';
 import { localClients } from '../../local/clients.js';
 import { lambdaContext } from '../../local/context.js';
-import type { LocalStack } from '../../local/index.js';
+import type { EmbeddedStack } from '../../local/index.js';
 import { createTable } from '../../local/resources.js';
 import { paint, printJson } from '../output.js';
 
@@ -26,13 +26,13 @@ export interface Receiver {
 
 /** The demo's props: receivers, the example evaluator, and a timeline of what they saw. */
 export class Stage {
-  readonly #local: LocalStack;
+  readonly #local: EmbeddedStack;
   readonly #json: boolean;
   readonly #startedAt = Date.now();
   readonly #servers: Server[] = [];
   #eventsShown = 0;
 
-  constructor(local: LocalStack, json: boolean) {
+  constructor(local: EmbeddedStack, json: boolean) {
     this.#local = local;
     this.#json = json;
   }
