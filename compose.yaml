@@ -11,6 +11,8 @@ services:
       - LAMBDA_IGNORE_ARCHITECTURE=1
       # Lets a function reach a receiver on the Docker host, on Linux too.
       - LAMBDA_DOCKER_FLAGS=--add-host host.docker.internal:host-gateway
+      # Or a later image may fail the deployment over a resource type that it lacks.
+      - CFN_IGNORE_UNSUPPORTED_RESOURCE_TYPES=1
       - DYNAMODB_REMOVE_EXPIRED_ITEMS=1
     volumes:
       # LocalStack runs each function in a container of its own.

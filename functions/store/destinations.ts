@@ -2,8 +2,10 @@ import { type DestinationRecord, destinationRecordSchema } from '../contract/des
 import { AlertpostError } from '../contract/errors.js';
 import { type Key, paged, type Read, type Table } from './table.js';
 
-// Quoted, since a job may name a destination with any text at all.
-const keyFor = (id: string): Key => ({ pk: JSON.stringify(id), sk: '-' });
+/** A destination's partition key. It is quoted, since a job may name a destination with any text at all. */
+export const partitionOf = (id: string): string => JSON.stringify(id);
+
+const keyFor = (id: string): Key => ({ pk: partitionOf(id), sk: '-' });
 
 export class DestinationItems {
   readonly #table: Table;

@@ -4,6 +4,7 @@ import { RETENTION_SECONDS } from '../contract/resources.js';
 import { GOOD_STANDING, statusOf } from '../policy/standing.js';
 import { NO_STREAK } from '../policy/streak.js';
 import type { Fetched } from './batch-get.js';
+import { partitionOf } from './destinations.js';
 import { type ItemKind, SharedItem } from './shared-item.js';
 import { type Key, paged, type Table } from './table.js';
 
@@ -23,9 +24,6 @@ export interface HealthItems {
   standing: SharedItem<Standing>;
   streak: SharedItem<Streak>;
 }
-
-// Quoted, since a job may name a destination with any text at all.
-const partitionOf = (destinationId: string): string => JSON.stringify(destinationId);
 
 export function standingKey(destinationId: string): Key {
   return { pk: partitionOf(destinationId), sk: 'standing' };

@@ -1,8 +1,7 @@
 import { type Command, Option } from 'commander';
-import type { Failure } from '../../functions/contract/failure.js';
 import type { Destination } from '../../functions/index.js';
 import { invalidInput, readObject, readText, readVariable, repeatable, splitPair } from './input.js';
-import { examples, paintStatus, print, printable, table } from './output.js';
+import { describeCause, examples, paintStatus, print, printable, table } from './output.js';
 import { openSession } from './target.js';
 
 interface PutFlags {
@@ -24,32 +23,28 @@ interface RotateFlags {
 }
 
 const CHANGES = [
-  [
-    'enable',
-    'enable',
-    'lift a manual or automatic disable, and reset the streak',
-    'Enabled',
-    'Recovery will send what was parked; "alertpost replay" does so now.',
-  ],
-  [
-    'disable',
-    'disable',
-    'park its notifications until it is enabled',
-    'Disabled',
-    'Its notifications are parked until it is enabled.',
-  ],
-  [
-    'delete',
-    'deleteDestination',
-    'delete a destination',
-    'Deleted',
-    'What is parked for it stays until it expires.',
-  ],
+  {
+    name: 'enable',
+    method: 'enable',
+    description: 'lift a manual or automatic disable, and reset the streak',
+    done: 'Enabled',
+    consequence: 'Recovery will send what was parked; "alertpost replay" does so now.',
+  },
+  {
+    name: 'disable',
+    method: 'disable',
+    description: 'park its notifications until it is enabled',
+    done: 'Disabled',
+    consequence: 'Its notifications are parked until it is enabled.',
+  },
+  {
+    name: 'delete',
+    method: 'deleteDestination',
+    description: 'delete a destination',
+    done: 'Deleted',
+    consequence: 'What is parked for it stays until it expires.',
+  },
 ] as const;
-
-export function describeCause(failure: Failure | undefined): string | undefined {
-  return failure && (failure.detail ? `${failure.message}: ${failure.detail}` : failure.message);
-}
 
 export function addDestinationCommands(program: Command): void {
   const group = program.command('destinations').description('save, list, test and switch destinations');
@@ -94,7 +89,7 @@ export function addDestinationCommands(program: Command): void {
       .argument('<id>', "the destination's id")
       .addHelpText('after', examples(`destinations ${name} ops`));
   withId('test', 'send a test message from the deployed function, and report how it went').action(test);
-  for (const [name, method, description, done, consequence] of CHANGES) {
+  for (const { name, method, description, done, consequence } of CHANGES) {
     withId(name, description).action(async (id: string, _: unknown, command: Command) => {
       const { admin, json } = await openSession(command);
       await admin[method](id);

@@ -2,9 +2,8 @@ import { once } from 'node:events';
 import type { Command } from 'commander';
 import { SETTINGS_VARIABLE } from '../../functions/contract/environment.js';
 import type { Failure } from '../../functions/contract/failure.js';
-import { describeCause } from './destinations.js';
 import { readObject } from './input.js';
-import { examples, paint, paintStatus, printable, printJson } from './output.js';
+import { describeCause, examples, paint, paintStatus, printable, printJson } from './output.js';
 import { announceLocal } from './running-local.js';
 
 export function addLocalCommands(program: Command): void {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
+import fastq from 'fastq';
 import type { EventHistory } from '../../functions/index.js';
-import { describeCause } from './destinations.js';
-import { examples, paint, plural, print, printable, table } from './output.js';
+import { describeCause, examples, paint, plural, print, printable, table } from './output.js';
 import { openSession } from './target.js';
 
 /** Few enough that a long list of destinations is not throttled. */
@@ -41,15 +41,10 @@ export function addOperatorCommands(program: Command): void {
 async function status(_: unknown, command: Command): Promise<void> {
   const { admin, json } = await openSession(command);
   const [queue, all] = await Promise.all([admin.queueDepth(), admin.listDestinations()]);
-  const destinations = [];
-  while (all.length > 0) {
-    const some = all.splice(0, HEALTH_READS_AT_ONCE);
-    destinations.push(
-      ...(await Promise.all(
-        some.map(async ({ id, service }) => ({ id, service, ...(await admin.health(id)) })),
-      )),
-    );
-  }
+  const reads = fastq.promise((id: string) => admin.health(id), HEALTH_READS_AT_ONCE);
+  const destinations = await Promise.all(
+    all.map(async ({ id, service }) => ({ id, service, ...(await reads.push(id)) })),
+  );
   const rows = destinations.map((one) => {
     const notes = [
       one.disabledReason && `disabled: ${one.disabledReason}`,

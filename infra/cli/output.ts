@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
 import width from 'string-width';
+import type { Failure } from '../../functions/contract/failure.js';
 import { fit, unicodeEscape } from '../../functions/contract/text.js';
 
 const MAX_CELL_CHARACTERS = 100;
@@ -71,6 +72,10 @@ export function table(head: readonly string[], rows: readonly (readonly Cell[])[
     );
     return index === 0 ? paint('bold', cells.join('  ')) : cells.map(paintStatus).join('  ');
   });
+}
+
+export function describeCause(failure: Failure | undefined): string | undefined {
+  return failure && (failure.detail ? `${failure.message}: ${failure.detail}` : failure.message);
 }
 
 export function examples(...commands: string[]): string {

@@ -14,18 +14,12 @@ const receiverHost = env.RECEIVER_HOST ?? 'host.docker.internal';
 /** Drops every profile and key, so that no call can reach a real account. */
 function aimAtEndpoint(): void {
   for (const name of Object.keys(env)) if (name.startsWith('AWS_')) delete env[name];
+  process.loadEnvFile('offline.env');
   Object.assign(env, {
     AWS_ENDPOINT_URL: endpoint,
     AWS_ENDPOINT_URL_S3: s3Endpoint,
     AWS_ENDPOINT_URL_S3_FOR_CLOUDFORMATION: s3Endpoint.replace('127.0.0.1', 'localhost'),
     CDK_S3_FORCE_PATH_STYLE: '1',
-    AWS_REGION: 'us-east-1',
-    AWS_ACCESS_KEY_ID: 'test',
-    AWS_SECRET_ACCESS_KEY: 'test',
-    AWS_EC2_METADATA_DISABLED: 'true',
-    AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
-    CDK_DISABLE_CLI_TELEMETRY: 'true',
-    CDK_DISABLE_VERSION_CHECK: 'true',
   });
 }
 

@@ -5,7 +5,7 @@ import { DestinationItems } from '../../functions/store/destinations.js';
 import { Table } from '../../functions/store/table.js';
 import { localClients } from '../../infra/local/clients.js';
 import { job } from '../support/jobs.js';
-import { eventually, startStack } from '../support/local.js';
+import { eventually, queueEmptied, startStack } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
 import { startVendor, VENDORS } from '../webhook/support/vendors.js';
 
@@ -17,8 +17,7 @@ async function start(fields = {}, settings = {}) {
   const put = (id, changes = {}) =>
     local.admin.putDestination({ id, service: 'generic', url: receiver.url, ...changes });
   await put('ops', fields);
-  const drained = () =>
-    eventually(async () => expect(await local.admin.queueDepth()).toMatchObject({ ready: 0, inFlight: 0 }));
+  const drained = () => queueEmptied(local.admin);
   return { ...local, receiver, put, drained };
 }
 

@@ -4,7 +4,7 @@ import { parseJob } from '../../functions/contract/job.js';
 import { encodeMessage, nextStamp } from '../../functions/contract/message.js';
 import { localClients } from '../../infra/local/clients.js';
 import { job } from '../support/jobs.js';
-import { eventually, startStack } from '../support/local.js';
+import { eventually, queueEmptied, startStack } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
 
 async function setUp(status, settings) {
@@ -79,9 +79,7 @@ test('a fallback gets a rejected firing and its resolve, and nothing of a health
   await parked(1);
   receiver.answer = () => 200;
   for (const state of ['OK', 'ALERT', 'OK']) await dispatcher.dispatch(job('e1', state));
-  await eventually(async () =>
-    expect(await admin.queueDepth()).toEqual({ ready: 0, inFlight: 0, deadLetters: 0 }),
-  );
+  await queueEmptied(admin);
   expect(states()).toEqual(['OK', 'ALERT', 'OK']);
   expect(backup.requests.map(({ json }) => json.state)).toEqual(['ALERT', 'OK']);
 });

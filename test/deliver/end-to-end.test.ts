@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { expect, it } from 'vitest';
 import { job } from '../support/jobs.js';
-import { eventually, startStack } from '../support/local.js';
+import { queueEmptied, startStack } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
 
 // More would make the emulators, which share this process, outlast the AWS time-outs on a busy machine.
@@ -31,8 +31,7 @@ it('delivers 1,000 events that fire and resolve twice, each in order, through 15
       }
     }),
   );
-  const empty = { ready: 0, inFlight: 0, deadLetters: 0 };
-  await eventually(async () => expect(await local.admin.queueDepth()).toEqual(empty), 240_000);
+  await queueEmptied(local.admin, 240_000);
 
   expect(new Set(receiver.accepted().map(({ headers }) => headers['idempotency-key'])).size).toBe(4000);
   // Failed requests count too: no step is so much as tried before the one ahead of it is done.

@@ -9,7 +9,7 @@ import { awsVariables, localClients } from '../../infra/local/clients.js';
 import { startEmulators } from '../../infra/local/emulators.js';
 import { createResources } from '../../infra/local/resources.js';
 import { job } from '../support/jobs.js';
-import { eventually } from '../support/local.js';
+import { queueEmptied } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
 
 test('a worker that is killed during deliveries loses and reorders nothing', async () => {
@@ -50,10 +50,7 @@ test('a worker that is killed during deliveries loses and reorders nothing', asy
   const victim = startWorker();
   expect(await once(victim, 'exit')).toEqual([null, 'SIGKILL']);
   startWorker();
-  await eventually(
-    async () => expect(await admin.queueDepth()).toEqual({ ready: 0, inFlight: 0, deadLetters: 0 }),
-    90_000,
-  );
+  await queueEmptied(admin, 90_000);
 
   // The request that met the kill was never recorded, so at least that one came twice.
   expect(receiver.requests.length).toBeGreaterThan(120);

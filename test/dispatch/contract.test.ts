@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { InlineNotificationDispatcher, InProcessNotificationDispatcher } from '../../functions/in-process.js';
 import { AlertpostError } from '../../functions/index.js';
-import { job } from '../support/jobs.js';
+import { job, titled } from '../support/jobs.js';
 import { eventually, startStack } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
 
@@ -30,7 +30,6 @@ describe.each(Object.entries(DISPATCHERS))('%s', (_, create) => {
     const arrived = (count) => eventually(() => expect(receiver.accepted()).toHaveLength(count));
     return { receiver, dispatcher, arrived };
   }
-  const titled = (eventId, state, title) => job(eventId, state, { message: { title } });
 
   /** What an evaluator learns of a failure: from `dispatch`, or else from a later drain. */
   const reportOf = (dispatcher, failing) =>

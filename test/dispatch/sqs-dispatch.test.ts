@@ -2,9 +2,8 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { SqsNotificationDispatcher } from '../../functions/index.js';
 import { HOUR, startHarness, throttling } from '../support/harness.js';
-import { job } from '../support/jobs.js';
+import { job, titled } from '../support/jobs.js';
 
-const titled = (eventId, state, title) => job(eventId, state, { message: { title } });
 const dispatchAll = ({ dispatcher }, jobs) => Promise.allSettled(jobs.map((one) => dispatcher.dispatch(one)));
 
 /** Makes SQS answer 200 with the chosen entries in `Failed`, having taken the rest. */

@@ -3,7 +3,7 @@ import { promisify } from 'node:util';
 import { describe, expect, it } from 'vitest';
 import { DAY, startHarness, throttling } from '../support/harness.js';
 import { job } from '../support/jobs.js';
-import { eventually, startStack } from '../support/local.js';
+import { queueEmptied, startStack } from '../support/local.js';
 
 async function startFailing(answer) {
   const stack = await startHarness();
@@ -122,9 +122,7 @@ describe('drainDeliveryFailures', () => {
   it('works from another process than the one that dispatched', async () => {
     const local = await startStack();
     await local.dispatcher.dispatch(job('e1', 'ALERT', { to: 'nobody' }));
-    await eventually(async () =>
-      expect(await local.admin.queueDepth()).toMatchObject({ ready: 0, inFlight: 0 }),
-    );
+    await queueEmptied(local.admin);
     const script = `new (require('alertpost').SqsNotificationDispatcher)()
       .drainDeliveryFailures('a1').then((errors) => console.log(JSON.stringify(errors)))`;
     const { stdout } = await promisify(execFile)(process.execPath, ['-e', script], { env: local.env });

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { operatorEventSchema } from '../../functions/index.js';
 import { DAY, HOUR, startHarness } from '../support/harness.js';
 import { job } from '../support/jobs.js';
-import { eventually, startStack } from '../support/local.js';
+import { queueEmptied, startStack } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
 import { failure, streak, success, worker } from './attempts.js';
 
@@ -148,9 +148,7 @@ describe('operator events', () => {
     const receiver = await startReceiver(() => 400);
     await local.admin.putDestination({ id: 'ops', service: 'generic', url: receiver.url });
     await local.dispatcher.dispatch(job('🔥'));
-    await eventually(async () =>
-      expect(await local.admin.queueDepth()).toMatchObject({ ready: 0, inFlight: 0 }),
-    );
+    await queueEmptied(local.admin);
     expect(
       (await local.operatorEvents()).map((event) => operatorEventSchema.parse(event).topic).sort(),
     ).toEqual([

@@ -7,7 +7,7 @@ export class Witness {
   problems = [];
   trace = [];
   lanes = new Map();
-  /** Destinations for which an operator chose to replay everything: promise 2's exception. */
+  /** Destinations for which an operator chose to replay everything: the one exception to order. */
   replayedAll = new Set();
   #posts = [];
   #heldOrSuperseded = new Set();

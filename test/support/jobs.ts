@@ -19,3 +19,7 @@ export function job(eventId = 'e1', state = 'ALERT', { to = 'ops', message = {},
     ...rest,
   };
 }
+
+export function titled(eventId, state, title) {
+  return job(eventId, state, { message: { title } });
+}
