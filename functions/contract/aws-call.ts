@@ -12,20 +12,28 @@ export const CLIENT_CONFIG = {
 export const SQS_CLIENT_CONFIG = { ...CLIENT_CONFIG, useQueueUrlAsEndpoint: false } as const;
 
 /** Bounds one call, with its retries and its search for credentials, whoever made the client. */
-export async function callAws<T>(
+export function callAws<T>(
   service: string,
   send: (options: { abortSignal: AbortSignal }) => Promise<T>,
   timeoutMs: number = CALL_TIMEOUT_MS,
 ): Promise<T> {
   const controller = new AbortController();
-  try {
-    return await within(timeoutMs, send({ abortSignal: controller.signal }), () => {
-      controller.abort();
-      throw new Error(`no answer within ${timeoutMs / 1000} s`);
-    });
-  } catch (cause) {
+  return awaitAws(service, send({ abortSignal: controller.signal }), timeoutMs, controller);
+}
+
+/** Stops waiting for a call in time. Without a controller the call itself goes on, and may yet take effect. */
+export function awaitAws<T>(
+  service: string,
+  call: Promise<T>,
+  timeoutMs: number = CALL_TIMEOUT_MS,
+  controller?: AbortController,
+): Promise<T> {
+  return within(timeoutMs, call, () => {
+    controller?.abort();
+    throw new Error(`no answer within ${timeoutMs / 1000} s`);
+  }).catch((cause: unknown) => {
     throw new AlertpostError('unavailable', `${service} failed: ${describeError(cause)}`, { cause });
-  }
+  });
 }
 
 /** The name of the SDK's error behind a failed `callAws`. */

@@ -26,8 +26,10 @@ const row = z.tuple([
   z.number(),
   z.string().nullable(),
 ]);
-const endedEntry = z.codec(row, entry.extend({ ending }), {
-  decode: ([id, state, ending, attempts, dispatchedAt, tookMs, cause]) => ({
+const endedEntry = row.transform(
+  ([id, state, ending, attempts, dispatchedAt, tookMs, cause]): z.output<typeof entry> & {
+    ending: Ending;
+  } => ({
     id,
     state,
     ending,
@@ -36,11 +38,7 @@ const endedEntry = z.codec(row, entry.extend({ ending }), {
     at: dispatchedAt + tookMs,
     cause: cause ?? undefined,
   }),
-  encode: ({ id, state, ending, attempts, dispatchedAt, at, cause }) =>
-    [id, state, ending, attempts, dispatchedAt, at - dispatchedAt, cause ?? null] satisfies z.output<
-      typeof row
-    >,
-});
+);
 
 /** What is known of one event at one destination. Only the worker that holds its group writes it. */
 export const eventRecordSchema = z.object({
@@ -66,6 +64,22 @@ export const eventRecordSchema = z.object({
 
 export type EventRecord = z.output<typeof eventRecordSchema>;
 export type Ending = z.output<typeof ending>;
+
+/** A record as it is stored. */
+export function encodeRecord(record: EventRecord): z.input<typeof eventRecordSchema> {
+  const recent = record.recent.map(
+    ({ id, state, ending, attempts, dispatchedAt, at, cause }): z.input<typeof row> => [
+      id,
+      state,
+      ending,
+      attempts,
+      dispatchedAt,
+      at - dispatchedAt,
+      cause ?? null,
+    ],
+  );
+  return { ...record, recent };
+}
 
 export const parkedSchema = z.object({
   job: jobSchema,

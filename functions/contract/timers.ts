@@ -3,11 +3,10 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Settles as `work` does, or as `onTimeout` does after `ms`. */
 export function within<T>(ms: number, work: Promise<T>, onTimeout: () => T): Promise<T> {
-  let timer: NodeJS.Timeout;
-  const late = new Promise<void>((resolve) => {
-    timer = setTimeout(resolve, Math.min(ms, MAX_TIMER_MS));
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => resolve(Promise.resolve().then(onTimeout)), Math.min(ms, MAX_TIMER_MS));
+    void work.then(resolve, reject).then(() => clearTimeout(timer));
   });
-  return Promise.race([work, late.then(onTimeout)]).finally(() => clearTimeout(timer));
 }
 
 export function sleep(ms: number): Promise<void> {

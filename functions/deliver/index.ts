@@ -14,7 +14,7 @@ let publisher: Promise<Publish> | undefined;
 export const handler: DeliverHandler = createHandler({
   ...config,
   sqs: new SQSClient(SQS_CLIENT_CONFIG),
-  dynamodb: new DynamoDBClient(CLIENT_CONFIG),
+  dynamodb: new DynamoDBClient({ ...CLIENT_CONFIG, cacheMiddleware: true }),
   telemetry: powertoolsTelemetry(config.queueUrl),
   async publish(event) {
     publisher ??= import('../messaging/topic.js').then(({ topicPublisher }) =>

@@ -1,6 +1,5 @@
 import { BatchGetItemCommand, type KeysAndAttributes } from '@aws-sdk/client-dynamodb';
 import type * as z from 'zod';
-import { callAws } from '../contract/aws-call.js';
 import { AlertpostError } from '../contract/errors.js';
 import { sleep } from '../contract/timers.js';
 import { decodeItem, type Item, type Key, keyOf, type Read, type Table, toAttributes } from './table.js';
@@ -21,7 +20,7 @@ const nameOf = ({ pk, sk }: Key): string => `${pk} ${sk}`;
 
 /** Reads up to 100 items in one request, and asks again for those that DynamoDB leaves unprocessed. */
 export async function batchGet(...wanted: [Wanted, ...Wanted[]]): Promise<Fetched> {
-  const { client } = wanted[0].table;
+  const [{ table: first }] = wanted;
   let pending: Record<string, KeysAndAttributes> = {};
   for (const { table, keys, eventual } of wanted) {
     const distinct = [...new Map(keys.map((key) => [nameOf(key), key])).values()];
@@ -34,7 +33,7 @@ export async function batchGet(...wanted: [Wanted, ...Wanted[]]): Promise<Fetche
       throw new AlertpostError('unavailable', 'DynamoDB failed: it keeps throttling');
     if (idleRounds > 0) await sleep(10 * 2 ** idleRounds * (1 + Math.random()));
     const command = new BatchGetItemCommand({ RequestItems: pending });
-    const output = await callAws('DynamoDB', (options) => client.send(command, options));
+    const output = await first.callSafeIfLate((options) => first.client.send(command, options));
     for (const item of Object.values(output.Responses ?? {}).flat()) items.set(nameOf(keyOf(item)), item);
     const unprocessed = output.UnprocessedKeys ?? {};
     if (countKeys(unprocessed) >= countKeys(pending)) idleRounds++;

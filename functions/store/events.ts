@@ -1,8 +1,7 @@
 import { QueryCommand } from '@aws-sdk/client-dynamodb';
-import * as z from 'zod';
 import { callAws } from '../contract/aws-call.js';
 import { AlertpostError } from '../contract/errors.js';
-import { type EventRecord, eventRecordSchema } from '../contract/event-record.js';
+import { type EventRecord, encodeRecord, eventRecordSchema } from '../contract/event-record.js';
 import { ALERT_INDEX, RETENTION_SECONDS } from '../contract/resources.js';
 import { batchGet, MAX_KEYS_PER_GET } from './batch-get.js';
 import { type Item, type Key, keyOf, type Read, type Table } from './table.js';
@@ -34,7 +33,7 @@ export class EventItem {
 
   async save(record: EventRecord): Promise<void> {
     if (record === this.#record) return;
-    const revision = await this.#table.put(this.#key, z.encode(eventRecordSchema, record), {
+    const revision = await this.#table.put(this.#key, encodeRecord(record), {
       over: { revision: this.#revision },
       expiresAt: Date.now() + RECORD_TTL_MS,
       indexed: { [ALERT_INDEX.partitionKey]: record.alertKey },

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import {
   type AttributeValue,
   DeleteItemCommand,
@@ -9,7 +9,7 @@ import {
   ScanCommand,
 } from '@aws-sdk/client-dynamodb';
 import type * as z from 'zod';
-import { awsErrorName, callAws } from '../contract/aws-call.js';
+import { awaitAws, awsErrorName, callAws } from '../contract/aws-call.js';
 import { AlertpostError } from '../contract/errors.js';
 import { parse } from '../contract/parse.js';
 
@@ -90,6 +90,14 @@ export class Table {
     this.name = name;
   }
 
+  /**
+   * For a read or a conditional write. An abort signal would make the SDK build its middleware anew,
+   * so a client that caches that is left to its own time-outs.
+   */
+  callSafeIfLate<T>(send: (options?: { abortSignal: AbortSignal }) => Promise<T>): Promise<T> {
+    return this.client.config.cacheMiddleware ? awaitAws('DynamoDB', send()) : callAws('DynamoDB', send);
+  }
+
   async get<T>(key: Key, schema: z.ZodType<T>): Promise<Read<T>> {
     const command = new GetItemCommand({
       TableName: this.name,
@@ -97,16 +105,17 @@ export class Table {
       ConsistentRead: true,
     });
     return decodeItem(
-      (await callAws('DynamoDB', (options) => this.client.send(command, options))).Item,
+      (await this.callSafeIfLate((options) => this.client.send(command, options))).Item,
       schema,
     );
   }
 
   /** Returns the new revision, or nothing if someone else wrote first. */
   async put(key: Key, value: unknown, options: WriteOptions = {}): Promise<string | undefined> {
-    const revision = randomBytes(9).toString('base64url');
+    const revision = randomUUID().slice(-12);
     const item: Item = {
-      ...toAttributes(key),
+      pk: { S: key.pk },
+      sk: { S: key.sk },
       v: { N: FORMAT_VERSION },
       rev: { S: revision },
       data: { S: JSON.stringify(value) },
@@ -120,9 +129,8 @@ export class Table {
       ExpressionAttributeValues: { ':new': { S: revision }, ...(old && { ':old': { S: old } }) },
     };
     const command = new PutItemCommand({ TableName: this.name, Item: item, ...condition });
-    const written = await unlessConflict(
-      callAws('DynamoDB', (options) => this.client.send(command, options)),
-    );
+    const send = (abort?: { abortSignal: AbortSignal }): Promise<unknown> => this.client.send(command, abort);
+    const written = await unlessConflict(condition ? this.callSafeIfLate(send) : callAws('DynamoDB', send));
     return written ? revision : undefined;
   }
 

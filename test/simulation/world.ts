@@ -74,6 +74,7 @@ export class World {
       telemetry: logsOnly(logger),
       sqs: { send: (command) => call(() => answerSqs(command)) },
       dynamodb: {
+        config: {},
         send: (command) => call(() => this.tables.answer(command.constructor.name, command.input, fault)),
       },
       publish: (event) => call(() => this.witness.exposed('an operator event', JSON.stringify(event))),
