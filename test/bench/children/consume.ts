@@ -13,7 +13,7 @@ export function consume(handler: DeliverHandler): void {
     queueUrl,
     handler,
     timeoutSeconds: deliverTimeoutSeconds(settings),
-    concurrency: DEFAULT_MAX_CONCURRENCY,
+    concurrency: Number(process.env.BATCHES_AT_ONCE ?? DEFAULT_MAX_CONCURRENCY),
     signal: new AbortController().signal,
     onError: console.error,
   });

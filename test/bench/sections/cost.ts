@@ -16,6 +16,9 @@ const COUNTS = {
   logBytes: 'bytes logged',
 };
 
+/** Lambda sets one of this form, and each log line then carries it. */
+const TRACE = `Root=1-${'0'.repeat(8)}-${'0'.repeat(24)};Sampled=0`;
+
 /** What a healthy notification uses, and what a million cost. */
 export async function cost({ size }): Promise<void> {
   const one = DESTINATIONS.slice(0, 1);
@@ -52,7 +55,7 @@ function measure(load: Note[][], batches: 'full' | 'lone'): Promise<Usage> {
   return scoped(async (scope) => {
     const receiver = await startReceiver(scope);
     const meter = await startMeter(scope, (await startStack(scope)).env);
-    const system = await connect(scope, receiver, meter.env);
+    const system = await connect(scope, receiver, { ...meter.env, _X_AMZN_TRACE_ID: TRACE });
     const notes = load.flat();
     meter.reset();
     // A backlog fills every batch.

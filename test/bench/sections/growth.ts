@@ -38,7 +38,8 @@ export async function growth({ size }): Promise<void> {
 async function compare(name: string, prepare: Prepare, count: number, warmUp: number): Promise<void> {
   const [small, large] = await scoped(async (scope) => {
     const receiver = await startReceiver(scope);
-    const system = await startAlertpost(scope, receiver);
+    // As on Lambda, where an instance's memory holds one batch however long the queue is.
+    const system = await startAlertpost(scope, receiver, {}, { BATCHES_AT_ONCE: '1' });
     // Or the small run would pay for compiling the code, and the large one would look good.
     await measure(system, receiver, load, warmUp);
     return [

@@ -52,9 +52,14 @@ export async function connect(scope: Scope, receiver: Receiver, env: Variables) 
   return system;
 }
 
-export async function startAlertpost(scope: Scope, receiver: Receiver, settings?: DeliverySettings) {
+export async function startAlertpost(
+  scope: Scope,
+  receiver: Receiver,
+  settings?: DeliverySettings,
+  variables: Variables = {},
+) {
   const { emulators, env } = await startStack(scope, settings);
-  const system = await connect(scope, receiver, env);
+  const system = await connect(scope, receiver, { ...env, ...variables });
   await system.startWorker();
   return Object.assign(system, { emulators });
 }
