@@ -18,11 +18,15 @@ export interface Wait {
 
 const DISABLED: Failure = { code: 'disabled', message: 'the destination is disabled' };
 
-/** Takes the head of a group one step. It returns nothing once the notification may leave the queue. */
+/**
+ * Takes the head of a group one step. It returns nothing once the notification may leave the queue.
+ * `fillsBatch`: what thinning would leave of the group is a whole batch.
+ */
 export async function deliver(
   invocation: Invocation,
   notification: Notification,
   followers: readonly Notification[],
+  fillsBatch: boolean,
 ): Promise<Wait | undefined> {
   const ledger = new Ledger(invocation, notification);
   const admission = admit(ledger.record, notification);
@@ -41,16 +45,18 @@ export async function deliver(
     return void (await ledger.probeFailed(position, result));
 
   const { settings } = invocation.worker;
-  const reason = result.park ?? (fallback.isHeldUpByHead() ? 'exhausted' : undefined);
-  const step = reason
-    ? ({ kind: 'park', reason } as const)
+  const step = result.park
+    ? ({ kind: 'park', reason: result.park } as const)
     : waitOrPark(notification, result.notBefore, settings, Date.now());
   if (step.kind === 'park') {
     await fallback.openForParked();
     return void (await ledger.parked(position, result, step.reason));
   }
   await ledger.waiting(position, result);
-  return { until: Math.min(step.until, await fallback.openForLate()), isFailing: true };
+  const until = Math.min(step.until, await fallback.openForLate());
+  if (!(fillsBatch && fallback.hasCopied())) return { until, isFailing: true };
+  // SQS shows no later message of the group until the head leaves, and the fallback is waiting for those.
+  return void (await ledger.parked(position, { ...result, attempt: undefined }, 'exhausted'));
 }
 
 /** The cache serves a healthy first pass. Anything else may be here because someone has just made an edit. */

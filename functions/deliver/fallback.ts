@@ -1,8 +1,7 @@
 import type { DestinationRecord } from '../contract/destination.js';
 import { deduplicationIdOf, notificationIdOf } from '../contract/ids.js';
 import { encodeMessage, type Notification } from '../contract/message.js';
-import { BATCH_SIZE } from '../contract/resources.js';
-import { isFirstPass, thin } from '../policy/order.js';
+import { isFirstPass } from '../policy/order.js';
 import type { EventItem } from '../store/events.js';
 import { misaddressed } from '../webhook/attempt.js';
 import type { Invocation } from './invocation.js';
@@ -44,10 +43,9 @@ export class Fallback {
     return this.#copy((firing) => firing === this.#head);
   }
 
-  /** A receive shows ten messages of a group. Once those are all copied, later ones stay unseen until the head leaves. */
-  isHeldUpByHead(): boolean {
-    const unthinned = this.#line.length - thin(this.#line).length;
-    return unthinned === BATCH_SIZE && this.#fallbackId !== undefined && !this.#isUncopied(this.#head);
+  /** Whether any notification in the line has gone to the fallback. */
+  hasCopied(): boolean {
+    return this.#fallbackId !== undefined && this.#line.some((one) => !this.#isUncopied(one));
   }
 
   /** Returns when the waiting group must be looked at again. */

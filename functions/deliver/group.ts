@@ -34,10 +34,18 @@ export async function deliverGroup(
       else if (notification.envelope.test) await sendTest(invocation, notification);
       else {
         const followers = liveFollowers(invocation, notification, line.slice(1));
-        const wait = await deliver(invocation, notification, followers);
+        const repeats = thin([notification, ...followers]);
+        const wait = await deliver(
+          invocation,
+          notification,
+          followers,
+          line.length - repeats.length === BATCH_SIZE,
+        );
         if (wait) {
-          const thinned = wait.isFailing ? await thinBehind(invocation, notification, followers) : [];
-          line = line.filter((message) => !thinned.some((dropped) => dropped === message.notification));
+          if (wait.isFailing) {
+            await supersede(invocation, notification, repeats);
+            line = line.filter((message) => !repeats.some((repeat) => repeat === message.notification));
+          }
           // A full batch may hide more of the group, which a fallback is waiting for.
           const mayShowMore = group.length === BATCH_SIZE && line.length < BATCH_SIZE;
           until = mayShowMore && invocation.event(notification).record.fallback ? 0 : wait.until;
@@ -72,18 +80,16 @@ function liveFollowers(
   });
 }
 
-async function thinBehind(
+async function supersede(
   invocation: Invocation,
   head: Notification,
-  followers: readonly Notification[],
-): Promise<Notification[]> {
-  const thinned = thin([head, ...followers]);
+  repeats: readonly Notification[],
+): Promise<void> {
   const item = invocation.event(head);
   await item.save(
-    thinned.reduce((record, repeat) => withSuperseded(record, repeat, Date.now()), item.record),
+    repeats.reduce((record, repeat) => withSuperseded(record, repeat, Date.now()), item.record),
   );
-  for (const repeat of thinned) reportEnding(invocation.worker, repeat, 'superseded');
-  return thinned;
+  for (const repeat of repeats) reportEnding(invocation.worker, repeat, 'superseded');
 }
 
 async function deadLetter(worker: Worker, { record, problem }: Received): Promise<void> {

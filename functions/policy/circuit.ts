@@ -37,7 +37,8 @@ export function ownWaitEnd(
   if (!waiting || waiting.at < enabledAt) return 0;
   if (waiting.attempts === 0 || !coolDown || coolDown.throttled) return waiting.notBefore;
   // The fault may be its own, so one that was never tried gets the first chance at the trial.
-  const headStartSeconds = Math.floor((scheduledMs(coolDown.round, settings, 0) * HEAD_START) / 1000);
+  const lengthMs = Math.max(scheduledMs(coolDown.round, settings, 0), waiting.notBefore - waiting.at);
+  const headStartSeconds = Math.floor((lengthMs * HEAD_START) / 1000);
   return Math.max(waiting.notBefore, coolDown.until + headStartSeconds * 1000);
 }
 

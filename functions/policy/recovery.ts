@@ -4,6 +4,9 @@ import type { Settings } from '../contract/settings.js';
 import { gate } from './circuit.js';
 import { statusOf } from './standing.js';
 
+/** The refusals that are about one request. Any other would reject a whole backlog, which then waits for an edit. */
+const PAYLOAD_STATUSES = new Set([400, 413, 422]);
+
 /** What `recover` sends to a destination: the newest of each event, one probe, or nothing. */
 export function recoveryFor(
   standing: Standing,
@@ -11,11 +14,19 @@ export function recoveryFor(
   now: number,
 ): 'newest' | 'probe' | undefined {
   const status = statusOf(standing);
-  // One alert that is refused on every tick keeps a destination failing, though it takes all the others.
-  const isTakingOthers =
-    !standing.coolDown && now - standing.succeededAt < 1.5 * settings.recoverEverySeconds * 1000;
-  if (status === 'healthy' || (status === 'failing' && isTakingOthers)) return 'newest';
+  if (status === 'healthy' || (status === 'failing' && isTakingOthers(standing, settings, now)))
+    return 'newest';
   return gate(standing, true, settings, now).kind === 'open' ? 'probe' : undefined;
+}
+
+/** One alert that is refused on every tick keeps a destination failing, though it takes all the others. */
+function isTakingOthers(
+  { failing, coolDown, succeededAt }: Standing,
+  settings: Settings,
+  now: number,
+): boolean {
+  const hasSucceededSinceLastRun = now - succeededAt < 1.5 * settings.recoverEverySeconds * 1000;
+  return hasSucceededSinceLastRun && !coolDown && PAYLOAD_STATUSES.has(failing?.lastError.status ?? 0);
 }
 
 /** What was refused would be refused again, until its destination is changed. */

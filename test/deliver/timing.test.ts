@@ -98,38 +98,45 @@ story(
   },
 );
 
-story(
-  'a fallback keeps up with a flapping event whose waiting notifications fill a batch',
-  {},
-  async ({ world, put, pass, send, accepted }) => {
-    await put('backup');
-    await put('ops', { fallbackId: 'backup' });
-    world.moods.set('ops', 503);
-    const titles = Array.from({ length: 26 }, (_, index) => String(index));
-    for (const title of titles) await send(title, title % 2 ? 'OK' : 'ALERT').then(() => pass(10));
-    await pass(240);
-    expect(accepted('backup')).toEqual(titles);
-    world.moods.clear();
-    await pass(800);
-    expect(accepted().at(-1)).toBe('25');
-  },
-);
+for (const head of ['first pass', 'replay'])
+  story(
+    `a fallback keeps up with a flapping event that fills a batch behind a ${head}`,
+    {},
+    async ({ world, admin, put, pass, send, accepted }) => {
+      await put('backup');
+      await put('ops', { fallbackId: 'backup' });
+      if (head === 'replay') {
+        world.moods.set('ops', 404);
+        await send('parked', 'OK').then(() => pass(5));
+        await admin.replay('ops');
+      }
+      world.moods.set('ops', 503);
+      const titles = Array.from({ length: 26 }, (_, index) => String(index));
+      for (const title of titles) await send(title, title % 2 ? 'OK' : 'ALERT').then(() => pass(10));
+      await pass(240);
+      expect(accepted('backup')).toEqual(titles);
+      world.moods.clear();
+      await pass(800);
+      expect(accepted().at(-1)).toBe('25');
+    },
+  );
 
-story(
-  'a new page goes first after a cool-down that one failing notification caused',
-  { retryDelaysSeconds: [100], retryForSeconds: 86_400 },
-  async ({ world, admin, posts, pass, send }) => {
-    world.answer = ({ title }) => (title === 'poison' ? 500 : 200);
-    await send('poison', 'ALERT', 'poison');
-    for (let round = 0; round < 8; round++) {
-      for (let look = 0; look < 200 && !(await admin.health('ops')).coolingDownUntil; look++) await pass(5);
-      const before = posts.length;
-      await send('page', 'ALERT', `page${round}`);
-      await pass(130);
-      expect(posts[before].title).toBe('page');
-    }
-  },
-);
+for (const [delay, retryAfter] of [[100], [1, '100']])
+  story(
+    `a new page goes first after a cool-down that one failing notification caused, Retry-After ${retryAfter}`,
+    { retryDelaysSeconds: [delay], retryForSeconds: 86_400 },
+    async ({ world, admin, posts, pass, send }) => {
+      world.answer = ({ title }) => (title === 'poison' ? { status: 500, retryAfter, body: '' } : 200);
+      await send('poison', 'ALERT', 'poison');
+      for (let round = 0; round < 8; round++) {
+        for (let look = 0; look < 200 && !(await admin.health('ops')).coolingDownUntil; look++) await pass(5);
+        const before = posts.length;
+        await send('page', 'ALERT', `page${round}`);
+        await pass(130);
+        expect(posts[before].title).toBe('page');
+      }
+    },
+  );
 
 story(
   "a 503's short Retry-After does not keep the circuit from backing off",

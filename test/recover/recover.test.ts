@@ -56,25 +56,25 @@ story(
   },
 );
 
-story(
-  'a backlog is replayed though one alert is refused again and again',
-  {},
-  async ({ world, admin, pass, send, recover, accepted }) => {
+for (const [status, name, expected] of [
+  [400, 'a backlog is replayed though one alert is refused again and again', [1, 9]],
+  [404, 'a backlog is only probed after a refusal that may be for the whole destination', [1, 2]],
+])
+  story(name, {}, async ({ world, admin, pass, send, recover, accepted }) => {
     await admin.disable('ops');
     await pass(1);
     for (let index = 0; index < 9; index++) await send('resolve', 'OK', `e${index}`);
     await pass(5);
     await admin.enable('ops');
-    world.answer = ({ title }) => (title === 'refused' ? 400 : 200);
+    world.answer = ({ title }) => (title === 'refused' ? status : 200);
     const delivered = [];
     for (let run = 0; run < 2; run++) {
       await send('refused', 'ALERT', 'refused').then(() => pass(5));
       await recover().then(() => pass(295));
       delivered.push(accepted().length);
     }
-    expect(delivered).toEqual([1, 9]);
-  },
-);
+    expect(delivered).toEqual(expected);
+  });
 
 story(
   'a replay that is still being tried is not queued again',
