@@ -43,7 +43,13 @@ export class DirectDelivery {
     }
   }
 
-  deliver(job: Job, schedule: Schedule, signal?: AbortSignal): Promise<Outcome | undefined> {
+  /** `conclude` is part of the chain, so `finish` waits for it too. */
+  deliver(
+    job: Job,
+    schedule: Schedule,
+    conclude: (outcome: Outcome | undefined) => void,
+    signal?: AbortSignal,
+  ): Promise<void> {
     const trace = activeTrace();
     const run = async (): Promise<Outcome | undefined> => {
       const destinationId = job.channel.webhookId;
@@ -64,7 +70,7 @@ export class DirectDelivery {
         await wait(delayMs, undefined, { signal }).catch(() => undefined);
       }
     };
-    const tail = this.#chains.get(job.eventId)?.then(run, run) ?? run();
+    const tail = (this.#chains.get(job.eventId)?.then(run, run) ?? run()).then(conclude);
     this.#chains.set(job.eventId, tail);
     return tail.finally(() => {
       if (this.#chains.get(job.eventId) === tail) this.#chains.delete(job.eventId);

@@ -96,11 +96,12 @@ export class InProcessNotificationDispatcher implements NotificationDispatcher {
     // A worker is held for an attempt, and not for the wait before the next.
     const schedule = (run: () => Promise<Outcome>): Promise<Outcome | undefined> =>
       this.#workers.push(() => (signal.aborted ? Promise.resolve(undefined) : run()));
-    void this.#delivery.deliver(job, schedule, signal).then((outcome) => {
+    const conclude = (outcome: Outcome | undefined): void => {
       if (!this.#unfinished.delete(job) || !outcome) return;
       if (outcome.kind === 'delivered') this.#stats.delivered++;
       else this.#fail(job, 'failed', outcome.failure);
-    });
+    };
+    void this.#delivery.deliver(job, schedule, conclude, signal);
   }
 
   #fail({ alertId, eventId, channel }: Job, counter: keyof InProcessStats, failure: Failure): void {

@@ -1,5 +1,6 @@
 import { type AlertError, describeFailure, type NotificationDispatcher } from '../contract/dispatcher.js';
 import { AlertpostError } from '../contract/errors.js';
+import type { Outcome } from '../contract/failure.js';
 import { type NotificationJob, parseJob } from '../contract/job.js';
 import { DirectDelivery, type DirectOptions } from './direct.js';
 
@@ -18,10 +19,11 @@ export class InlineNotificationDispatcher implements NotificationDispatcher {
 
   async dispatch(input: NotificationJob): Promise<void> {
     const job = parseJob(input);
-    const outcome = await this.#delivery.deliver(job, (run) => run());
-    if (outcome && outcome.kind !== 'delivered') {
-      throw new AlertpostError('delivery_failed', describeFailure(job.channel.webhookId, outcome.failure));
-    }
+    const conclude = (outcome: Outcome | undefined): void => {
+      if (outcome && outcome.kind !== 'delivered')
+        throw new AlertpostError('delivery_failed', describeFailure(job.channel.webhookId, outcome.failure));
+    };
+    await this.#delivery.deliver(job, (run) => run(), conclude);
   }
 
   /** Always empty: `dispatch` has reported every failure. */
