@@ -45,9 +45,9 @@ describe('the source layout', () => {
   });
 
   it('gives the construct and the build nothing of the functions but their contract', () => {
-    expect(offences(/^infra\/(build\/)?$/, ({ to }) => !isOurs(to) || to === 'functions/contract/')).toEqual(
-      [],
-    );
+    expect(
+      offences(/^infra\/(build|cdk)\/$/, ({ to }) => !isOurs(to) || to === 'functions/contract/'),
+    ).toEqual([]);
   });
 
   it('gives the example evaluator the public entry alone', () => {

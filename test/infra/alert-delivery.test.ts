@@ -7,8 +7,8 @@ import { Topic } from 'aws-cdk-lib/aws-sns';
 import { EmailSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { AlertDelivery } from '../../infra/index.js';
-import { AlertpostStack } from '../../infra/stack.js';
+import { AlertDelivery } from '../../infra/cdk/index.js';
+import { AlertpostStack } from '../../infra/cdk/stack.js';
 import { newApp, permissionsOf, synth } from './synth.js';
 
 type Synthesized = ReturnType<typeof synth>;

@@ -16,8 +16,8 @@ import {
   RETENTION_SECONDS,
   TABLES,
   visibilityTimeoutSeconds,
-} from '../functions/contract/resources.js';
-import type { Settings } from '../functions/contract/settings.js';
+} from '../../functions/contract/resources.js';
+import type { Settings } from '../../functions/contract/settings.js';
 
 export interface Storage extends Record<keyof typeof TABLES, Table> {
   queue: Queue;

@@ -7,9 +7,9 @@ import {
   type DestinationRecord,
   destinationRecordSchema,
   type SecretReference,
-} from '../functions/contract/destination.js';
-import { AlertpostError } from '../functions/contract/errors.js';
-import { parse } from '../functions/contract/parse.js';
+} from '../../functions/contract/destination.js';
+import { AlertpostError } from '../../functions/contract/errors.js';
+import { parse } from '../../functions/contract/parse.js';
 
 /** A secret's whole text, or one field of its JSON. */
 export type SecretField = ISecret | { readonly secret: ISecret; readonly jsonField: string };

@@ -1,5 +1,5 @@
 import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
-import { ALERT_INDEX, FEEDBACK_PREFIX } from '../functions/contract/resources.js';
+import { ALERT_INDEX, FEEDBACK_PREFIX } from '../../functions/contract/resources.js';
 import type { Storage } from './storage.js';
 
 type Resource = Exclude<keyof Storage, 'encryptionKey'> | 'alertIndex' | 'feedback';

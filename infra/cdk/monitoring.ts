@@ -21,8 +21,8 @@ import {
   METRIC_UNITS,
   type MetricName,
   metricDimensions,
-} from '../functions/contract/metrics.js';
-import type { Settings } from '../functions/contract/settings.js';
+} from '../../functions/contract/metrics.js';
+import type { Settings } from '../../functions/contract/settings.js';
 
 interface MonitoringProps {
   readonly settings: Settings;

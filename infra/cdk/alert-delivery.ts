@@ -14,13 +14,13 @@ import {
   SETTINGS_VARIABLE,
   toVariables,
   VARIABLES,
-} from '../functions/contract/environment.js';
+} from '../../functions/contract/environment.js';
 import {
   BATCH_SIZE,
   DEFAULT_MAX_CONCURRENCY,
   deliverTimeoutSeconds,
   RECOVER_TIMEOUT_SECONDS,
-} from '../functions/contract/resources.js';
+} from '../../functions/contract/resources.js';
 import { type BundledFunctionProps, bundledFunction } from './bundled-function.js';
 import { DeclaredDestinations, type DestinationProps } from './declared-destinations.js';
 import { grant } from './grants.js';
