@@ -1,6 +1,7 @@
 export { type AdminOptions, AlertpostAdmin, type QueueDepth } from './admin/admin.js';
 export type { RedactedDestination } from './admin/destinations.js';
-export type { EventHistory, ParkedNotification } from './admin/reports.js';
+export type { EventHistory } from './admin/history.js';
+export type { ParkedNotification } from './admin/parked.js';
 export type { AlertError, NotificationDispatcher } from './contract/dispatcher.js';
 export { AlertpostError, type AlertpostErrorCode } from './contract/errors.js';
 export { eventIdFor } from './contract/ids.js';

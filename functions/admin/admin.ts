@@ -4,17 +4,17 @@ import { CLIENT_CONFIG, SQS_CLIENT_CONFIG } from '../contract/aws-call.js';
 import type { DestinationRecord } from '../contract/destination.js';
 import { ADMIN_RESOURCES, type Resources, readResources } from '../contract/environment.js';
 import type { Parked } from '../contract/event-record.js';
-import { alertKeyOf } from '../contract/ids.js';
-import { disable, enable, forget, type Health, readHealth } from '../health/operator.js';
+import { applyOperator, type Health, readHealth } from '../health/operator.js';
+import { requestWake } from '../health/wake.js';
 import { replay } from '../messaging/replay.js';
 import { Sender } from '../messaging/sender.js';
 import { DestinationItems } from '../store/destinations.js';
-import { eventsOfAlert } from '../store/events.js';
-import { type HealthItems, healthItems } from '../store/health.js';
+import { chainItem, type HealthItems, healthItems } from '../store/health.js';
 import { ParkedItems } from '../store/parked.js';
 import { Table } from '../store/table.js';
 import type { TestResult } from '../store/test-results.js';
 import type { Destination } from '../webhook/destination.js';
+import { countWaiting, discard } from './backlog.js';
 import {
   deleteDestination,
   notFound,
@@ -24,8 +24,9 @@ import {
   rotateSecret,
   saveDestination,
 } from './destinations.js';
+import { type EventHistory, readHistory } from './history.js';
+import { describeParked, type ParkedNotification } from './parked.js';
 import { countMessages, type RedriveResult, redrive } from './queues.js';
-import { describeEvent, describeParked, type EventHistory, type ParkedNotification } from './reports.js';
 import { testDestination } from './test-destination.js';
 
 /** Each resource defaults to its `ALERTPOST_` variable. */
@@ -35,10 +36,10 @@ export interface AdminOptions extends Partial<Pick<Resources, (typeof ADMIN_RESO
   dynamodb?: DynamoDBClient;
 }
 
-/** SQS's approximate counts. */
+/** Approximate counts. */
 export interface QueueDepth {
   ready: number;
-  /** Being delivered, or waiting for a retry. */
+  /** Being delivered, or waiting in a backlog. Parked ones are not counted. */
   inFlight: number;
   deadLetters: number;
 }
@@ -72,19 +73,20 @@ export class AlertpostAdmin {
     this.#destinations = new DestinationItems(new Table(dynamodb, resources.destinationsTable));
   }
 
-  /** Creates or replaces a destination. It neither enables nor disables it. */
-  putDestination(destination: Destination): Promise<void> {
-    return saveDestination(this.#destinations, destination);
+  /** Creates or replaces a destination, and probes it if it is failing. It neither enables nor disables it. */
+  async putDestination(destination: Destination): Promise<void> {
+    await this.#wake(await saveDestination(this.#destinations, destination));
   }
 
   async listDestinations(): Promise<RedactedDestination[]> {
     return (await this.#destinations.list()).map(redacted);
   }
 
-  /** Its parked notifications stay until they expire. */
+  /** What it holds stays parked until it expires, and is sent only by `replay`, even if the id is used again. */
   async deleteDestination(id: string): Promise<void> {
     await deleteDestination(this.#destinations, id);
-    await forget(healthItems(this.#health, id));
+    await applyOperator(healthItems(this.#health, id), 'deleted');
+    await this.#wake(id);
   }
 
   /** Makes one attempt from the deployed function, and so over the real network path. */
@@ -96,22 +98,27 @@ export class AlertpostAdmin {
   }
 
   /** Returns the new signing secret. Requests carry both signatures for 24 hours, unless `revokeOld` is set. */
-  rotateSecret(id: string, options: RotateOptions = {}): Promise<string> {
-    return rotateSecret(this.#destinations, id, options);
+  async rotateSecret(id: string, options: RotateOptions = {}): Promise<string> {
+    const secret = await rotateSecret(this.#destinations, id, options);
+    // The caller must get the secret whatever happens, and `recover` wakes the destination too.
+    await this.#wake(id).catch(() => undefined);
+    return secret;
   }
 
   async health(id: string): Promise<Health> {
-    return readHealth(await this.#healthItems(id));
+    return readHealth(await this.#healthItems(id), chainItem(this.#health, id));
   }
 
   /** Parks its notifications from now on. Only `enable` undoes this. */
   async disable(id: string): Promise<void> {
-    await disable(await this.#healthItems(id));
+    await applyOperator(await this.#healthItems(id), 'disabled');
+    await this.#wake(id);
   }
 
-  /** Lifts a manual or automatic disable, and resets the streak. `recover` then sends what was parked. */
+  /** Lifts a manual or automatic disable, and resets the streak. What was parked then goes out. */
   async enable(id: string): Promise<void> {
-    await enable(await this.#healthItems(id));
+    await applyOperator(await this.#healthItems(id), 'enabled');
+    await this.#wake(id);
   }
 
   /** Oldest first. The destination need not exist: jobs for an unknown one are parked too. */
@@ -135,16 +142,18 @@ export class AlertpostAdmin {
     };
   }
 
+  /** Drops what is waiting or parked, with its feedback. The destination need not exist. */
+  async discard(id: string, { eventId }: { eventId?: string } = {}): Promise<{ discarded: number }> {
+    return { discarded: await discard(this.#state, this.#sender, id, eventId) };
+  }
+
   /** Moves readable messages from the dead-letter queue back to the queue. */
   redrive(): Promise<RedriveResult> {
     return redrive(this.#sqs, this.#deadLetterQueueUrl, this.#sender);
   }
 
-  async history(alertId: string): Promise<EventHistory[]> {
-    const events = (await eventsOfAlert(this.#state, alertKeyOf(alertId))).map(describeEvent);
-    return events.sort(
-      (a, b) => a.eventId.localeCompare(b.eventId) || Number(!!a.fallbackFor) - Number(!!b.fallbackFor),
-    );
+  history(alertId: string): Promise<EventHistory[]> {
+    return readHistory(this.#state, this.#health, alertId);
   }
 
   async queueDepth(): Promise<QueueDepth> {
@@ -152,7 +161,13 @@ export class AlertpostAdmin {
       countMessages(this.#sqs, this.#queueUrl),
       countMessages(this.#sqs, this.#deadLetterQueueUrl),
     ]);
-    return { ready: live.visible, inFlight: live.hidden, deadLetters: dead.visible + dead.hidden };
+    // After the queue, since a notification is held before its message leaves.
+    const waiting = await countWaiting(this.#state, this.#health);
+    return { ready: live.visible, inFlight: live.hidden + waiting, deadLetters: dead.visible + dead.hidden };
+  }
+
+  #wake(id: string): Promise<void> {
+    return requestWake(this.#health, this.#sender, id);
   }
 
   async #require(id: string): Promise<DestinationRecord> {

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { type DestinationRecord, withSecrets } from '../contract/destination.js';
 import { AlertpostError } from '../contract/errors.js';
 import type { DestinationItems } from '../store/destinations.js';
@@ -41,6 +42,11 @@ export function fallbackInUse({ id, fallbackId }: Definition): AlertpostError {
   );
 }
 
+/** An edit keeps the incarnation, and a new destination gets one of its own. */
+export function incarnationFor({ value }: Read<DestinationRecord>): string | undefined {
+  return value ? value.incarnation : randomUUID().slice(-12);
+}
+
 export function redacted(record: DestinationRecord): RedactedDestination {
   const { definition, references } = record;
   const { id, service } = definition;
@@ -67,9 +73,11 @@ export function checkFallback(
     refuse(`"${fallbackId}" belongs to another team`);
 }
 
-export async function saveDestination(items: DestinationItems, input: unknown): Promise<void> {
+/** Returns its id. */
+export async function saveDestination(items: DestinationItems, input: unknown): Promise<string> {
   const definition = await checkDestination(input);
   await replace(items, await readEditable(items, definition.id), definition);
+  return definition.id;
 }
 
 async function replace(
@@ -98,7 +106,11 @@ async function replace(
     ? { secret: String(old.signingSecret), until: Date.now() + ROTATION_MS }
     : stored.value?.retiring;
   await items.put(
-    { definition, retiring: revokeOld || !definition.signingSecret ? undefined : retiring },
+    {
+      definition,
+      incarnation: incarnationFor(stored),
+      retiring: revokeOld || !definition.signingSecret ? undefined : retiring,
+    },
     stored,
   );
 }

@@ -7,7 +7,8 @@ import {
 } from '@aws-sdk/client-sqs';
 import { callAws } from '../contract/aws-call.js';
 import { groupIdOf } from '../contract/ids.js';
-import { decodeMessage, type OutgoingMessage, REDRIVE_PREFIX } from '../contract/message.js';
+import { decodeMessage, REDRIVE_PREFIX } from '../contract/message.js';
+import type { OutgoingMessage } from '../contract/outgoing.js';
 import { BATCH_SIZE } from '../contract/resources.js';
 import { deleteMessages, hideMessages } from '../messaging/receipts.js';
 import { Sender } from '../messaging/sender.js';
@@ -59,7 +60,8 @@ export async function redrive(
     for (const message of Messages) {
       const { MessageId, Body: body = '', ReceiptHandle: receipt = '', Attributes } = message;
       const outgoing = toOutgoing(message);
-      if (outgoing) {
+      if (outgoing === 'obsolete') moves.push(Promise.resolve(receipt));
+      else if (outgoing) {
         moves.push(queue.send(outgoing).then(() => receipt));
         redriven++;
       } else if (Attributes?.MessageGroupId?.startsWith(SET_ASIDE_PREFIX)) {
@@ -77,9 +79,12 @@ export async function redrive(
   return { redriven, unreadable: setAside.size };
 }
 
-function toOutgoing({ Body: body = '' }: Message): OutgoingMessage | undefined {
+function toOutgoing({ Body: body = '' }: Message): OutgoingMessage | 'obsolete' | undefined {
   try {
-    const { job, envelope } = decodeMessage(body);
+    const message = decodeMessage(body);
+    // A turn or a request to wake carries no job, and the scheduler has since made another.
+    if (message.kind !== 'job') return 'obsolete';
+    const { job, envelope } = message;
     return {
       body,
       groupId: groupIdOf(job, envelope?.copyOf),

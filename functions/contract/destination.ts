@@ -28,6 +28,8 @@ export const destinationRecordSchema = z.object({
   definition: z.looseObject({ ...commonFields, service: z.string() }),
   /** Present on a destination that is declared in CDK. */
   references: z.array(secretReference).optional(),
+  /** Set when it is created, so that it is not taken for an earlier destination with its id. */
+  incarnation: z.string().optional(),
   /** The signing secret before the latest rotation, and when it stops being used. */
   retiring: z.object({ secret: z.string(), until: z.number() }).optional(),
 });

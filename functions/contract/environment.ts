@@ -1,10 +1,12 @@
 import { AlertpostError } from './errors.js';
+import { DEFAULT_MAX_CONCURRENCY } from './resources.js';
 import { parseSettings, type Settings } from './settings.js';
 
 /** The variable that names each resource. */
 export const VARIABLES = {
   queueUrl: 'ALERTPOST_QUEUE_URL',
   deadLetterQueueUrl: 'ALERTPOST_DEAD_LETTER_QUEUE_URL',
+  timerQueueUrl: 'ALERTPOST_TIMER_QUEUE_URL',
   stateTable: 'ALERTPOST_STATE_TABLE',
   healthTable: 'ALERTPOST_HEALTH_TABLE',
   destinationsTable: 'ALERTPOST_DESTINATIONS_TABLE',
@@ -19,7 +21,11 @@ export const ADMIN_RESOURCES = [
   'destinationsTable',
 ] as const;
 
+export const PROVISION_RESOURCES = ['queueUrl', 'healthTable', 'destinationsTable'] as const;
+
 export const SETTINGS_VARIABLE = 'ALERTPOST_SETTINGS';
+/** Apart from the rest, which format 1's functions read during an upgrade: they refuse a name that they lack. */
+export const SCHEDULING_VARIABLE = 'ALERTPOST_SCHEDULING';
 
 export type Resources = Record<keyof typeof VARIABLES, string>;
 export type Environment = Record<string, string | undefined>;
@@ -27,6 +33,7 @@ export type Environment = Record<string, string | undefined>;
 /** What the Lambdas are told. */
 export interface StackConfig extends Resources {
   settings: Settings;
+  maxConcurrency: number;
 }
 
 /** Takes each named resource from `options`, or else from its variable. */
@@ -47,9 +54,24 @@ export function readResources<Name extends keyof Resources>(
 }
 
 export function readStackConfig(env: Environment): StackConfig {
+  const { maxConcurrency = DEFAULT_MAX_CONCURRENCY, ...scheduling } = JSON.parse(
+    env[SCHEDULING_VARIABLE] ?? '{}',
+  );
   return {
     ...readResources(Object.keys(VARIABLES) as (keyof Resources)[], env),
-    settings: parseSettings(JSON.parse(env[SETTINGS_VARIABLE] ?? '{}')),
+    settings: parseSettings({ ...JSON.parse(env[SETTINGS_VARIABLE] ?? '{}'), ...scheduling }),
+    maxConcurrency,
+  };
+}
+
+export function settingsVariables(
+  { probeEverySeconds, ...settings }: Settings,
+  maxConcurrency: number,
+  stringify: (value: unknown) => string = JSON.stringify,
+): Record<string, string> {
+  return {
+    [SETTINGS_VARIABLE]: stringify(settings),
+    [SCHEDULING_VARIABLE]: stringify({ probeEverySeconds, maxConcurrency }),
   };
 }
 

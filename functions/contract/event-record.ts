@@ -40,7 +40,17 @@ const endedEntry = row.transform(
   }),
 );
 
-/** What is known of one event at one destination. Only the worker that holds its group writes it. */
+/** What `history` says of a notification beyond its row. */
+const note = z.object({
+  /** How often it was dispatched again. */
+  duplicates: z.number().optional(),
+  discarded: z.literal(true).optional(),
+  /** The receiver refused its usual form, and took the plain one. */
+  plain: z.literal(true).optional(),
+});
+
+/** What is known of one event at one destination. Only the worker that holds its group writes it.
+ * A worker of format 1 drops the fields that it lacks, so no promise may rest on the last four. */
 export const eventRecordSchema = z.object({
   eventId: z.string(),
   destinationId: z.string(),
@@ -55,14 +65,23 @@ export const eventRecordSchema = z.object({
   /** SQS's sequence number of the latest message that was recorded. */
   sequence: z.string(),
   recent: z.array(endedEntry),
+  /** From format 1, whose failed notifications waited in the queue. */
   waiting: entry.extend({ messageId: z.string(), notBefore: z.number(), failure: failureSchema }).optional(),
-  /** Present while feedback or parked items may exist. It lists the alerts that hold the feedback. */
+  /** Present while feedback, a line or parked items may exist. It lists the alerts that hold the feedback. */
   trouble: z.array(z.string()).optional(),
   /** Notifications with a sequence number after `after` are copied there while it is `open`. */
   fallback: z.object({ id: z.string(), open: z.boolean(), after: z.string() }).optional(),
+  /** The severity of the last firing that was delivered, by its place in `SEVERITIES`, unless that is 0. */
+  heard: z.number().optional(),
+  /** The attempts at a notification that began and have no outcome on record. */
+  started: z.object({ id: z.string(), count: z.number() }).optional(),
+  /** The position up to which an operator has discarded. */
+  discarded: z.number().optional(),
+  notes: z.record(z.string(), note).optional(),
 });
 
 export type EventRecord = z.output<typeof eventRecordSchema>;
+export type Note = z.output<typeof note>;
 export type Ending = z.output<typeof ending>;
 
 /** A record as it is stored. */
@@ -89,7 +108,6 @@ export const parkedSchema = z.object({
   failure: failureSchema,
   attempts: z.number(),
   parkedAt: z.number(),
-  probedAt: z.number().optional(),
   /** The revision of the destination when this was last refused. */
   revision: z.string().optional(),
 });

@@ -31,21 +31,34 @@ export const standingSchema = z.object({
       announced: z.boolean(),
     })
     .optional(),
-  /** The latest retryable failures in a row, each as its id and time. */
+  /** Present from a failure that may be the destination's until an attempt that began after it succeeds. */
+  outage: z
+    .object({
+      since: z.number(),
+      lastAt: z.number(),
+      /** The end of the wait that the receiver last asked for. */
+      askedUntil: z.number().optional(),
+      /** Whether `unreachable` has had its turn. */
+      isReported: z.boolean(),
+    })
+    .optional(),
+  /** The latest different events that failed in the outage, each as its key and time. */
   inARow: z.array(z.tuple([z.string(), z.number()])),
   /** The long-failing rule's count of failed notifications, with the latest ids. */
   run: z
     .object({ since: z.number(), count: z.number(), ids: z.array(z.string()), raised: z.boolean() })
     .optional(),
-  coolDown: z
-    .object({ until: z.number(), round: z.number(), throttled: z.boolean(), trialAt: z.number().optional() })
-    .optional(),
+  /** The pause after a 429. Format 1 kept its circuit here too, with `throttled` false. */
+  coolDown: z.object({ until: z.number(), round: z.number(), throttled: z.boolean() }).optional(),
+  slowUntil: z.number().optional(),
   manuallyDisabledAt: z.number().optional(),
   autoDisabled: z.object({ reason: z.enum(DISABLE_REASONS), at: z.number() }).optional(),
   /** The latest success that ended failures. */
   succeededAt: z.number(),
+  /** When that attempt began. */
+  workedAt: z.number().optional(),
   enabledAt: z.number(),
-  /** No parked notification outlasts this. It tells `recover` where to look. */
+  /** Nothing that format 1 parked outlasts this. */
   parkedUntil: z.number(),
   hourly: z.record(z.string(), z.object({ at: z.number(), heldBack: z.number(), lastId: z.string() })),
   outbox,

@@ -8,10 +8,11 @@ const MAX_JOB_BYTES = 300 * 1024;
 const MAX_TIME = 8.64e15;
 
 export const STATES = ['ALERT', 'OK', 'INSUFFICIENT_DATA'] as const;
-const SEVERITIES = ['critical', 'error', 'warning', 'info'] as const;
+/** The most severe first. */
+export const SEVERITIES = ['critical', 'error', 'warning', 'info'] as const;
 
 export type State = (typeof STATES)[number];
-type Severity = (typeof SEVERITIES)[number];
+export type Severity = (typeof SEVERITIES)[number];
 
 /** A rendered notification, as an evaluator hands it over. Fields that are not listed are dropped. */
 export interface NotificationJob {

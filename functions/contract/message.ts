@@ -2,8 +2,10 @@ import * as z from 'zod';
 import { AlertpostError } from './errors.js';
 import { groupIdOf } from './ids.js';
 import { type Job, jobSchema } from './job.js';
+import type { OutgoingMessage } from './outgoing.js';
 import { parse } from './parse.js';
 import { asciiJson } from './text.js';
+import { controlSchema, type Turn } from './turn.js';
 
 /** What alertpost adds to a job on the queue. */
 export const envelopeSchema = z.object({
@@ -17,18 +19,13 @@ export const envelopeSchema = z.object({
   replay: z
     .object({ mode: z.enum(['newest', 'all', 'probe']), position: z.number(), attempts: z.number() })
     .optional(),
+  /** On a job that its dispatcher had just sent already. It is only recorded. */
+  duplicate: z.literal(true).optional(),
   /** On a message from `testDestination`. */
   test: z.literal(true).optional(),
 });
 
 export type Envelope = z.output<typeof envelopeSchema>;
-export type ReplayMode = NonNullable<Envelope['replay']>['mode'];
-
-export interface OutgoingMessage {
-  body: string;
-  groupId: string;
-  deduplicationId: string;
-}
 
 /** Starts the deduplication id of what `redrive` sends. */
 export const REDRIVE_PREFIX = 'redrive-';
@@ -39,8 +36,13 @@ export function encodeMessage(job: Job, delivery: Envelope, deduplicationId: str
   return { body: asciiJson({ ...job, delivery }), groupId: groupIdOf(job, delivery.copyOf), deduplicationId };
 }
 
-/** Reads a message's body. A bare job has no envelope. */
-export function decodeMessage(body: string): { job: Job; envelope: Envelope | undefined } {
+/** What the FIFO queue carries. A bare job has no envelope. */
+export type Message =
+  | { kind: 'job'; job: Job; envelope: Envelope | undefined }
+  | { kind: 'turn'; turn: Turn }
+  | { kind: 'wake'; destinationId: string };
+
+export function decodeMessage(body: string): Message {
   let json: unknown;
   try {
     json = JSON.parse(body);
@@ -48,8 +50,10 @@ export function decodeMessage(body: string): { job: Job; envelope: Envelope | un
     // The parser's own message quotes the body.
     throw new AlertpostError('unreadable', 'Invalid message: not JSON');
   }
+  if (typeof json === 'object' && json !== null && !('eventId' in json) && 'kind' in json)
+    return parse(controlSchema, json, 'unreadable', 'message');
   const { delivery, ...job } = parse(messageSchema, json, 'unreadable', 'message');
-  return { job, envelope: delivery };
+  return { kind: 'job', job, envelope: delivery };
 }
 
 let lastStamp = 0;
@@ -73,5 +77,6 @@ export interface Notification {
   receiveCount: number;
   /** When it was dispatched, replayed or redriven, by SQS's clock. */
   sentAt: number;
-  redriven: boolean;
+  /** For one that has been in the dead-letter queue: a mark above this is a later notification's. */
+  overtakenAbove?: number;
 }

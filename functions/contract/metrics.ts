@@ -10,6 +10,8 @@ export const METRIC_UNITS = {
   FailedAttempts: 'Count',
   Parked: 'Count',
   Superseded: 'Count',
+  Duplicates: 'Count',
+  Overdue: 'Seconds',
   InternalErrors: 'Count',
   AttemptDuration: 'Milliseconds',
   DeliveryLatency: 'Milliseconds',

@@ -6,6 +6,21 @@ export const MAX_RECEIVE_COUNT = 1000;
 export const BATCH_SIZE = 10;
 export const DEFAULT_MAX_CONCURRENCY = 50;
 export const RECOVER_TIMEOUT_SECONDS = 50;
+export const SCHEDULE_TIMEOUT_SECONDS = 15;
+export const SCHEDULE_CONCURRENCY = 20;
+/** How long an item that says nothing lasting is kept after its last change. It outlasts all that is held. */
+export const IDLE_KEPT_MS = 30 * 86_400_000;
+/** A wake-up that is older has been replaced by one from `recover`. */
+export const TIMER_RETENTION_SECONDS = 2 * 86_400;
+
+/**
+ * Lambda stops a function that keeps invoking itself through SQS, unless it allows that. These two do so by
+ * design. Their own bound: one run a second for a destination, and none once nothing is held.
+ */
+export const FUNCTIONS = {
+  deliver: { allowsRecursion: true },
+  schedule: { allowsRecursion: true },
+} as const;
 
 /** Every table has these keys. */
 export const ATTRIBUTES = { partitionKey: 'pk', sortKey: 'sk', timeToLive: 'expiresAt' } as const;
@@ -28,11 +43,12 @@ export const QUEUE = {
   fifoThroughputLimit: 'perMessageGroupId',
 } as const;
 
-/** Room for two slow attempts and their records. It is short because a crash costs six times as long. */
+/** Room for two slow attempts and their records. It is short because a crashed batch waits it out. */
 export function deliverTimeoutSeconds(settings: Settings): number {
   return Math.ceil(2 * settings.attemptTimeoutSeconds) + 10;
 }
 
-export function visibilityTimeoutSeconds(settings: Settings): number {
-  return 6 * deliverTimeoutSeconds(settings);
+/** AWS advises six times the time-out, to save receives while throttled. With 1,000 allowed there is no need. */
+export function visibilitySecondsFor(timeoutSeconds: number): number {
+  return timeoutSeconds + 15;
 }

@@ -7,10 +7,15 @@ const DAY_SECONDS = 86_400;
 /** How notifications are delivered. The construct and `startLocal` take the same settings. */
 export interface DeliverySettings {
   /**
-   * Waits between attempts, with up to 20% jitter. The last repeats.
-   * @default [5, 15, 30, 60, 120, 300]
+   * Waits between a notification's attempts, with up to 20% jitter, and between probes. The last repeats.
+   * @default [2, 5, 15, 30, 60]
    */
   readonly retryDelaysSeconds?: readonly number[];
+  /**
+   * The longest time between the starts of two probes, in the first day of an outage.
+   * @default - 15, or no limit if `retryDelaysSeconds` is given
+   */
+  readonly probeEverySeconds?: number;
   /**
    * Counted from dispatch or replay; then the notification is parked as `exhausted`.
    * @default 3600
@@ -73,8 +78,8 @@ function isHostOrRange(entry: string): boolean {
 const whole = (max: number): z.ZodInt => z.int().min(1).max(max);
 
 const settingsSchema = z.strictObject({
-  retryDelaysSeconds: z.array(whole(43_200)).min(1).max(50).default([5, 15, 30, 60, 120, 300]),
-  // Well short of the queue's 14 days of retention, which discards in silence.
+  retryDelaysSeconds: z.array(whole(43_200)).min(1).max(50).optional(),
+  probeEverySeconds: whole(43_200).optional(),
   retryForSeconds: whole(7 * DAY_SECONDS).default(3600),
   attemptTimeoutSeconds: z.number().positive().max(300).default(10),
   failureLimit: whole(1_000_000).default(100),
@@ -98,10 +103,14 @@ const settingsSchema = z.strictObject({
   proxyUrl: z.url({ protocol: /^https?$/, error: 'expected an http or https URL' }).optional(),
 } satisfies Record<keyof DeliverySettings, z.ZodType>);
 
-export type Settings = z.output<typeof settingsSchema>;
+export type Settings = z.output<typeof settingsSchema> & { retryDelaysSeconds: number[] };
 
 export const SETTING_NAMES = Object.keys(settingsSchema.shape) as (keyof Settings)[];
 
 export function parseSettings(input: unknown): Settings {
-  return parse(settingsSchema, input, 'invalid_settings', 'settings');
+  const settings = parse(settingsSchema, input, 'invalid_settings', 'settings');
+  const { retryDelaysSeconds, probeEverySeconds = 15 } = settings;
+  return retryDelaysSeconds
+    ? { ...settings, retryDelaysSeconds }
+    : { ...settings, retryDelaysSeconds: [2, 5, 15, 30, 60], probeEverySeconds };
 }

@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { DestinationRecord } from '../contract/destination.js';
 import type { FailedOutcome, Outcome } from '../contract/failure.js';
-import { digest } from '../contract/ids.js';
 import type { Notification } from '../contract/message.js';
-import type { FailedAttempt } from '../policy/streak.js';
+import { misaddressed } from '../policy/cause.js';
 import { inDeliverySpan } from '../telemetry/spans.js';
-import { attempt, misaddressed, type Target } from '../webhook/attempt.js';
+import { attempt, mayTryPlain, type Target } from '../webhook/attempt.js';
 import type { StoredDestination } from './destinations.js';
 import type { Invocation } from './invocation.js';
 import { reportAttempt } from './report.js';
@@ -15,52 +14,51 @@ const STALE_SECRET_STATUSES = new Set([401, 403, 404]);
 
 export interface Attempted {
   outcome: Outcome;
-  /** Present if it failed. */
-  attempt?: FailedAttempt;
+  startedAt: number;
+  at: number;
   /** The revision of the destination that was used. */
   revision?: string;
+  isPlain: boolean;
 }
 
-/** Makes an attempt. A refusal is believed only if the destination and its secrets were up to date. */
+/**
+ * Makes an attempt. A refusal is believed only if the destination and its secrets were up to date, and the
+ * plain form is refused too. It returns nothing if the function's time does not allow all that.
+ */
 export async function makeAttempt(
   invocation: Invocation,
-  notification: Notification,
+  notification: Pick<Notification, 'id' | 'job' | 'envelope'>,
   stored: StoredDestination,
   number: number,
-): Promise<Attempted> {
+  beforeRequest?: () => Promise<void>,
+): Promise<Attempted | undefined> {
   const { worker } = invocation;
   const { id: notificationId, job, envelope } = notification;
   const destinationId = job.channel.webhookId;
-  const send = async (target: Target | FailedOutcome): Promise<Outcome> => {
-    const began = Date.now();
+  const send = async (target: Target | FailedOutcome, isPlain = false): Promise<Attempted | undefined> => {
+    if (!invocation.hasTimeForAttempt()) return undefined;
+    const startedAt = Date.now();
     const outcome = await inDeliverySpan(envelope.trace, { notificationId, destinationId }, async () =>
-      'kind' in target ? target : attempt(worker.transport, target, job, notificationId),
+      'kind' in target ? target : attempt(worker.transport, target, job, notificationId, isPlain),
     );
-    reportAttempt(worker, notification, outcome, number, Date.now() - began);
-    return outcome;
+    const at = Date.now();
+    reportAttempt(worker.telemetry, notification, outcome, number, at - startedAt);
+    return { outcome, startedAt, at, revision: stored.revision, isPlain };
   };
 
-  const startedAt = Date.now();
   const used = await worker.destinations.resolve(stored.value as DestinationRecord);
-  let outcome = await send(used);
-  let { revision } = stored;
-  if (outcome.kind === 'rejected') {
-    const latest = await worker.destinations.load(destinationId, startedAt);
-    const freshSecrets = STALE_SECRET_STATUSES.has(outcome.failure.status ?? 0);
-    if (latest.value && !misaddressed(job, latest.value.definition)) {
-      const target = await worker.destinations.resolve(latest.value, freshSecrets);
-      revision = latest.revision;
-      if (!isDeepStrictEqual(target, used)) {
-        outcome = invocation.hasTimeForAttempt() ? await send(target) : { ...outcome, kind: 'retryable' };
-      }
-    }
-  }
-  if (outcome.kind === 'delivered') return { outcome };
-  // The same id if a crash makes this attempt happen again, so that the streak counts it once.
-  const id = digest(notification.messageId, number).slice(0, 12);
-  return {
-    outcome,
-    revision,
-    attempt: { id, destinationId, notificationId, number, startedAt, at: Date.now(), outcome },
-  };
+  if (invocation.hasTimeForAttempt()) await beforeRequest?.();
+  const first = await send(used);
+  if (first?.outcome.kind !== 'rejected') return first;
+
+  const { value: latest, revision } = await worker.destinations.load(destinationId, first.startedAt);
+  if (!latest || misaddressed(job, latest.definition)) return first;
+  const target = await worker.destinations.resolve(
+    latest,
+    STALE_SECRET_STATUSES.has(first.outcome.failure.status ?? 0),
+  );
+  const usual = isDeepStrictEqual(target, used) ? first : await send(target);
+  const last =
+    usual && !('kind' in target) && mayTryPlain(target, usual.outcome) ? await send(target, true) : usual;
+  return last && { ...last, revision };
 }

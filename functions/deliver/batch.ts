@@ -1,10 +1,10 @@
 import type { SQSBatchResponse, SQSRecord } from 'aws-lambda';
 import { within } from '../contract/timers.js';
-import { deleteMessages, hideMessages } from '../messaging/receipts.js';
+import { reportInternalError } from '../telemetry/telemetry.js';
 import { deliverGroup, type GroupResult } from './group.js';
-import { openInvocation } from './invocation.js';
-import { type Received, readRecord } from './received.js';
-import { reportInternalError } from './report.js';
+import { type Invocation, openInvocation } from './invocation.js';
+import { addressOf, type Received, readRecord } from './received.js';
+import { release } from './release.js';
 import type { Worker } from './worker.js';
 
 /** How long a finished group waits for slower ones before it is released without them. */
@@ -17,50 +17,51 @@ export async function deliverBatch(
   remainingMs: () => number,
 ): Promise<SQSBatchResponse> {
   const messages = records.map(readRecord);
-  const groups = new Map<string | undefined, Received[]>();
+  const byGroup = new Map<string | undefined, Received[]>();
   for (const message of messages) {
     const groupId = message.record.attributes.MessageGroupId;
-    groups.set(groupId, [...(groups.get(groupId) ?? []), message]);
+    byGroup.set(groupId, [...(byGroup.get(groupId) ?? []), message]);
   }
-  const opening = openInvocation(
-    worker,
-    messages.flatMap(({ notification }) => notification ?? []),
-    remainingMs,
-  );
+  const opening = openInvocation(worker, messages, remainingMs);
+  const invocation = await opening.catch(() => undefined);
 
-  const ended: GroupResult[] = [];
-  const running = Promise.all(
-    [...groups.values()].map(async (group) => {
-      const result = await deliverGroup(worker, opening, group);
-      ended.push(result);
-      return result;
-    }),
-  );
-  let results: GroupResult[] | undefined;
-  while (!results) {
-    results = await within<GroupResult[] | undefined>(LINGER_MS, running, () => undefined);
-    await release(worker, ended.splice(0), !results);
-  }
-  const unfinished = results.flatMap((result) => result.unfinished);
+  // A group that may have killed its last worker goes alone, when the others are safe.
+  const groups = [...byGroup.values()];
+  const suspects = groups.filter((group) => invocation && isSuspect(invocation, group));
+  const rounds = [groups.filter((group) => !suspects.includes(group)), ...suspects.map((group) => [group])];
+  const unfinished: SQSRecord[] = [];
+  for (const round of rounds)
+    unfinished.push(...(await runTogether(worker, opening, round, round === rounds.at(-1))));
+
+  await invocation?.close().catch((error: unknown) => reportInternalError(worker.telemetry, error));
   return { batchItemFailures: unfinished.map(({ messageId }) => ({ itemIdentifier: messageId })) };
 }
 
-/**
- * Sets each unfinished group's wait. Lambda deletes finished messages only when the whole batch is done,
- * so while a hanging receiver holds it we delete them ourselves, which lets their groups move on.
- */
-async function release(worker: Worker, results: readonly GroupResult[], isEarly: boolean): Promise<void> {
-  const { sqs, queueUrl } = worker;
-  const waits = results.flatMap(({ unfinished, until }) =>
-    unfinished.map(({ receiptHandle }) => ({ receipt: receiptHandle, until })),
-  );
-  const finished = isEarly
-    ? results.flatMap((result) => result.finished.map(({ receiptHandle }) => receiptHandle))
-    : [];
-  const report = (error: unknown): void => reportInternalError(worker, error);
-  // If either fails, the queue's own visibility timeout takes over: later, but nothing is lost.
-  await Promise.all([
-    hideMessages(sqs, queueUrl, waits).catch(report),
-    deleteMessages(sqs, queueUrl, finished).catch(report),
-  ]);
+function isSuspect(invocation: Invocation, group: readonly Received[]): boolean {
+  try {
+    return group
+      .flatMap((message) => addressOf(message) ?? [])
+      .some(({ eventKey }) => invocation.record(eventKey).value?.started);
+  } catch {
+    // Its own group reports a record that cannot be read.
+    return false;
+  }
+}
+
+async function runTogether(
+  worker: Worker,
+  opening: Promise<Invocation>,
+  groups: readonly Received[][],
+  isLast: boolean,
+): Promise<SQSRecord[]> {
+  const ended: GroupResult[] = [];
+  const running = Promise.all(
+    groups.map(async (group) => ended.push(await deliverGroup(worker, opening, group))),
+  ).then(() => true);
+  const unfinished: SQSRecord[] = [];
+  for (let isOver = false; !isOver; ) {
+    isOver = await within(LINGER_MS, running, () => false);
+    unfinished.push(...(await release(worker, ended.splice(0), !(isOver && isLast))));
+  }
+  return unfinished;
 }

@@ -3,7 +3,7 @@ import { describeError } from '../contract/errors.js';
 import { type FailedOutcome, retryable } from '../contract/failure.js';
 import type { DestinationItems } from '../store/destinations.js';
 import type { Secrets } from '../store/secrets.js';
-import type { Read } from '../store/table.js';
+import type { Read, Table } from '../store/table.js';
 import type { Target } from '../webhook/attempt.js';
 import { parseDestination } from '../webhook/destination.js';
 
@@ -12,10 +12,16 @@ const CACHE_MS = 3000;
 
 export type StoredDestination = Read<DestinationRecord>;
 
+interface Cached {
+  read: Promise<StoredDestination>;
+  at: number;
+  isEventual: boolean;
+}
+
 export class Destinations {
   readonly #items: DestinationItems;
   readonly #secrets: Secrets;
-  readonly #cache = new Map<string, { read: Promise<StoredDestination>; at: number }>();
+  readonly #cache = new Map<string, Cached>();
   readonly #parsed = new WeakMap<DestinationRecord, Target>();
 
   constructor(items: DestinationItems, secrets: Secrets) {
@@ -23,20 +29,37 @@ export class Destinations {
     this.#secrets = secrets;
   }
 
-  /** From the cache, if that was filled lately and after `since`. */
-  load(id: string, since = 0): Promise<StoredDestination> {
-    const now = Date.now();
+  get table(): Table {
+    return this.#items.table;
+  }
+
+  isCached(id: string): boolean {
+    return Date.now() - (this.#cache.get(id)?.at ?? -Infinity) < CACHE_MS;
+  }
+
+  /** Takes an eventual read that began at `at`. */
+  prime(id: string, decode: () => StoredDestination, at: number): void {
+    if (!this.isCached(id))
+      this.#remember(id, { read: Promise.resolve().then(decode), at, isEventual: true });
+  }
+
+  /** From the cache if that was filled lately and, with `since`, by a consistent read after then. */
+  load(id: string, since?: number): Promise<StoredDestination> {
     const cached = this.#cache.get(id);
-    if (cached && cached.at > Math.max(since, now - CACHE_MS)) return cached.read;
+    if (cached && this.isCached(id) && (since === undefined || (cached.at > since && !cached.isEventual)))
+      return cached.read;
+    return this.#remember(id, { read: this.#items.get(id), at: Date.now(), isEventual: false });
+  }
+
+  #remember(id: string, cached: Cached): Promise<StoredDestination> {
     this.#cache.delete(id);
-    for (const [oldId, { at }] of this.#cache) {
-      if (at > now - CACHE_MS) break;
+    for (const oldId of this.#cache.keys()) {
+      if (this.isCached(oldId)) break;
       this.#cache.delete(oldId);
     }
-    const read = this.#items.get(id);
-    this.#cache.set(id, { read, at: now });
-    read.catch(() => this.#cache.delete(id));
-    return read;
+    this.#cache.set(id, cached);
+    cached.read.catch(() => this.#cache.delete(id));
+    return cached.read;
   }
 
   /** Fills in the secrets. One that is unreadable or wrong is worth a retry, since mending it changes nothing here. */

@@ -1,99 +1,97 @@
 import type { SQSRecord } from 'aws-lambda';
+import { alertKeyOf } from '../contract/ids.js';
 import type { Notification } from '../contract/message.js';
-import { BATCH_SIZE } from '../contract/resources.js';
-import { withSuperseded } from '../policy/event-record.js';
-import { admit, thin } from '../policy/order.js';
-import { internalErrorWaitMs } from '../policy/retry.js';
-import { deliver } from './delivery.js';
+import { RETENTION_SECONDS } from '../contract/resources.js';
+import type { Reason } from '../health/wake.js';
+import { emptyRecord } from '../policy/event-record.js';
+import { AlertFeedback } from '../store/feedback.js';
+import { reportInternalError } from '../telemetry/telemetry.js';
+import { takeNotification } from './arrival.js';
 import type { Invocation } from './invocation.js';
-import type { Received } from './received.js';
-import { reportEnding, reportInternalError } from './report.js';
+import { Ledger } from './ledger.js';
+import type { Address, Received } from './received.js';
 import { sendTest } from './test-message.js';
+import { takeTurn } from './turn.js';
 import type { Worker } from './worker.js';
 
+const OUR_FAULT = {
+  code: 'cooling_down',
+  message: 'delayed by an error in alertpost or AWS, and being retried',
+} as const;
+
 export interface GroupResult {
-  finished: SQSRecord[];
-  /** The first unfinished message and its followers, and when they should come again. */
-  unfinished: SQSRecord[];
-  until: number;
+  messages: readonly Received[];
+  /** How many of them, from the first, are done with once the wake-ups have been sent. */
+  finished: number;
+  wakes: { destinationId: string; reason: Reason }[];
 }
 
-/** Works through one group in order, and stops at its first unfinished message. It never rejects. */
+/** Works through one group in order, and stops at the first message that meets an error. It never rejects. */
 export async function deliverGroup(
   worker: Worker,
   opening: Promise<Invocation>,
-  group: readonly Received[],
+  messages: readonly Received[],
 ): Promise<GroupResult> {
-  let line = [...group];
-  let until = 0;
+  const result: GroupResult = { messages, finished: 0, wakes: [] };
+  const ledgers = new Map<string, Ledger>();
   try {
     const invocation = await opening;
-    for (let head = line[0]; head; head = line[0]) {
-      const { notification } = head;
-      if (!notification) await deadLetter(worker, head);
-      else if (notification.envelope.test) await sendTest(invocation, notification);
+    for (const message of messages) {
+      const ledgerOf = (address: Address, eventId = '', copyOf?: string): Ledger => {
+        const groupId = message.record.attributes.MessageGroupId ?? '';
+        const empty = emptyRecord(eventId, address.destinationId, copyOf);
+        const ledger = ledgers.get(address.eventKey) ?? new Ledger(invocation, address, groupId, empty);
+        ledgers.set(address.eventKey, ledger);
+        return ledger;
+      };
+      if (message.kind === 'unreadable') await deadLetter(worker, message.record, message.problem);
+      else if (message.kind === 'wake')
+        result.wakes.push({ destinationId: message.destinationId, reason: 'changed' });
+      else if (message.kind === 'turn')
+        await takeTurn(ledgerOf(message.turn), message.turn, message.receiveCount > 1);
       else {
-        const followers = liveFollowers(invocation, notification, line.slice(1));
-        const repeats = thin([notification, ...followers]);
-        const wait = await deliver(
-          invocation,
-          notification,
-          followers,
-          line.length - repeats.length === BATCH_SIZE,
-        );
-        if (wait) {
-          if (wait.isFailing) {
-            await supersede(invocation, notification, repeats);
-            line = line.filter((message) => !repeats.some((repeat) => repeat === message.notification));
-          }
-          // A full batch may hide more of the group, which a fallback is waiting for.
-          const mayShowMore = group.length === BATCH_SIZE && line.length < BATCH_SIZE;
-          until = mayShowMore && invocation.event(notification).record.fallback ? 0 : wait.until;
-          break;
-        }
+        const { notification } = message;
+        const { job, envelope, eventKey } = notification;
+        const address = { destinationId: job.channel.webhookId, eventKey };
+        if (envelope.test)
+          result.wakes.push(
+            ...(await sendTest(invocation, notification)).map((reason) => ({ ...address, reason })),
+          );
+        else await takeNotification(ledgerOf(address, job.eventId, envelope.copyOf), notification);
       }
-      line.shift();
+      result.finished++;
     }
   } catch (error) {
-    reportInternalError(worker, error);
-    until = Date.now() + internalErrorWaitMs(Number(line[0]?.record.attributes.ApproximateReceiveCount));
+    reportInternalError(worker.telemetry, error);
+    const stuck = messages[result.finished];
+    // Where DynamoDB is the fault this fails too, and the drain then reports that itself.
+    if (stuck?.kind === 'job' && stuck.receiveCount > 1)
+      await tellOfOurFault(worker, stuck.notification).catch(() => undefined);
   }
-  const finished = group.filter((message) => !line.includes(message));
-  return {
-    finished: finished.map(({ record }) => record),
-    unfinished: line.map(({ record }) => record),
-    until,
+  for (const { destinationId, wakeFor } of ledgers.values())
+    for (const reason of wakeFor) result.wakes.push({ destinationId, reason });
+  return result;
+}
+
+async function tellOfOurFault({ state }: Worker, { id, job }: Notification): Promise<void> {
+  if (job.alertId === undefined) return;
+  const report = {
+    notificationId: id,
+    destinationId: job.channel.webhookId,
+    at: Date.now(),
+    failure: OUR_FAULT,
   };
-}
-
-/** The head's own event's notifications behind it that are still to be sent, without duplicates. */
-function liveFollowers(
-  invocation: Invocation,
-  head: Notification,
-  rest: readonly Received[],
-): Notification[] {
-  const seen = new Set([head.id]);
-  return rest.flatMap(({ notification }) => {
-    if (notification?.eventKey !== head.eventKey || seen.has(notification.id)) return [];
-    seen.add(notification.id);
-    return admit(invocation.event(head).record, notification).kind === 'live' ? [notification] : [];
-  });
-}
-
-async function supersede(
-  invocation: Invocation,
-  head: Notification,
-  repeats: readonly Notification[],
-): Promise<void> {
-  const item = invocation.event(head);
-  await item.save(
-    repeats.reduce((record, repeat) => withSuperseded(record, repeat, Date.now()), item.record),
+  await new AlertFeedback(state, alertKeyOf(job.alertId)).mention(
+    report,
+    report.at + RETENTION_SECONDS * 1000,
   );
-  for (const repeat of repeats) reportEnding(invocation.worker, repeat, 'superseded');
 }
 
-async function deadLetter(worker: Worker, { record, problem }: Received): Promise<void> {
-  const { body, messageId, attributes } = record;
+async function deadLetter(
+  worker: Worker,
+  { body, messageId, attributes }: SQSRecord,
+  problem: string,
+): Promise<void> {
   // It keeps its group, so that a release which can read it finds it in order after a redrive.
   await worker.deadLetters.send({
     body,

@@ -1,68 +1,81 @@
-import { eventRecordSchema } from '../contract/event-record.js';
-import type { Notification } from '../contract/message.js';
-import { DestinationHealth } from '../health/destination-health.js';
-import { emptyRecord } from '../policy/event-record.js';
+import { destinationRecordSchema } from '../contract/destination.js';
+import { type EventRecord, eventRecordSchema } from '../contract/event-record.js';
 import { batchGet } from '../store/batch-get.js';
-import { EventItem, eventItemKey } from '../store/events.js';
+import { destinationKey } from '../store/destinations.js';
+import { eventItemKey } from '../store/events.js';
 import { AlertFeedback } from '../store/feedback.js';
 import { standingKey } from '../store/health.js';
+import type { Read } from '../store/table.js';
+import { BatchHealth } from './batch-health.js';
+import type { StoredDestination } from './destinations.js';
+import { addressOf, type Received } from './received.js';
 import type { Worker } from './worker.js';
 
 /** For the writes that follow an attempt. */
 const RESERVE_MS = 4000;
+/** This many for one destination in a batch, or this long a wait in the queue, shows that workers are scarce. */
+const CROWD = 5;
+const CROWDED_WAIT_MS = 2000;
 
 /** One batch's view of the store, which its groups share. */
 export interface Invocation {
   worker: Worker;
-  startedAt: number;
-  event(notification: Notification): EventItem;
-  health(destinationId: string): DestinationHealth;
+  /** As it was when the batch began. */
+  record(eventKey: string): Read<EventRecord>;
+  /** With `isFresh`, as it is since the batch began. Otherwise it may be a few seconds old. */
+  destination(destinationId: string, isFresh: boolean): Promise<StoredDestination>;
+  health(destinationId: string): BatchHealth;
   feedback(alertKey: string): AlertFeedback;
+  isCrowded(destinationId: string): boolean;
   /** Whether an attempt that starts now will end before the function does. */
   hasTimeForAttempt(): boolean;
+  /** Ends the batch. */
+  close(): Promise<void>;
 }
 
-/** Reads all that the batch needs in one request. */
+/** Reads all that a healthy batch needs in one request. */
 export async function openInvocation(
   worker: Worker,
-  notifications: readonly Notification[],
+  messages: readonly Received[],
   remainingMs: () => number,
 ): Promise<Invocation> {
-  const { settings, publish, telemetry } = worker;
+  const { settings, destinations } = worker;
   const startedAt = Date.now();
+  const addresses = messages.flatMap((message) => addressOf(message) ?? []);
+  const ids = addresses.map(({ destinationId }) => destinationId);
+  const uncached = new Set(ids.filter((id) => !destinations.isCached(id)));
   const fetched = await batchGet(
-    { table: worker.state, keys: notifications.map(({ eventKey }) => eventItemKey(eventKey)) },
+    { table: worker.state, keys: addresses.map(({ eventKey }) => eventItemKey(eventKey)) },
     // Every change to health is conditional, so a stale read costs a retry or one more request, and no more.
-    {
-      table: worker.health.table,
-      keys: notifications.map(({ job }) => standingKey(job.channel.webhookId)),
-      eventual: true,
-    },
+    { table: worker.health.table, keys: ids.map(standingKey), eventual: true },
+    { table: destinations.table, keys: [...uncached].map(destinationKey), eventual: true },
   );
-  const events = new Map<string, EventItem>();
-  const healths = new Map<string, DestinationHealth>();
+  for (const id of uncached)
+    destinations.prime(id, () => fetched(destinationKey(id), destinationRecordSchema), startedAt);
+
+  const hasWaited = messages.some(
+    ({ record }) => startedAt - Number(record.attributes.SentTimestamp) > CROWDED_WAIT_MS,
+  );
+  const countOf = (destinationId: string): number => ids.filter((id) => id === destinationId).length;
+  const healths = new Map<string, BatchHealth>();
   const feedbacks = new Map<string, AlertFeedback>();
-  const context = { settings, publish, logger: telemetry.logger };
   return {
     worker,
-    startedAt,
-    event: (notification) =>
-      once(events, notification.eventKey, (key) => {
-        return new EventItem(
-          worker.state,
-          key,
-          fetched(eventItemKey(key), eventRecordSchema),
-          emptyRecord(notification),
-        );
-      }),
+    record: (eventKey) => fetched(eventItemKey(eventKey), eventRecordSchema),
+    destination: (id, isFresh) => destinations.load(id, isFresh ? startedAt : undefined),
     health: (destinationId) =>
       once(
         healths,
         destinationId,
-        (id) => new DestinationHealth(worker.health.open(id, fetched, startedAt), context),
+        (id) => new BatchHealth(worker, id, worker.health.open(id, fetched, startedAt), countOf(id)),
       ),
     feedback: (alertKey) => once(feedbacks, alertKey, (key) => new AlertFeedback(worker.state, key)),
+    isCrowded: (id) => hasWaited || countOf(id) >= CROWD,
     hasTimeForAttempt: () => remainingMs() >= settings.attemptTimeoutSeconds * 1000 + RESERVE_MS,
+    async close() {
+      // A busy destination needs no second look: its next success is moments away.
+      await Promise.all([...uncached].map((id) => healths.get(id)?.confirmSuccess()));
+    },
   };
 }
 

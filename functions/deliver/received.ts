@@ -1,43 +1,81 @@
 import type { SQSRecord } from 'aws-lambda';
 import { describeError } from '../contract/errors.js';
 import { deduplicationIdOf, eventKeyOf, notificationIdOf } from '../contract/ids.js';
-import { decodeMessage, type Notification, REDRIVE_PREFIX } from '../contract/message.js';
+import type { Job } from '../contract/job.js';
+import {
+  decodeMessage,
+  type Envelope,
+  type Message,
+  type Notification,
+  REDRIVE_PREFIX,
+} from '../contract/message.js';
 
-/** A message of the batch, with its notification or the reason that it has none. */
-export interface Received {
-  record: SQSRecord;
-  notification?: Notification;
-  problem?: string;
+/** SQS's own redrive gives a message one of these as its deduplication id. */
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
+
+/** A message of the batch, as far as it could be read. */
+export type Received = { record: SQSRecord; receiveCount: number } & (
+  | { kind: 'job'; notification: Notification }
+  | Exclude<Message, { kind: 'job' }>
+  | { kind: 'unreadable'; problem: string }
+);
+
+/** One event at one destination. */
+export interface Address {
+  destinationId: string;
+  eventKey: string;
 }
 
 export function readRecord(record: SQSRecord): Received {
+  const common = { record, receiveCount: Number(record.attributes.ApproximateReceiveCount) };
   try {
-    const { job, envelope } = decodeMessage(record.body);
-    const {
-      SequenceNumber = '0',
-      MessageDeduplicationId = '',
-      ApproximateReceiveCount,
-      SentTimestamp,
-    } = record.attributes;
-    const id = notificationIdOf(job);
-    const notification = {
-      id,
-      job,
-      // A bare job's best stamp is its own time. It never decides a first pass.
-      envelope: envelope ?? {
-        stamp: Math.floor(Math.min(job.message.endTime, Number(SentTimestamp))) * 1000,
-      },
-      eventKey: eventKeyOf(job, envelope?.copyOf),
-      messageId: record.messageId,
-      sequence: SequenceNumber,
-      receiveCount: Number(ApproximateReceiveCount),
-      sentAt: Number(SentTimestamp),
-      redriven: envelope
-        ? MessageDeduplicationId !== deduplicationIdOf(id, envelope.copyOf)
-        : MessageDeduplicationId.startsWith(REDRIVE_PREFIX),
-    };
-    return { record, notification };
+    const message = decodeMessage(record.body);
+    if (message.kind !== 'job') return { ...common, ...message };
+    return { ...common, kind: 'job', notification: toNotification(record, message.job, message.envelope) };
   } catch (error) {
-    return { record, problem: describeError(error) };
+    return { ...common, kind: 'unreadable', problem: describeError(error) };
   }
+}
+
+export function addressOf(message: Received): Address | undefined {
+  if (message.kind === 'turn') return message.turn;
+  if (message.kind !== 'job') return undefined;
+  const { job, eventKey } = message.notification;
+  return { destinationId: job.channel.webhookId, eventKey };
+}
+
+function toNotification(
+  { messageId, attributes }: SQSRecord,
+  job: Job,
+  envelope: Envelope | undefined,
+): Notification {
+  const {
+    SequenceNumber = '0',
+    MessageDeduplicationId = '',
+    ApproximateReceiveCount,
+    SentTimestamp,
+  } = attributes;
+  const id = notificationIdOf(job);
+  const sentAt = Number(SentTimestamp);
+  const isRedriven = envelope
+    ? MessageDeduplicationId !== deduplicationIdOf(id, envelope.copyOf)
+    : MessageDeduplicationId.startsWith(REDRIVE_PREFIX) || UUID.test(MessageDeduplicationId);
+  const stamp = envelope?.stamp ?? bareStamp(job, sentAt);
+  return {
+    id,
+    job,
+    envelope: envelope ?? { stamp },
+    eventKey: eventKeyOf(job, envelope?.copyOf),
+    messageId,
+    sequence: SequenceNumber,
+    receiveCount: Number(ApproximateReceiveCount),
+    sentAt,
+    // Bare jobs have only milliseconds, and those that share one do not overtake each other.
+    overtakenAbove: isRedriven ? stamp + (envelope ? 0 : 999) : undefined,
+  };
+}
+
+/** A bare job's best stamp is its own time. A resolve comes after a firing with the same times. */
+function bareStamp({ message: { startTime, endTime, state } }: Job, sentAt: number): number {
+  return (Math.floor(Math.min(Math.max(startTime, endTime), sentAt)) + (state === 'OK' ? 1 : 0)) * 1000;
 }

@@ -1,10 +1,12 @@
-import { describeError } from '../contract/errors.js';
-import type { Failure, Outcome, ParkReason } from '../contract/failure.js';
+import type { Outcome } from '../contract/failure.js';
 import type { Notification } from '../contract/message.js';
-import { shownId } from '../policy/event-record.js';
-import type { Worker } from './worker.js';
+import { rowOf, shownId } from '../policy/event-record.js';
+import type { Entry } from '../policy/notification.js';
+import type { Telemetry } from '../telemetry/telemetry.js';
+import type { Ledger } from './ledger.js';
+import type { Setback } from './setback.js';
 
-function identify({ id, job }: Notification): Record<string, unknown> {
+function identify({ id, job }: Pick<Notification, 'id' | 'job'>): Record<string, unknown> {
   return {
     notificationId: id,
     eventId: shownId(job.eventId),
@@ -15,8 +17,8 @@ function identify({ id, job }: Notification): Record<string, unknown> {
 }
 
 export function reportAttempt(
-  { telemetry }: Worker,
-  notification: Notification,
+  telemetry: Telemetry,
+  notification: Pick<Notification, 'id' | 'job' | 'envelope'>,
   outcome: Outcome,
   attempt: number,
   durationMs: number,
@@ -36,19 +38,47 @@ export function reportAttempt(
   }
 }
 
-export function reportEnding(
-  { telemetry }: Worker,
+/** For one that never joined its line. */
+export function reportDropped(
+  telemetry: Telemetry,
   notification: Notification,
-  ending: ParkReason | 'superseded',
-  failure?: Failure,
+  why: 'duplicate' | 'superseded',
 ): void {
-  if (ending === 'superseded') telemetry.logger.info('superseded', identify(notification));
-  else telemetry.logger.warn('parked', { ...identify(notification), reason: ending, failure });
-  telemetry.metric(ending === 'superseded' ? 'Superseded' : 'Parked', 1);
+  telemetry.logger.info(why, identify(notification));
+  telemetry.metric(why === 'duplicate' ? 'Duplicates' : 'Superseded', 1);
 }
 
-/** AWS failed, or we did. Lambda counts no error for a reported failure, so this has a metric of its own. */
-export function reportInternalError({ telemetry }: Worker, error: unknown): void {
-  telemetry.logger.error('internal error', { error: describeError(error) });
-  telemetry.metric('InternalErrors', 1);
+/** For those that a commit has parked, superseded or discarded. */
+export function reportEndings(
+  { invocation, event, held, destinationId }: Ledger,
+  setbacks: readonly Setback[],
+): void {
+  const { telemetry } = invocation.worker;
+  const fieldsOf = ({ id, state }: Entry): Record<string, unknown> => {
+    const alertId = held.latestPayload?.job.alertId;
+    return {
+      notificationId: id,
+      eventId: event.record.eventId,
+      alertId: alertId && shownId(alertId),
+      destinationId,
+      state,
+    };
+  };
+  for (const { before, after } of setbacks) {
+    if (after.status.kind !== 'parked' || before.status.kind === 'parked') continue;
+    telemetry.logger.warn('parked', {
+      ...fieldsOf(after),
+      reason: after.status.reason,
+      failure: after.status.failure,
+    });
+    telemetry.metric('Parked', 1);
+  }
+  for (const entry of event.line) {
+    const { kind } = entry.status;
+    if (kind === 'discarded') telemetry.logger.warn('discarded', fieldsOf(entry));
+    // After a crash, the line may still have had one that the record knows as delivered.
+    if (kind !== 'superseded' || rowOf(event.record, entry.id)?.ending === 'delivered') continue;
+    telemetry.logger.info('superseded', fieldsOf(entry));
+    telemetry.metric('Superseded', 1);
+  }
 }

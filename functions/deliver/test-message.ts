@@ -1,47 +1,59 @@
+import type { Failure } from '../contract/failure.js';
 import type { Notification } from '../contract/message.js';
-import { gate } from '../policy/circuit.js';
+import type { Reason } from '../health/wake.js';
+import { misaddressed } from '../policy/cause.js';
+import { mayProbe } from '../policy/destination.js';
 import { getTestResult, putTestResult, type TestResult } from '../store/test-results.js';
-import { misaddressed } from '../webhook/attempt.js';
 import { makeAttempt } from './attempt.js';
 import type { Invocation } from './invocation.js';
 
+const DISABLED: Failure = { code: 'disabled', message: 'the destination is disabled; enable it first' };
+const PAUSED: Failure = { code: 'cooling_down', message: 'the receiver has asked for a pause' };
+
 /** One attempt for `testDestination`. It passes what a probe passes, and counts for health as any attempt does. */
-export async function sendTest(invocation: Invocation, notification: Notification): Promise<void> {
+export async function sendTest(invocation: Invocation, notification: Notification): Promise<Reason[]> {
   const { state } = invocation.worker;
-  if (notification.receiveCount > 1 && (await getTestResult(state, notification.id))) return;
-  const startedAt = Date.now();
-  const result = await run(invocation, notification);
-  await putTestResult(state, notification.id, { ...result, durationMs: Date.now() - startedAt });
+  if (notification.receiveCount === 1 || !(await getTestResult(state, notification.id))) {
+    const startedAt = Date.now();
+    const result = await run(invocation, notification);
+    await putTestResult(state, notification.id, { ...result, durationMs: Date.now() - startedAt });
+  }
+  return ['recovered'];
 }
 
 async function run(
   invocation: Invocation,
   notification: Notification,
 ): Promise<Omit<TestResult, 'durationMs'>> {
-  const { worker, startedAt } = invocation;
-  const { id, job } = notification;
+  const { id, job, eventKey } = notification;
   const destinationId = job.channel.webhookId;
-  const stored = await worker.destinations.load(destinationId, startedAt);
-  const refusal = misaddressed(job, stored.value?.definition);
-  if (refusal) return { delivered: false, failure: refusal.failure };
+  const stored = await invocation.destination(destinationId, true);
+  const failure = misaddressed(job, stored.value?.definition);
+  if (failure) return { delivered: false, failure };
 
   const health = invocation.health(destinationId);
-  const { kind } = gate(await health.standing(), true, worker.settings, Date.now());
-  if (kind === 'disabled')
-    return {
-      delivered: false,
-      failure: { code: 'disabled', message: 'the destination is disabled; enable it first' },
-    };
-  if (kind === 'cooling')
-    return {
-      delivered: false,
-      failure: { code: 'cooling_down', message: 'the receiver has asked for a pause' },
-    };
-  if (!invocation.hasTimeForAttempt()) throw new Error('no time left for a test message');
+  health.freshen();
+  const standing = await health.standing();
+  if (!mayProbe(standing, Date.now()))
+    return { delivered: false, failure: standing.manuallyDisabledAt === undefined ? PAUSED : DISABLED };
 
-  const { outcome, attempt } = await makeAttempt(invocation, notification, stored, 1);
-  await (attempt ? health.failed(attempt) : health.succeeded({ destinationId, id, at: Date.now() }));
-  return outcome.kind === 'delivered'
-    ? { delivered: true, status: outcome.status }
-    : { delivered: false, status: outcome.failure.status, failure: outcome.failure };
+  const attempted = await makeAttempt(invocation, notification, stored, 1);
+  if (!attempted) throw new Error('no time left for a test message');
+  const { outcome, startedAt, at } = attempted;
+  if (outcome.kind === 'delivered') {
+    await health.succeeded({ destinationId, id, startedAt, at });
+    return { delivered: true, status: outcome.status };
+  }
+  await health.failed({
+    destinationId,
+    id: id.slice(0, 12),
+    eventKey,
+    notificationId: id,
+    number: 1,
+    startedAt,
+    at,
+    outcome,
+    isOwnFault: false,
+  });
+  return { delivered: false, status: outcome.failure.status, failure: outcome.failure };
 }

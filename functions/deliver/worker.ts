@@ -29,6 +29,7 @@ export interface Worker extends DeliverConfig {
   destinations: Destinations;
   queue: Sender;
   deadLetters: Sender;
+  timers: Sender;
 }
 
 export function createWorker(config: DeliverConfig): Worker {
@@ -42,5 +43,6 @@ export function createWorker(config: DeliverConfig): Worker {
     destinations: new Destinations(destinationItems, new Secrets(config.readSecret)),
     queue: new Sender(sqs, config.queueUrl),
     deadLetters: new Sender(sqs, config.deadLetterQueueUrl),
+    timers: new Sender(sqs, config.timerQueueUrl),
   };
 }

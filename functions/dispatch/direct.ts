@@ -5,8 +5,9 @@ import { notificationIdOf } from '../contract/ids.js';
 import type { Job } from '../contract/job.js';
 import { type DeliverySettings, parseSettings } from '../contract/settings.js';
 import { within } from '../contract/timers.js';
+import { misaddressed } from '../policy/cause.js';
 import { activeTrace, inDeliverySpan } from '../telemetry/spans.js';
-import { attempt, misaddressed } from '../webhook/attempt.js';
+import { attempt } from '../webhook/attempt.js';
 import { type Destination, type ParsedDestination, parseDestination } from '../webhook/destination.js';
 import { createTransport, type Transport } from '../webhook/transport.js';
 
@@ -54,8 +55,8 @@ export class DirectDelivery {
     const run = async (): Promise<Outcome | undefined> => {
       const destinationId = job.channel.webhookId;
       const destination = this.#destinations.get(destinationId);
-      const refusal = misaddressed(job, destination);
-      if (refusal || !destination) return refusal;
+      const failure = misaddressed(job, destination);
+      if (failure || !destination) return failure && { kind: 'rejected', failure };
       const notificationId = notificationIdOf(job);
       for (let tries = 0; ; tries++) {
         const outcome = await schedule(() =>

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { CLIENT_CONFIG, SQS_CLIENT_CONFIG } from '../contract/aws-call.js';
@@ -12,6 +13,7 @@ import { Table } from '../store/table.js';
 import { activeTrace } from '../telemetry/spans.js';
 import { type Logger, SILENT } from '../telemetry/telemetry.js';
 import { FeedbackReader } from './feedback-reader.js';
+import { RecentlySent } from './recently-sent.js';
 
 export interface SqsDispatcherOptions {
   /** @default process.env.ALERTPOST_QUEUE_URL */
@@ -37,6 +39,7 @@ export class SqsNotificationDispatcher implements NotificationDispatcher {
   readonly #sender: Sender;
   readonly #feedback: FeedbackReader;
   readonly #logger: Logger;
+  readonly #sent = new RecentlySent();
 
   constructor(options: SqsDispatcherOptions = {}) {
     const { queueUrl, stateTable } = readResources(['queueUrl', 'stateTable'], process.env, options);
@@ -49,9 +52,16 @@ export class SqsNotificationDispatcher implements NotificationDispatcher {
   /** Resolves when SQS has the job. Otherwise it rejects, with `invalid_job` or `dispatch_failed`. */
   async dispatch(input: NotificationJob): Promise<void> {
     const job = parseJob(input);
+    const id = notificationIdOf(job);
+    const envelope = { stamp: nextStamp(), trace: activeTrace() };
+    // SQS would swallow it without a trace, and an alert that fires again with the same times is worth one.
+    const isDuplicate = this.#sent.hasOvertaken(job, id);
     await this.#sender.send(
-      encodeMessage(job, { stamp: nextStamp(), trace: activeTrace() }, notificationIdOf(job)),
+      isDuplicate
+        ? encodeMessage(job, { ...envelope, duplicate: true }, `duplicate-${randomUUID()}`)
+        : encodeMessage(job, envelope, id),
     );
+    if (!isDuplicate) this.#sent.add(job, id);
   }
 
   drainDeliveryFailures(alertId: string): Promise<AlertError[]> {

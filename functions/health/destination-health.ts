@@ -1,12 +1,10 @@
 import { describeError } from '../contract/errors.js';
-import type { Parked } from '../contract/event-record.js';
 import type { Standing } from '../contract/health-record.js';
 import type { OperatorEvent } from '../contract/operator-events.js';
 import type { Settings } from '../contract/settings.js';
 import type { Publish } from '../messaging/topic.js';
-import { type Gate, gate, withTrial } from '../policy/circuit.js';
-import type { Cause } from '../policy/outbox.js';
-import { afterFailure, afterParking, afterStreak, afterSuccess, isUnwell } from '../policy/standing.js';
+import { causeOf } from '../policy/cause.js';
+import { type DestinationHappening, isUnwell, type Success, transition } from '../policy/destination.js';
 import { addFailure, type FailedAttempt, resetStreak } from '../policy/streak.js';
 import type { HealthItems } from '../store/health.js';
 import type { SharedItem } from '../store/shared-item.js';
@@ -39,35 +37,31 @@ export class DestinationHealth {
     return this.#items.standing.current();
   }
 
-  /** Returns `trial` to the one caller that may go first. */
-  async claimTrial(): Promise<Gate> {
-    const now = Date.now();
-    const gateOf = (standing: Standing): Gate => gate(standing, false, this.#context.settings, now);
-    const { before } = await this.#items.standing.update((standing) =>
-      gateOf(standing).kind === 'trial' ? withTrial(standing, now) : standing,
-    );
-    return gateOf(before);
+  /** Makes the next use read the standing afresh. */
+  forgetStanding(): void {
+    this.#items.standing.prime(undefined, Date.now());
   }
 
   // The standing comes first here and last in `succeeded`, so that while it is well there is no streak to reset.
   async failed(attempt: FailedAttempt): Promise<void> {
-    const { settings } = this.#context;
-    const { standing, streak } = this.#items;
-    await this.#change(standing, (item) => afterFailure(item, attempt, settings, Math.random()));
-    if (attempt.outcome.kind === 'throttled') return;
-    const counted = await this.#change(streak, (item) => addFailure(item, attempt, settings));
-    if (counted.fired > 0)
-      await this.#change(standing, (item) => afterStreak(item, counted, attempt, settings));
+    await this.apply({ kind: 'failed', attempt, random: Math.random() });
+    if (['throttled', 'secret'].includes(causeOf(attempt.outcome.failure))) return;
+    const streak = await this.#change(this.#items.streak, (item) =>
+      addFailure(item, attempt, this.#context.settings),
+    );
+    await this.apply({ kind: 'counted', attempt, streak });
   }
 
-  async succeeded(success: Cause): Promise<void> {
-    if (!isUnwell(await this.standing())) return;
+  /** Returns whether the destination was unwell, so that something may have been waiting for this. */
+  async succeeded(success: Success): Promise<boolean> {
+    if (!isUnwell(await this.standing())) return false;
     await this.#change(this.#items.streak, (item) => resetStreak(item, success.at));
-    await this.#change(this.#items.standing, (item) => afterSuccess(item, success));
+    await this.apply({ kind: 'succeeded', success });
+    return true;
   }
 
-  async parked(parked: Parked): Promise<void> {
-    await this.#change(this.#items.standing, (item) => afterParking(item, parked));
+  async apply(happening: DestinationHappening): Promise<void> {
+    await this.#change(this.#items.standing, (item) => transition(item, happening, this.#context.settings));
   }
 
   /** Publishes what a crash or an outage of SNS left behind. */

@@ -1,7 +1,9 @@
 import type { Failure } from '../contract/failure.js';
-import { afterEnable, GOOD_STANDING, statusOf } from '../policy/standing.js';
+import type { Chain } from '../policy/chain.js';
+import { afterOperator, type OperatorAction, stateOf, statusOf } from '../policy/destination.js';
 import { resetStreak, streakLength } from '../policy/streak.js';
 import type { HealthItems } from '../store/health.js';
+import type { SharedItem } from '../store/shared-item.js';
 
 /** A destination's health, as an operator sees it. */
 export interface Health {
@@ -12,18 +14,25 @@ export interface Health {
   failingSince?: Date;
   lastFailureAt?: Date;
   lastError?: Failure;
-  /** Until then its notifications wait without a request. */
+  /** The end of a pause that the receiver asked for or, while the circuit is open, the time of the next probe. */
   coolingDownUntil?: Date;
   disabledAt?: Date;
   disabledReason?: 'manual' | 'consecutive_failure' | 'failing' | 'gone';
 }
 
-export async function readHealth(items: HealthItems): Promise<Health> {
+export async function readHealth(items: HealthItems, chain: SharedItem<Chain>): Promise<Health> {
   const [standing, streak] = await Promise.all([items.standing.current(), items.streak.current()]);
-  const { failing, coolDown, manuallyDisabledAt, autoDisabled } = standing;
+  const { failing, manuallyDisabledAt, autoDisabled } = standing;
   const disabled =
     manuallyDisabledAt === undefined ? autoDisabled : ({ reason: 'manual', at: manuallyDisabledAt } as const);
   const now = Date.now();
+  const state = stateOf(standing, now);
+  const waitsUntil =
+    state.kind === 'paused'
+      ? state.until
+      : state.kind === 'down'
+        ? ((await chain.current()).probeAt ?? 0)
+        : 0;
   return {
     status: statusOf(standing),
     consecutiveFailures: streakLength(streak, now),
@@ -32,26 +41,13 @@ export async function readHealth(items: HealthItems): Promise<Health> {
       lastFailureAt: new Date(failing.lastAt),
       lastError: failing.lastError,
     }),
-    ...(coolDown && coolDown.until > now && { coolingDownUntil: new Date(coolDown.until) }),
+    ...(waitsUntil > now && { coolingDownUntil: new Date(waitsUntil) }),
     ...(disabled && { disabledAt: new Date(disabled.at), disabledReason: disabled.reason }),
   };
 }
 
-export async function disable(items: HealthItems): Promise<void> {
-  await items.standing.update((standing) => ({
-    ...standing,
-    manuallyDisabledAt: standing.manuallyDisabledAt ?? Date.now(),
-  }));
-}
-
-export async function enable(items: HealthItems): Promise<void> {
-  const now = Date.now();
-  await items.streak.update((streak) => resetStreak(streak, now));
-  await items.standing.update((standing) => afterEnable(standing, now));
-}
-
-/** For a deleted destination, so that a new one with its id starts well. Its parked notifications can still be found. */
-export async function forget(items: HealthItems): Promise<void> {
-  await items.streak.update((streak) => resetStreak(streak, Date.now()));
-  await items.standing.update(({ parkedUntil, outbox }) => ({ ...GOOD_STANDING, parkedUntil, outbox }));
+export async function applyOperator(items: HealthItems, kind: OperatorAction['kind']): Promise<void> {
+  const at = Date.now();
+  if (kind !== 'disabled') await items.streak.update((streak) => resetStreak(streak, at));
+  await items.standing.update((standing) => afterOperator(standing, { kind, at }));
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Parked } from '../contract/event-record.js';
-import { encodeMessage, type ReplayMode } from '../contract/message.js';
+import { encodeMessage } from '../contract/message.js';
 import type { Sender } from './sender.js';
 
 /** Enough to fill requests, and few enough to keep memory flat over any backlog. */
@@ -9,8 +9,8 @@ const CHUNK = 100;
 /** Queues parked notifications again, in the order given, and returns how many. Their items are left alone. */
 export async function replay(
   sender: Sender,
-  notifications: AsyncIterable<Parked> | Iterable<Parked>,
-  mode: ReplayMode,
+  notifications: AsyncIterable<Parked>,
+  mode: 'newest' | 'all',
 ): Promise<number> {
   const chunk: Parked[] = [];
   let count = 0;

@@ -1,7 +1,7 @@
 import { SendMessageBatchCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import { callAws } from '../contract/aws-call.js';
 import { AlertpostError, describeError } from '../contract/errors.js';
-import type { OutgoingMessage } from '../contract/message.js';
+import type { DelayedMessage, OutgoingMessage } from '../contract/outgoing.js';
 import { BATCH_SIZE } from '../contract/resources.js';
 import { sleep } from '../contract/timers.js';
 
@@ -11,7 +11,9 @@ const MAX_TRIES = 4;
 /** When SQS has taken nothing for this long, everything that has waited as long is given up. */
 const STALL_MS = 4000;
 
-interface Entry extends OutgoingMessage {
+interface Entry {
+  message: Partial<OutgoingMessage & DelayedMessage> & { body: string };
+  group: string | symbol;
   tries: number;
   since: number;
   resolve(): void;
@@ -24,13 +26,13 @@ interface Refusal {
 }
 
 /**
- * Sends to a FIFO queue in shared batches. A group has one entry in flight at most, because SQS may
+ * Sends to a queue in shared batches. A FIFO group has one entry in flight at most, because SQS may
  * fail an entry and still take a later one.
  */
 export class Sender {
   readonly #sqs: SQSClient;
   readonly #queueUrl: string;
-  readonly #groups = new Map<string, Entry[]>();
+  readonly #groups = new Map<string | symbol, Entry[]>();
   /** The first entry of each group that has none in flight. */
   readonly #ready = new Set<Entry>();
   #requests = 0;
@@ -44,12 +46,19 @@ export class Sender {
   }
 
   /** Resolves when SQS has the message. */
-  send(message: OutgoingMessage): Promise<void> {
+  send(message: OutgoingMessage | DelayedMessage): Promise<void> {
     return new Promise((resolve, reject) => {
-      const entry = { ...message, tries: 0, since: Date.now(), resolve, reject };
-      const group = this.#groups.get(entry.groupId);
+      const entry = {
+        message,
+        group: 'groupId' in message ? message.groupId : Symbol(),
+        tries: 0,
+        since: Date.now(),
+        resolve,
+        reject,
+      };
+      const group = this.#groups.get(entry.group);
       if (group) return void group.push(entry);
-      this.#groups.set(entry.groupId, [entry]);
+      this.#groups.set(entry.group, [entry]);
       this.#offer(entry);
     });
   }
@@ -76,7 +85,7 @@ export class Sender {
       const batch: Entry[] = [];
       let bytes = 0;
       for (const entry of this.#ready) {
-        bytes += Buffer.byteLength(entry.body);
+        bytes += Buffer.byteLength(entry.message.body);
         if (batch.length === BATCH_SIZE || (batch.length > 0 && bytes > MAX_BATCH_BYTES)) break;
         batch.push(entry);
         this.#ready.delete(entry);
@@ -89,11 +98,12 @@ export class Sender {
   async #request(batch: readonly Entry[]): Promise<(Refusal | undefined)[]> {
     const command = new SendMessageBatchCommand({
       QueueUrl: this.#queueUrl,
-      Entries: batch.map((entry, index) => ({
+      Entries: batch.map(({ message }, index) => ({
         Id: String(index),
-        MessageBody: entry.body,
-        MessageGroupId: entry.groupId,
-        MessageDeduplicationId: entry.deduplicationId,
+        MessageBody: message.body,
+        MessageGroupId: message.groupId,
+        MessageDeduplicationId: message.deduplicationId,
+        DelaySeconds: message.delaySeconds,
       })),
     });
     try {
@@ -130,17 +140,17 @@ export class Sender {
   }
 
   #accept(entry: Entry): void {
-    const group = this.#groups.get(entry.groupId) ?? [];
+    const group = this.#groups.get(entry.group) ?? [];
     group.shift();
     entry.resolve();
     if (group[0]) this.#ready.add(group[0]);
-    else this.#groups.delete(entry.groupId);
+    else this.#groups.delete(entry.group);
   }
 
   // Its followers fail too. Were a resolve sent now, the caller's retry would put the firing after it.
   #giveUp(head: Entry, cause: unknown): void {
-    const group = this.#groups.get(head.groupId) ?? [];
-    this.#groups.delete(head.groupId);
+    const group = this.#groups.get(head.group) ?? [];
+    this.#groups.delete(head.group);
     this.#ready.delete(head);
     for (const entry of group) {
       const what = entry === head ? 'The job' : 'An earlier job of this event, and so this one,';

@@ -1,31 +1,27 @@
-import type { Ending, EventRecord } from '../contract/event-record.js';
-import type { Failure } from '../contract/failure.js';
-import { alertKeyOf } from '../contract/ids.js';
+import type { Ending, EventRecord, Note } from '../contract/event-record.js';
+import { SEVERITIES } from '../contract/job.js';
 import type { Notification } from '../contract/message.js';
 import { fit } from '../contract/text.js';
+import { accepted, type Entry, waitOf } from './notification.js';
+import type { News } from './rank.js';
 
 /** As many as fit one write unit. */
 const REMEMBERED = 8;
+/** While an event is in trouble, and so until its next healthy notification. */
+const REMEMBERED_IN_TROUBLE = 32;
 
-type Entry = EventRecord['recent'][number];
-
-/** How far a notification got, and when. */
-export interface Progress {
-  attempts: number;
-  at: number;
-  failure?: Failure;
-}
+type Row = EventRecord['recent'][number];
 
 /** Records and operator events are small, while an id may be of any length. */
 export function shownId(id: string): string {
   return fit(id, 512);
 }
 
-export function emptyRecord({ job, envelope }: Notification): EventRecord {
+export function emptyRecord(eventId: string, destinationId: string, copyOf?: string): EventRecord {
   return {
-    eventId: shownId(job.eventId),
-    destinationId: job.channel.webhookId,
-    copyOf: envelope.copyOf,
+    eventId: shownId(eventId),
+    destinationId,
+    copyOf,
     mark: 0,
     markId: '',
     delivered: 0,
@@ -34,93 +30,142 @@ export function emptyRecord({ job, envelope }: Notification): EventRecord {
   };
 }
 
+/** The last firing or resolve that the receiver is known to have taken. */
+export function lastHeard({ recent, heard = 0 }: EventRecord): News | undefined {
+  const row = recent.findLast(({ ending, state }) => ending === 'delivered' && state !== 'INSUFFICIENT_DATA');
+  return row && { state: row.state, severity: SEVERITIES[heard] ?? 'critical' };
+}
+
 export function attemptsSoFar(record: EventRecord, { id, envelope }: Notification): number {
-  const known = record.waiting?.id === id ? record.waiting : record.recent.find((entry) => entry.id === id);
+  const known = record.waiting?.id === id ? record.waiting : record.recent.find((row) => row.id === id);
   return Math.max(known?.attempts ?? 0, envelope.replay?.attempts ?? 0);
 }
 
-/** Raises the high-water mark. Whatever was waiting has then left the queue by dead-lettering. */
-export function withMark(record: EventRecord, notification: Notification, position: number): EventRecord {
+/** Raises the high-water mark. */
+export function withMark(record: EventRecord, { id, position, alertKey }: Entry): EventRecord {
   if (position <= record.mark) return record;
+  return { ...record, alertKey: alertKey ?? record.alertKey, mark: position, markId: id };
+}
+
+/** Forgets what format 1 left waiting in the queue, now that a message of the event has come. */
+export function withoutWaiting(record: EventRecord, { id, messageId, sequence }: Notification): EventRecord {
   const { waiting } = record;
-  const recent = waiting ? remember(record.recent, { ...waiting, ending: 'superseded' }) : record.recent;
-  const { alertId } = notification.job;
-  const alertKey = alertId === undefined ? record.alertKey : alertKeyOf(alertId);
-  return { ...record, alertKey, mark: position, markId: notification.id, waiting: undefined, recent };
+  if (!waiting) return record;
+  const cleared = { ...record, waiting: undefined };
+  // Format 1 counted it as recorded, which it is not until it is in the line.
+  if (waiting.messageId === messageId) return { ...cleared, sequence: String(BigInt(sequence) - 1n) };
+  // For another to come first, that one must have been dead-lettered.
+  return waiting.id === id ? cleared : withRow(cleared, { ...waiting, ending: 'superseded' });
 }
 
-/** Notes that feedback or parked items are about to exist, so that a later success looks for them. */
-export function withTrouble(record: EventRecord, alertKey: string | undefined): EventRecord {
+/** Notes that feedback, a line or parked items are about to exist, so that later messages look for them. */
+export function withTrouble(record: EventRecord, entries: readonly Entry[]): EventRecord {
   const known = record.trouble ?? [];
-  if (alertKey !== undefined && !known.includes(alertKey))
-    return { ...record, trouble: [...known, alertKey] };
-  return record.trouble ? record : { ...record, trouble: known };
+  const all = [...new Set([...known, ...entries.flatMap(({ alertKey }) => alertKey ?? [])])];
+  const isSame = record.trouble ? all.length === known.length : entries.length === 0;
+  return isSame ? record : { ...record, trouble: all };
 }
 
-export function withWaiting(
-  record: EventRecord,
-  notification: Notification,
-  progress: Progress & { failure: Failure },
-  notBefore: number,
-): EventRecord {
-  const { messageId, sequence } = notification;
-  const waiting = {
-    ...entryOf(record, notification, progress),
-    messageId,
-    notBefore,
-    failure: progress.failure,
+/** Notes that every message up to this one has been dealt with. */
+export function withSequence(record: EventRecord, sequence: string): EventRecord {
+  return BigInt(sequence) > BigInt(record.sequence) ? { ...record, sequence } : record;
+}
+
+export function withStart(record: EventRecord, id: string): EventRecord {
+  return { ...record, started: { id, count: startsOf(record, id) + 1 } };
+}
+
+export function startsOf({ started }: EventRecord, id: string): number {
+  return started?.id === id ? started.count : 0;
+}
+
+/** The record once a notification has gone from one state to the next. */
+export function withChange(old: EventRecord, before: Entry, after: Entry, at: number): EventRecord {
+  const { id, status } = after;
+  const record = startsOf(old, id) > 0 && status.kind !== 'ready' ? { ...old, started: undefined } : old;
+  const ended = (ending: Ending): EventRecord => {
+    const cause = (waitOf(after) ?? waitOf(before))?.failure.message ?? rowOf(record, id)?.cause;
+    const { state, attempts, dispatchedAt } = after;
+    return withRow(record, { id, state, ending, attempts, dispatchedAt, at, cause });
   };
-  return { ...record, sequence, waiting };
+  switch (status.kind) {
+    case 'delivered': {
+      const delivered = withDelivery(ended('delivered'), after);
+      return status.isPlain ? withNote(delivered, id, { plain: true }) : delivered;
+    }
+    case 'parked':
+      return before.status.kind === 'parked' ? record : ended(status.reason);
+    case 'superseded':
+      return rowOf(record, id)?.ending === 'delivered' ? record : ended('superseded');
+    case 'discarded':
+      return withNote(ended('superseded'), id, { discarded: true });
+    default:
+      return record;
+  }
 }
 
-/** The record once the head of its group has ended. */
-export function withEnding(
-  record: EventRecord,
-  notification: Notification,
-  ending: Ending,
-  progress: Progress,
-): EventRecord {
-  const recent = remember(record.recent, { ...entryOf(record, notification, progress), ending });
-  return { ...record, sequence: notification.sequence, waiting: undefined, recent };
+/** For the parked notifications that had left the line, as a later one had come. */
+export function withParkedDiscarded(record: EventRecord, through: number): EventRecord {
+  return record.recent
+    .filter(
+      ({ ending, dispatchedAt }) =>
+        ending !== 'delivered' && ending !== 'superseded' && dispatchedAt * 1000 <= through,
+    )
+    .reduce(
+      (next, row) => withNote(withRow(next, { ...row, ending: 'superseded' }), row.id, { discarded: true }),
+      record,
+    );
 }
 
-export function withDelivery(
-  record: EventRecord,
-  notification: Notification,
-  position: number,
-  progress: Progress,
-): EventRecord {
-  const ended = withEnding(withMark(record, notification, position), notification, 'delivered', progress);
-  const own = ended.recent.findIndex((entry) => entry.id === notification.id);
-  const recent = ended.recent.map((entry, index): Entry => {
-    const overtaken = entry.ending !== 'delivered' && (index < own || position === ended.mark);
-    return overtaken ? { ...entry, ending: 'superseded' } : entry;
+export function withDuplicate(record: EventRecord, { id, sequence }: Notification): EventRecord {
+  const duplicates = (record.notes?.[id]?.duplicates ?? 0) + 1;
+  return withNote(withSequence(record, sequence), id, { duplicates });
+}
+
+/** For a notification that has come back after a later one. */
+export function withOvertaken(old: EventRecord, notification: Notification, at: number): EventRecord {
+  const entry = accepted(notification, 0, 0, attemptsSoFar(old, notification));
+  const record = withSequence(old, notification.sequence);
+  return withChange(record, entry, { ...entry, status: { kind: 'superseded' } }, at);
+}
+
+export function rowOf(record: EventRecord, id: string): Row | undefined {
+  return record.recent.find((row) => row.id === id);
+}
+
+function withDelivery(record: EventRecord, { id, position, sequence, state, severity }: Entry): EventRecord {
+  const own = record.recent.findIndex((row) => row.id === id);
+  const recent = record.recent.map((row, index): Row => {
+    const isOvertaken = row.ending !== 'delivered' && (index < own || position === record.mark);
+    return isOvertaken ? { ...row, ending: 'superseded' } : row;
   });
-  return { ...ended, delivered: position, recent };
-}
-
-/** For one that is not sent. It may be a follower, so the head's place in the queue is left alone. */
-export function withSuperseded(record: EventRecord, notification: Notification, at: number): EventRecord {
-  const known = record.recent.find((entry) => entry.id === notification.id);
-  // A replay that is no longer remembered may have been delivered.
-  if (known ? known.ending === 'delivered' : notification.envelope.replay) return record;
-  const entry = entryOf(record, notification, { attempts: attemptsSoFar(record, notification), at });
-  return { ...record, recent: remember(record.recent, { ...entry, ending: 'superseded' }) };
-}
-
-function entryOf(record: EventRecord, notification: Notification, progress: Progress): Omit<Entry, 'ending'> {
-  const { id, job, envelope } = notification;
+  const heard = {
+    ALERT: SEVERITIES.indexOf(severity) || undefined,
+    OK: undefined,
+    INSUFFICIENT_DATA: record.heard,
+  };
   return {
-    id,
-    state: job.message.state,
-    attempts: progress.attempts,
-    dispatchedAt: Math.floor(envelope.stamp / 1000),
-    at: progress.at,
-    cause: progress.failure?.message ?? (record.waiting?.id === id ? record.waiting.cause : undefined),
+    ...withSequence(record, sequence),
+    delivered: position,
+    recent,
+    heard: heard[state],
+    discarded: undefined,
   };
 }
 
-function remember(recent: readonly Entry[], entry: Entry): Entry[] {
-  const index = recent.findIndex(({ id }) => id === entry.id);
-  return index < 0 ? [...recent, entry].slice(-REMEMBERED) : recent.with(index, entry);
+function withNote(record: EventRecord, id: string, note: Note): EventRecord {
+  // A note on one that is still in the line has no row yet, so notes have a bound of their own.
+  const others = Object.entries(record.notes ?? {}).slice(1 - REMEMBERED_IN_TROUBLE);
+  return { ...record, notes: { ...Object.fromEntries(others), [id]: { ...record.notes?.[id], ...note } } };
+}
+
+function withRow(record: EventRecord, row: Row): EventRecord {
+  const index = record.recent.findIndex(({ id }) => id === row.id);
+  if (index >= 0) return { ...record, recent: record.recent.with(index, row) };
+  const all = [...record.recent, row];
+  const excess = Math.max(0, all.length - (record.trouble ? REMEMBERED_IN_TROUBLE : REMEMBERED));
+  const forgotten = all.filter(({ id }) => id !== record.markId).slice(0, excess);
+  const notes = Object.entries(record.notes ?? {}).filter(([id]) => !forgotten.some((old) => old.id === id));
+  const recent = all.filter((one) => !forgotten.includes(one));
+  return { ...record, recent, notes: notes.length > 0 ? Object.fromEntries(notes) : undefined };
 }

@@ -1,48 +1,34 @@
-import type { EventRecord } from '../contract/event-record.js';
 import type { Notification } from '../contract/message.js';
+import { rowOf } from './event-record.js';
+import type { EventState } from './line.js';
+import { isWaiting } from './notification.js';
 
-/** `settled`: already dealt with. `superseded`: a later one stands for it. `live`: to be sent. */
-export type Admission = { kind: 'settled' } | { kind: 'superseded' } | { kind: 'live'; position: number };
+export type Admission =
+  /** This very message was dealt with, and is back because it was not deleted. */
+  | { kind: 'recorded' }
+  /** Another message carried the same notification. */
+  | { kind: 'duplicate' }
+  /** It has come back after a later one. */
+  | { kind: 'overtaken' }
+  | { kind: 'live'; position: number };
 
 /** Decides whether a notification is still to be sent, and where it stands in its event's order. */
-export function admit(record: EventRecord, notification: Notification): Admission {
-  const { id, envelope } = notification;
-  if (wasRecorded(record, notification)) return { kind: 'settled' };
+export function admit({ record, line }: EventState, notification: Notification): Admission {
+  const { id, envelope, sequence, receiveCount, messageId } = notification;
+  const isBack = receiveCount > 1 && record.waiting?.messageId !== messageId;
+  if (isBack && [record, ...line].some((seen) => BigInt(sequence) <= BigInt(seen.sequence)))
+    return { kind: 'recorded' };
   if (envelope.replay) {
     const { position, mode } = envelope.replay;
-    if (position === record.delivered) return { kind: 'settled' };
+    if (position === record.delivered) return { kind: 'recorded' };
     const floor = mode === 'all' ? record.delivered : record.mark;
-    return position < floor ? { kind: 'superseded' } : { kind: 'live', position };
+    return position < floor ? { kind: 'overtaken' } : { kind: 'live', position };
   }
-  if (id === record.markId) {
-    return record.delivered === record.mark ? { kind: 'settled' } : { kind: 'live', position: record.mark };
-  }
-  if (record.recent.some((entry) => entry.id === id)) return { kind: 'settled' };
-  if (notification.redriven && envelope.stamp < record.mark) return { kind: 'superseded' };
+  if (envelope.duplicate || line.some((entry) => entry.id === id && isWaiting(entry)))
+    return { kind: 'duplicate' };
+  if (id === record.markId && record.delivered < record.mark) return { kind: 'live', position: record.mark };
+  if (id === record.markId || rowOf(record, id)) return { kind: 'duplicate' };
+  if (record.mark > (notification.overtakenAbove ?? Infinity)) return { kind: 'overtaken' };
   // Queue order is the truth: whatever its stamp, a first pass goes above the mark.
   return { kind: 'live', position: Math.max(envelope.stamp, record.mark + 1) };
-}
-
-/** Whether this very message was finished, and is back because it was not deleted. */
-function wasRecorded(record: EventRecord, { sequence, receiveCount, messageId }: Notification): boolean {
-  if (receiveCount === 1 || record.waiting?.messageId === messageId) return false;
-  return BigInt(sequence) <= BigInt(record.sequence);
-}
-
-export function isFirstPass(notification: Notification): boolean {
-  return !notification.redriven && !notification.envelope.replay && !notification.envelope.test;
-}
-
-/**
- * The followers that need not be sent: of each run of first-pass repeats, all but the newest.
- * `line` is one event's live notifications, in order.
- */
-export function thin(line: readonly Notification[]): Notification[] {
-  const isRepeat = (index: number): boolean => {
-    const [before, current] = [line[index - 1], line[index]];
-    if (!before || !current || !isFirstPass(current)) return false;
-    const [a, b] = [before.job.message, current.job.message];
-    return a.state === b.state && a.severity === b.severity;
-  };
-  return line.filter((_, index) => isRepeat(index) && isRepeat(index + 1));
 }

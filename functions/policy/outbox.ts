@@ -7,8 +7,8 @@ const MAX_OUTBOX = 200;
 type Topic = OperatorEvent['topic'];
 type Data<T extends Topic> = Omit<Extract<OperatorEvent, { topic: T }>['data'], 'destination'>;
 
-/** What caused an event. The same cause always gives the same event id. */
-export interface Cause {
+/** What caused an event. The same occasion always gives the same event id. */
+export interface Occasion {
   destinationId: string;
   id: string;
   at: number;
@@ -21,14 +21,14 @@ export function iso(at: number): string {
 export function raise<Item extends { outbox: OperatorEvent[] }, T extends Topic>(
   item: Item,
   topic: T,
-  cause: Cause,
+  occasion: Occasion,
   data: Data<T>,
 ): Item {
   const event = operatorEventSchema.parse({
-    id: digest(topic, cause.destinationId, cause.id, cause.at),
+    id: digest(topic, occasion.destinationId, occasion.id, occasion.at),
     topic,
-    time: iso(cause.at),
-    data: { destination: { id: cause.destinationId }, ...data },
+    time: iso(occasion.at),
+    data: { destination: { id: occasion.destinationId }, ...data },
   });
   return { ...item, outbox: [...item.outbox, event].slice(-MAX_OUTBOX) };
 }

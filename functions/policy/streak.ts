@@ -1,17 +1,20 @@
 import type { FailedOutcome } from '../contract/failure.js';
 import type { Streak } from '../contract/health-record.js';
 import type { Settings } from '../contract/settings.js';
-import { type Cause, raise } from './outbox.js';
+import { type Occasion, raise } from './outbox.js';
 
 /** An attempt is recorded again within moments or not at all, so older ids can go. */
 const MAX_IDS = 64;
 
-export interface FailedAttempt extends Cause {
+export interface FailedAttempt extends Occasion {
+  eventKey: string;
   notificationId: string;
   /** 1 for the notification's first attempt. */
   number: number;
   startedAt: number;
   outcome: FailedOutcome;
+  /** It had failed before, and others have succeeded since. */
+  isOwnFault: boolean;
 }
 
 export const NO_STREAK: Streak = { attempts: [], older: 0, fired: 0, expiresAt: 0, resetAt: 0, outbox: [] };

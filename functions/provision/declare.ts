@@ -1,4 +1,4 @@
-import { checkFallback, fallbackInUse } from '../admin/destinations.js';
+import { checkFallback, fallbackInUse, incarnationFor } from '../admin/destinations.js';
 import { destinationRecordSchema, withSecrets } from '../contract/destination.js';
 import { AlertpostError, describeError } from '../contract/errors.js';
 import { parse } from '../contract/parse.js';
@@ -6,8 +6,8 @@ import type { DestinationItems } from '../store/destinations.js';
 import { checkDestination } from '../webhook/destination.js';
 import { newSigningSecret } from '../webhook/signing.js';
 
-/** Makes the declared destinations exactly these. Nothing is written unless all of them are valid. */
-export async function declare(items: DestinationItems, input: unknown): Promise<void> {
+/** Makes the declared destinations exactly these. Nothing is written unless all of them are valid. Returns the ids that changed. */
+export async function declare(items: DestinationItems, input: unknown): Promise<string[]> {
   const records = parse(destinationRecordSchema.array(), input, 'invalid_destination', 'destinations');
   const stored = await items.list();
   const saved = stored.filter(({ references }) => !references).map(({ definition }) => definition);
@@ -40,10 +40,15 @@ export async function declare(items: DestinationItems, input: unknown): Promise<
       );
     }
   }
-  for (const record of records) {
-    const current = await items.get(record.definition.id);
-    // A new revision would make `recover` try what the destination has rejected.
-    if (JSON.stringify(current.value) !== JSON.stringify(record)) await items.put(record, current);
+  const changed = [...removed];
+  for (const declared of records) {
+    const current = await items.get(declared.definition.id);
+    const record = { ...declared, incarnation: incarnationFor(current) };
+    // A new revision would bring another attempt at what the destination has rejected.
+    if (JSON.stringify(current.value) === JSON.stringify(record)) continue;
+    await items.put(record, current);
+    changed.push(declared.definition.id);
   }
   for (const id of removed) await items.delete(id);
+  return changed;
 }

@@ -1,23 +1,31 @@
 import type { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import type { SQSClient } from '@aws-sdk/client-sqs';
 import middy from '@middy/core';
 import type { CloudFormationCustomResourceEvent, Context } from 'aws-lambda';
+import type { PROVISION_RESOURCES, Resources } from '../contract/environment.js';
 import { describeError } from '../contract/errors.js';
 import { fit } from '../contract/text.js';
 import { sleep } from '../contract/timers.js';
+import { requestWake } from '../health/wake.js';
+import { Sender } from '../messaging/sender.js';
 import { DestinationItems } from '../store/destinations.js';
 import { Table } from '../store/table.js';
 import { declare } from './declare.js';
 
 const REPLY_TRIES = 3;
 
+interface ProvisionConfig extends Pick<Resources, (typeof PROVISION_RESOURCES)[number]> {
+  sqs: SQSClient;
+  dynamodb: DynamoDBClient;
+}
+
 export type ProvisionHandler = (event: CloudFormationCustomResourceEvent, context: Context) => Promise<void>;
 
 /** The custom resource behind `addDestination`. One resource holds all of a stack's destinations. */
-export function createHandler(config: {
-  dynamodb: DynamoDBClient;
-  destinationsTable: string;
-}): ProvisionHandler {
+export function createHandler(config: ProvisionConfig): ProvisionHandler {
   const items = new DestinationItems(new Table(config.dynamodb, config.destinationsTable));
+  const health = new Table(config.dynamodb, config.healthTable);
+  const queue = new Sender(config.sqs, config.queueUrl);
   return middy<CloudFormationCustomResourceEvent, void>({ timeoutEarlyInMillis: 20_000 })
     .onError(async (request) => {
       // Unanswered, CloudFormation would wait for an hour.
@@ -25,10 +33,12 @@ export function createHandler(config: {
       return null;
     })
     .handler(async (event) => {
-      await declare(
+      const changed = await declare(
         items,
         event.RequestType === 'Delete' ? [] : JSON.parse(event.ResourceProperties.Destinations),
       );
+      // This is not worth a failed deployment: `recover` wakes them too.
+      await Promise.allSettled(changed.map((id) => requestWake(health, queue, id)));
       await reply(event, { Status: 'SUCCESS' });
     });
 }

@@ -1,9 +1,11 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
-import { CLIENT_CONFIG } from '../contract/aws-call.js';
-import { readResources } from '../contract/environment.js';
+import { SQSClient } from '@aws-sdk/client-sqs';
+import { CLIENT_CONFIG, SQS_CLIENT_CONFIG } from '../contract/aws-call.js';
+import { PROVISION_RESOURCES, readResources } from '../contract/environment.js';
 import { createHandler, type ProvisionHandler } from './handler.js';
 
 export const handler: ProvisionHandler = createHandler({
-  ...readResources(['destinationsTable'], process.env),
+  ...readResources(PROVISION_RESOURCES, process.env),
+  sqs: new SQSClient(SQS_CLIENT_CONFIG),
   dynamodb: new DynamoDBClient(CLIENT_CONFIG),
 });

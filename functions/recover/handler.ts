@@ -4,67 +4,81 @@ import middy from '@middy/core';
 import type { Context } from 'aws-lambda';
 import type { StackConfig } from '../contract/environment.js';
 import { AlertpostError, describeError } from '../contract/errors.js';
-import { DestinationHealth, type HealthContext } from '../health/destination-health.js';
+import { encodeWakeUp } from '../contract/wake-up.js';
+import { DestinationHealth } from '../health/destination-health.js';
 import { Sender } from '../messaging/sender.js';
-import { DestinationItems } from '../store/destinations.js';
-import { type Cursor, healthItems, recoverCursor, troubledDestinations } from '../store/health.js';
+import type { Publish } from '../messaging/topic.js';
+import { chainOverdueMs } from '../policy/chain.js';
+import { type Cursor, healthItems, recoverCursor, type Trouble, troubles } from '../store/health.js';
 import { Table } from '../store/table.js';
-import { type Recovery, recoverDestination } from './destination.js';
+import type { Telemetry } from '../telemetry/telemetry.js';
 
 /** For the last page, its sends, and the cursor. */
 const RESERVE_MS = 15_000;
+const AT_ONCE = 500;
 
-export interface RecoverConfig extends StackConfig, HealthContext {
+export interface RecoverConfig extends StackConfig {
   sqs: SQSClient;
   dynamodb: DynamoDBClient;
+  publish: Publish;
+  telemetry: Telemetry;
 }
 
 export type RecoverHandler = (event: unknown, context: Context) => Promise<void>;
 
+/** The safety net: it wakes every destination that holds anything, and publishes what a crash left unpublished. */
 export function createHandler(config: RecoverConfig): RecoverHandler {
-  const { dynamodb, logger } = config;
-  const healthTable = new Table(dynamodb, config.healthTable);
-  const resources = {
-    settings: config.settings,
-    logger,
-    state: new Table(dynamodb, config.stateTable),
-    destinations: new DestinationItems(new Table(dynamodb, config.destinationsTable)),
-    sender: new Sender(config.sqs, config.queueUrl),
-  };
+  const { telemetry } = config;
+  const { logger } = telemetry;
+  const table = new Table(config.dynamodb, config.healthTable);
+  const timers = new Sender(config.sqs, config.timerQueueUrl);
+  const flush = (): void => telemetry.flush();
 
-  /** Goes on from the cursor, and returns where the next run starts. */
-  async function walk(start: Cursor, recovery: Recovery, failed: string[]): Promise<Cursor> {
-    let { after } = start;
-    for await (const { key, destinationId, hasUnpublished, mayHaveParked } of troubledDestinations(
-      healthTable,
-      after,
-    )) {
-      const resumed = start.within?.destinationId === destinationId ? start.within.afterEventKey : undefined;
-      try {
-        const health = new DestinationHealth(healthItems(healthTable, destinationId), config);
-        if (hasUnpublished) await health.publishAbandoned();
-        const afterEventKey =
-          mayHaveParked &&
-          (await recoverDestination(recovery, destinationId, await health.standing(), resumed));
-        if (afterEventKey) return { after, within: { destinationId, afterEventKey } };
-      } catch (error) {
-        // One destination's trouble must not keep the others from their turn.
-        logger.error('destination not recovered', { destinationId, error: describeError(error) });
-        failed.push(destinationId);
-      }
-      after = key;
-      if (!recovery.hasTime()) return { after };
+  /** Returns whether it worked. One destination's trouble must not keep the others from their turn. */
+  async function mend({ destinationId, hasUnpublished, mayHaveParked, chain }: Trouble): Promise<boolean> {
+    try {
+      if (chain.isHolding || mayHaveParked) await timers.send(encodeWakeUp({ destinationId }, 0));
+      if (hasUnpublished)
+        await new DestinationHealth(healthItems(table, destinationId), {
+          ...config,
+          logger,
+        }).publishAbandoned();
+      return true;
+    } catch (error) {
+      logger.error('destination not recovered', { destinationId, error: describeError(error) });
+      return false;
     }
-    return {};
   }
 
-  return middy<unknown, void>({ timeoutEarlyInMillis: 0 }).handler(async (_, context) => {
-    const cursor = recoverCursor(healthTable);
-    const hasTime = (): boolean => context.getRemainingTimeInMillis() > RESERVE_MS;
-    const failed: string[] = [];
-    const next = await walk(await cursor.current(), { ...resources, hasTime }, failed);
-    await cursor.update((stored) => (JSON.stringify(stored) === JSON.stringify(next) ? stored : next));
-    if (failed.length > 0)
-      throw new AlertpostError('unavailable', `${failed.length} destinations were not recovered`);
-  });
+  /** Goes on from the cursor. It returns where the next run starts, and how many failed. */
+  async function walk(start: Cursor, hasTime: () => boolean): Promise<{ next: Cursor; failed: number }> {
+    const chunk: Trouble[] = [];
+    let [failed, overdueMs, next]: [number, number, Cursor] = [0, 0, {}];
+    const mendChunk = async (): Promise<void> => {
+      failed += (await Promise.all(chunk.splice(0).map(mend))).filter((isMended) => !isMended).length;
+    };
+    for await (const trouble of troubles(table, start.after)) {
+      overdueMs = Math.max(overdueMs, chainOverdueMs(trouble.chain, Date.now()));
+      if (chunk.push(trouble) === AT_ONCE) await mendChunk();
+      if (hasTime()) continue;
+      next = { after: trouble.key };
+      break;
+    }
+    await mendChunk();
+    // A scheduler that does not run cannot say so itself.
+    if (overdueMs > 0) telemetry.metric('Overdue', overdueMs / 1000);
+    return { next, failed };
+  }
+
+  return middy<unknown, void>({ timeoutEarlyInMillis: 0 })
+    .use({ after: flush, onError: flush })
+    .handler(async (_, context) => {
+      const cursor = recoverCursor(table);
+      const { next, failed } = await walk(
+        await cursor.current(),
+        () => context.getRemainingTimeInMillis() > RESERVE_MS,
+      );
+      await cursor.update((stored) => (JSON.stringify(stored) === JSON.stringify(next) ? stored : next));
+      if (failed > 0) throw new AlertpostError('unavailable', `${failed} destinations were not recovered`);
+    });
 }

@@ -11,7 +11,7 @@ const config = readStackConfig(process.env);
 export const handler: RecoverHandler = createHandler({
   ...config,
   publish: topicPublisher(config.topicArn),
-  logger: powertoolsTelemetry(config.queueUrl).logger,
+  telemetry: powertoolsTelemetry(config.queueUrl),
   sqs: new SQSClient(SQS_CLIENT_CONFIG),
   dynamodb: new DynamoDBClient(CLIENT_CONFIG),
 });

@@ -42,6 +42,21 @@ export async function batchGet(...wanted: [Wanted, ...Wanted[]]): Promise<Fetche
   return (key, schema) => decodeItem(items.get(nameOf(key)), schema);
 }
 
+/** Any number of items of one kind, in the order of their keys. */
+export async function getAll<T>(
+  table: Table,
+  keys: readonly Key[],
+  schema: z.ZodType<T>,
+): Promise<Read<T>[]> {
+  const reads: Read<T>[] = [];
+  for (let start = 0; start < keys.length; start += MAX_KEYS_PER_GET) {
+    const chunk = keys.slice(start, start + MAX_KEYS_PER_GET);
+    const fetched = await batchGet({ table, keys: chunk });
+    reads.push(...chunk.map((key) => fetched(key, schema)));
+  }
+  return reads;
+}
+
 function countKeys(requests: Record<string, KeysAndAttributes>): number {
   return Object.values(requests).reduce((count, { Keys }) => count + (Keys?.length ?? 0), 0);
 }

@@ -5,22 +5,22 @@ import { type Key, paged, type Read, type Table } from './table.js';
 /** A destination's partition key. It is quoted, since a job may name a destination with any text at all. */
 export const partitionOf = (id: string): string => JSON.stringify(id);
 
-const keyFor = (id: string): Key => ({ pk: partitionOf(id), sk: '-' });
+export const destinationKey = (id: string): Key => ({ pk: partitionOf(id), sk: '-' });
 
 export class DestinationItems {
-  readonly #table: Table;
+  readonly table: Table;
 
   constructor(table: Table) {
-    this.#table = table;
+    this.table = table;
   }
 
   get(id: string): Promise<Read<DestinationRecord>> {
-    return this.#table.get(keyFor(id), destinationRecordSchema);
+    return this.table.get(destinationKey(id), destinationRecordSchema);
   }
 
   async put(record: DestinationRecord, over: Read<DestinationRecord>): Promise<void> {
     const { id } = record.definition;
-    if (await this.#table.put(keyFor(id), record, { over })) return;
+    if (await this.table.put(destinationKey(id), record, { over })) return;
     throw new AlertpostError(
       'conflict',
       `Destination "${id}" was changed by someone else meanwhile. Try again`,
@@ -28,12 +28,12 @@ export class DestinationItems {
   }
 
   delete(id: string): Promise<void> {
-    return this.#table.delete(keyFor(id));
+    return this.table.delete(destinationKey(id));
   }
 
   async list(): Promise<DestinationRecord[]> {
     const records: DestinationRecord[] = [];
-    for await (const { value } of paged((after) => this.#table.scan(destinationRecordSchema, after))) {
+    for await (const { value } of paged((after) => this.table.scan(destinationRecordSchema, after))) {
       records.push(value);
     }
     return records.sort((a, b) => a.definition.id.localeCompare(b.definition.id));

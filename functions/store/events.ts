@@ -1,16 +1,17 @@
 import { QueryCommand } from '@aws-sdk/client-dynamodb';
 import { callAws } from '../contract/aws-call.js';
-import { AlertpostError } from '../contract/errors.js';
 import { type EventRecord, encodeRecord, eventRecordSchema } from '../contract/event-record.js';
 import { ALERT_INDEX, RETENTION_SECONDS } from '../contract/resources.js';
-import { batchGet, MAX_KEYS_PER_GET } from './batch-get.js';
-import { type Item, type Key, keyOf, type Read, type Table } from './table.js';
+import { getAll } from './batch-get.js';
+import { type Item, type Key, keyOf, type Read, type Table, writtenElsewhere } from './table.js';
 
 /** The mark must outlast whatever can come back: a message may sit out its time in both queues. */
 const RECORD_TTL_MS = (2 * RETENTION_SECONDS + 2 * 86_400) * 1000;
 
+const PREFIX = 'event#';
+
 export function eventItemKey(eventKey: string): Key {
-  return { pk: `event#${eventKey}`, sk: '-' };
+  return { pk: PREFIX + eventKey, sk: '-' };
 }
 
 /** One event's record, in the hands of the worker that holds its group. */
@@ -38,24 +39,22 @@ export class EventItem {
       expiresAt: Date.now() + RECORD_TTL_MS,
       indexed: { [ALERT_INDEX.partitionKey]: record.alertKey },
     });
-    if (!revision) throw new AlertpostError('conflict', `Item ${this.#key.pk} was changed by another worker`);
+    if (!revision) throw writtenElsewhere(this.#key);
     this.#revision = revision;
     this.#record = record;
   }
 }
 
-/** Up to 100 records, in the order of their keys. */
+/** The records, in the order of their keys. */
 export async function readEvents(
   table: Table,
   eventKeys: readonly string[],
 ): Promise<(EventRecord | undefined)[]> {
-  const keys = eventKeys.map(eventItemKey);
-  const fetched = await batchGet({ table, keys });
-  return keys.map((key) => fetched(key, eventRecordSchema).value);
+  return (await getAll(table, eventKeys.map(eventItemKey), eventRecordSchema)).map(({ value }) => value);
 }
 
-export async function eventsOfAlert(table: Table, alertKey: string): Promise<EventRecord[]> {
-  const records: EventRecord[] = [];
+export async function eventKeysOfAlert(table: Table, alertKey: string): Promise<string[]> {
+  const eventKeys: string[] = [];
   let after: Item | undefined;
   do {
     const command = new QueryCommand({
@@ -64,13 +63,10 @@ export async function eventsOfAlert(table: Table, alertKey: string): Promise<Eve
       KeyConditionExpression: `${ALERT_INDEX.partitionKey} = :alert`,
       ExpressionAttributeValues: { ':alert': { S: alertKey } },
       ExclusiveStartKey: after,
-      Limit: MAX_KEYS_PER_GET,
     });
     const page = await callAws('DynamoDB', (options) => table.client.send(command, options));
-    const keys = (page.Items ?? []).map(keyOf);
-    const fetched = await batchGet({ table, keys });
-    records.push(...keys.flatMap((key) => fetched(key, eventRecordSchema).value ?? []));
+    for (const item of page.Items ?? []) eventKeys.push(keyOf(item).pk.slice(PREFIX.length));
     after = page.LastEvaluatedKey;
   } while (after);
-  return records;
+  return eventKeys;
 }

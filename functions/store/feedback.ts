@@ -2,9 +2,9 @@ import * as z from 'zod';
 import { MAX_FAILURES_PER_ALERT } from '../contract/dispatcher.js';
 import { failureSchema } from '../contract/failure.js';
 import { FEEDBACK_PREFIX } from '../contract/resources.js';
-import { batchGet } from './batch-get.js';
+import { getAll } from './batch-get.js';
 import { type ItemKind, SharedItem } from './shared-item.js';
-import { type Key, paged, type Read, type Table } from './table.js';
+import type { Key, Page, Read, Table } from './table.js';
 
 // An alert has one open item for each undelivered event, so that no event's success clears another's
 // failure. Its summary holds what failed since the last drain, and exists while any open item may:
@@ -15,6 +15,7 @@ const reportSchema = z.object({
   destinationId: z.string(),
   at: z.number(),
   failure: failureSchema.omit({ detail: true }),
+  eventKey: z.string().optional(),
 });
 const summarySchema = z.object({ undrained: z.array(reportSchema), expiresAt: z.number() });
 
@@ -27,6 +28,11 @@ const SUMMARY: ItemKind<Summary> = {
   expiresAt: (summary) => summary.expiresAt,
 };
 const OPEN_PREFIX = 'open#';
+/** A drain reads this many open items at most, however many of the alert's events are failing. */
+const OPEN_PER_DRAIN = 100;
+/** A full summary is left as it is for this long, so that a storm does not write it for each failure. */
+const FULL_FOR_MS = 5000;
+const EXPIRY_SLACK_MS = 86_400_000;
 
 const summaryKey = (alertKey: string): Key => ({ pk: FEEDBACK_PREFIX + alertKey, sk: 'summary' });
 const openKey = (alertKey: string, eventKey: string): Key => ({
@@ -59,24 +65,48 @@ export class AlertFeedback {
 
   async open(eventKey: string, full: Report, expiresAt: number): Promise<void> {
     // The evaluator can read these items, so the receiver's own words stay out.
-    const report = reportSchema.parse(full);
+    const report = reportSchema.parse({ ...full, eventKey });
     await this.#table.put(openKey(this.#alertKey, eventKey), report, { expiresAt });
-    // Second, and always a write: a drain that missed the open item then fails to delete the summary.
+    // Second, so that a drain which missed the open item then fails to delete the summary.
+    if (!(await this.#isCovered(report, expiresAt))) await this.mention(report, expiresAt);
+  }
+
+  /** Tells the next drain, and no later one. */
+  async mention(report: Report, expiresAt: number): Promise<void> {
     await this.#summary.update((summary) => ({
       undrained: latest([...summary.undrained, report]),
-      expiresAt: Math.max(summary.expiresAt, expiresAt),
+      expiresAt: Math.max(summary.expiresAt, expiresAt + EXPIRY_SLACK_MS),
     }));
   }
 
   close(eventKey: string): Promise<void> {
     return this.#table.delete(openKey(this.#alertKey, eventKey));
   }
+
+  /** Also takes back what no drain has seen yet. */
+  async withdraw(eventKey: string, notificationIds: readonly string[]): Promise<void> {
+    await this.close(eventKey);
+    await this.#summary.update((summary) => {
+      const undrained = summary.undrained.filter(
+        (report) => report.eventKey !== eventKey && !notificationIds.includes(report.notificationId),
+      );
+      return undrained.length === summary.undrained.length ? summary : { ...summary, undrained };
+    });
+  }
+
+  /** Whether the summary has enough to say, and no drain can delete it, since another event has been open all along. */
+  async #isCovered(report: Report, expiresAt: number): Promise<boolean> {
+    const summary = await this.#summary.current();
+    const other = summary.undrained.findLast(({ eventKey }) => eventKey !== report.eventKey);
+    const isFull = summary.undrained.length >= MAX_FAILURES_PER_ALERT && summary.expiresAt >= expiresAt;
+    if (!isFull || !other?.eventKey || report.at - other.at > FULL_FOR_MS) return false;
+    const { value } = await this.#table.get(openKey(this.#alertKey, other.eventKey), reportSchema);
+    return value?.at === other.at;
+  }
 }
 
-export async function readSummaries(table: Table, alertKeys: readonly string[]): Promise<Read<Summary>[]> {
-  const keys = alertKeys.map(summaryKey);
-  const fetched = await batchGet({ table, keys });
-  return keys.map((key) => fetched(key, summarySchema));
+export function readSummaries(table: Table, alertKeys: readonly string[]): Promise<Read<Summary>[]> {
+  return getAll(table, alertKeys.map(summaryKey), summarySchema);
 }
 
 /** What failed since the last drain, with what is still undelivered. `markDrained` forgets the former. */
@@ -87,12 +117,16 @@ export async function readFailures(
   revision: string | undefined,
 ): Promise<{ reports: Report[]; markDrained(): Promise<unknown> }> {
   const key = summaryKey(alertKey);
-  let open: Report[] = [];
-  for await (const { value } of paged((after) =>
-    table.query(key.pk, reportSchema, { prefix: OPEN_PREFIX, after }),
-  )) {
-    open = latest([...open, value]);
-  }
+  let page: Page<Report> | undefined;
+  // A page is empty if all of its items have expired.
+  do
+    page = await table.query(key.pk, reportSchema, {
+      prefix: OPEN_PREFIX,
+      limit: OPEN_PER_DRAIN,
+      after: page?.lastKey,
+    });
+  while (page.items.length === 0 && page.lastKey);
+  const open = latest(page.items.map(({ value }) => value));
   const markDrained = async (): Promise<unknown> => {
     if (open.length === 0) return table.delete(key, revision);
     if (summary.undrained.length === 0) return undefined;

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { type Standing, type Streak, standingSchema, streakSchema } from '../contract/health-record.js';
-import { RETENTION_SECONDS } from '../contract/resources.js';
-import { GOOD_STANDING, statusOf } from '../policy/standing.js';
+import { IDLE_KEPT_MS, RETENTION_SECONDS } from '../contract/resources.js';
+import { type Chain, NO_CHAIN } from '../policy/chain.js';
+import { GOOD_STANDING, statusOf } from '../policy/destination.js';
 import { NO_STREAK } from '../policy/streak.js';
 import type { Fetched } from './batch-get.js';
 import { partitionOf } from './destinations.js';
@@ -10,7 +11,27 @@ import { type Key, paged, type Table } from './table.js';
 
 const MAX_SHARED = 1000;
 
-const STANDING: ItemKind<Standing> = { schema: standingSchema, empty: GOOD_STANDING };
+const STANDING: ItemKind<Standing> = {
+  schema: standingSchema,
+  empty: GOOD_STANDING,
+  // A job may name any destination at all, and each name would otherwise leave an item for ever.
+  expiresAt: (standing) => (statusOf(standing) === 'healthy' ? Date.now() + IDLE_KEPT_MS : undefined),
+};
+
+const chainSchema = z.object({
+  run: z.number(),
+  startedAt: z.number(),
+  isRunning: z.boolean(),
+  wakeAt: z.number().optional(),
+  probeAt: z.number().optional(),
+  isHolding: z.boolean(),
+});
+
+const CHAIN: ItemKind<Chain> = {
+  schema: chainSchema,
+  empty: NO_CHAIN,
+  expiresAt: () => Date.now() + IDLE_KEPT_MS,
+};
 
 const STREAK: ItemKind<Streak> = {
   schema: streakSchema,
@@ -37,6 +58,11 @@ export function healthItems(table: Table, destinationId: string): HealthItems {
   };
 }
 
+/** Each call gives an item that has read nothing yet. */
+export function chainItem(table: Table, destinationId: string): SharedItem<Chain> {
+  return new SharedItem(table, { ...standingKey(destinationId), sk: 'chain' }, CHAIN);
+}
+
 /** Lets the batches that one process runs at once share their writes, rather than race each other. */
 export class HealthTable {
   readonly table: Table;
@@ -58,11 +84,8 @@ export class HealthTable {
   }
 }
 
-/** Where `recover` stopped: after a health item, or after an event of the destination that follows it. */
-const cursorSchema = z.object({
-  after: z.object({ pk: z.string(), sk: z.string() }).optional(),
-  within: z.object({ destinationId: z.string(), afterEventKey: z.string() }).optional(),
-});
+/** The health item after which `recover` stopped. */
+const cursorSchema = z.object({ after: z.object({ pk: z.string(), sk: z.string() }).optional() });
 
 export type Cursor = z.output<typeof cursorSchema>;
 
@@ -72,20 +95,32 @@ export function recoverCursor(table: Table): SharedItem<Cursor> {
   return new SharedItem(table, CURSOR_KEY, { schema: cursorSchema, empty: {} });
 }
 
-const workSchema = z.object({ outbox: z.array(z.unknown()).default([]), parkedUntil: z.number().default(0) });
+/** What one item of the health table says of its destination. */
+export interface Trouble {
+  key: Key;
+  destinationId: string;
+  hasUnpublished: boolean;
+  /** Whether format 1 may have parked something that is still there. */
+  mayHaveParked: boolean;
+  chain: Chain;
+}
+
+const troubleSchema = z.looseObject({
+  outbox: z.array(z.unknown()).default([]),
+  parkedUntil: z.number().default(0),
+});
 
 /** Walks the health table, which has items only for destinations that have had trouble. */
-export async function* troubledDestinations(
-  table: Table,
-  start: Key | undefined,
-): AsyncGenerator<{ key: Key; destinationId: string; hasUnpublished: boolean; mayHaveParked: boolean }> {
-  for await (const { key, value } of paged((after) => table.scan(workSchema, after), start)) {
+export async function* troubles(table: Table, start?: Key): AsyncGenerator<Trouble> {
+  for await (const { key, value } of paged((after) => table.scan(troubleSchema, after), start)) {
     if (key.pk === CURSOR_KEY.pk) continue;
+    const { outbox, parkedUntil } = value;
     yield {
       key,
       destinationId: JSON.parse(key.pk),
-      hasUnpublished: value.outbox.length > 0,
-      mayHaveParked: value.parkedUntil > Date.now(),
+      hasUnpublished: outbox.length > 0,
+      mayHaveParked: parkedUntil > Date.now(),
+      chain: key.sk === 'chain' ? chainSchema.parse(value) : NO_CHAIN,
     };
   }
 }

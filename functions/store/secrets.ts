@@ -3,32 +3,46 @@ import type { SecretReference } from '../contract/destination.js';
 import { AlertpostError } from '../contract/errors.js';
 
 const CACHE_MS = 5 * 60_000;
+/** While a secret cannot be read, the one that we have serves this long between tries. */
+const RETRY_MS = 30_000;
 
 export type ReadSecret = (secretId: string) => Promise<string>;
 
-/** Resolves secret references, through a cache. */
+interface Cached {
+  text: Promise<string>;
+  until: number;
+}
+
+/** Resolves secret references, through a cache. A cached secret serves until a fresh one can be read. */
 export class Secrets {
   readonly #readSecret: ReadSecret;
-  readonly #cache = new Map<string, { text: Promise<string>; at: number }>();
+  readonly #cache = new Map<string, Cached>();
 
   constructor(readSecret: ReadSecret) {
     this.#readSecret = readSecret;
   }
 
   async resolve({ field, secretId, jsonField }: SecretReference, fresh: boolean): Promise<string> {
-    let cached = this.#cache.get(secretId);
-    if (!cached || fresh || Date.now() - cached.at > CACHE_MS) {
-      cached = { text: this.#readSecret(secretId), at: Date.now() };
-      this.#cache.set(secretId, cached);
-    }
+    const known = this.#cache.get(secretId);
+    const cached = known && !fresh && Date.now() <= known.until ? known : this.#refresh(secretId, known);
     try {
       const text = await cached.text;
       return (jsonField === undefined ? text : JSON.parse(text)[jsonField]).trim();
     } catch (error) {
-      this.#cache.delete(secretId);
+      cached.until = 0;
       // The error's own text could quote the secret.
       const why = awsErrorName(error) ?? `no text in its JSON field ${jsonField}`;
       throw new AlertpostError('unavailable', `the secret for ${field} could not be read (${why})`);
     }
+  }
+
+  #refresh(secretId: string, old: Cached | undefined): Cached {
+    const text = this.#readSecret(secretId).catch((error: unknown) => {
+      cached.until = Date.now() + RETRY_MS;
+      return (old?.text ?? Promise.reject()).catch(() => Promise.reject(error));
+    });
+    const cached = { text, until: Date.now() + CACHE_MS };
+    this.#cache.set(secretId, cached);
+    return cached;
   }
 }

@@ -10,7 +10,7 @@ export interface ItemKind<T> {
   schema: z.ZodType<T>;
   /** Stands for an absent item. */
   empty: T;
-  expiresAt?(value: T): number;
+  expiresAt?(value: T): number | undefined;
 }
 
 export interface Changed<T> {
@@ -35,6 +35,7 @@ export class SharedItem<T> {
   #known?: { read: Promise<Read<T>>; at: number };
   readonly #waiting: Change<T>[] = [];
   #writing = false;
+  #written?: { revision?: string; at: number };
 
   constructor(table: Table, key: Key, kind: ItemKind<T>) {
     this.#table = table;
@@ -45,7 +46,10 @@ export class SharedItem<T> {
   /** Takes a read that began at `at`, unless something newer is known. Without one, the next use reads afresh. */
   prime(read: Read<T> | undefined, at: number): void {
     if (this.#writing || (this.#known && this.#known.at > at)) return;
-    this.#known = read && { read: Promise.resolve(read), at };
+    // An eventual read may not show even our own last write.
+    const written = this.#written;
+    const isDoubtful = written && at - written.at < FRESH_FOR_MS && written.revision !== read?.revision;
+    this.#known = read && !isDoubtful ? { read: Promise.resolve(read), at } : undefined;
   }
 
   async current(): Promise<T> {
@@ -105,6 +109,7 @@ export class SharedItem<T> {
       expiresAt: this.#kind.expiresAt?.(value),
     });
     this.#known = revision ? { read: Promise.resolve({ value, revision }), at: Date.now() } : undefined;
+    this.#written = { revision, at: Date.now() };
     return revision !== undefined;
   }
 }

@@ -53,6 +53,7 @@ interface QueryOptions {
   after?: Key;
   descending?: boolean;
   limit?: number;
+  keepsExpired?: boolean;
 }
 
 export function toAttributes({ pk, sk }: Key): Item {
@@ -63,11 +64,11 @@ export function keyOf(item: Item): Key {
   return { pk: item.pk?.S ?? '', sk: item.sk?.S ?? '' };
 }
 
-export function decodeItem<T>(item: Item | undefined, schema: z.ZodType<T>): Read<T> {
+export function decodeItem<T>(item: Item | undefined, schema: z.ZodType<T>, keepsExpired = false): Read<T> {
   if (!item) return {};
   const revision = item.rev?.S;
   // DynamoDB deletes expired items days late.
-  if (item.expiresAt && Number(item.expiresAt.N) * 1000 <= Date.now()) return { revision };
+  if (!keepsExpired && item.expiresAt && Number(item.expiresAt.N) * 1000 <= Date.now()) return { revision };
   if (item.v?.N !== FORMAT_VERSION) {
     throw new AlertpostError(
       'unreadable',
@@ -145,7 +146,7 @@ export class Table {
   }
 
   async query<T>(pk: string, schema: z.ZodType<T>, options: QueryOptions = {}): Promise<Page<T>> {
-    const { prefix, after, descending, limit } = options;
+    const { prefix, after, descending, limit, keepsExpired } = options;
     const command = new QueryCommand({
       TableName: this.name,
       KeyConditionExpression: prefix ? 'pk = :pk AND begins_with(sk, :prefix)' : 'pk = :pk',
@@ -155,7 +156,11 @@ export class Table {
       Limit: limit,
       ConsistentRead: true,
     });
-    return toPage(await callAws('DynamoDB', (options) => this.client.send(command, options)), schema);
+    return toPage(
+      await callAws('DynamoDB', (options) => this.client.send(command, options)),
+      schema,
+      keepsExpired,
+    );
   }
 
   async scan<T>(schema: z.ZodType<T>, after?: Key): Promise<Page<T>> {
@@ -166,6 +171,11 @@ export class Table {
     });
     return toPage(await callAws('DynamoDB', (options) => this.client.send(command, options)), schema);
   }
+}
+
+/** For an item that only the holder of a group writes. */
+export function writtenElsewhere({ pk }: Key): AlertpostError {
+  return new AlertpostError('conflict', `Item ${pk} was changed by another worker`);
 }
 
 /** Every item of every page. */
@@ -181,9 +191,13 @@ export async function* paged<T>(
   } while (after);
 }
 
-function toPage<T>(output: { Items?: Item[]; LastEvaluatedKey?: Item }, schema: z.ZodType<T>): Page<T> {
+function toPage<T>(
+  output: { Items?: Item[]; LastEvaluatedKey?: Item },
+  schema: z.ZodType<T>,
+  keepsExpired = false,
+): Page<T> {
   const items = (output.Items ?? []).flatMap((item) => {
-    const { value, revision = '' } = decodeItem(item, schema);
+    const { value, revision = '' } = decodeItem(item, schema, keepsExpired);
     return value === undefined ? [] : [{ key: keyOf(item), value, revision }];
   });
   return { items, lastKey: output.LastEvaluatedKey && keyOf(output.LastEvaluatedKey) };
@@ -197,4 +211,9 @@ async function unlessConflict(write: Promise<unknown>): Promise<boolean> {
     if (awsErrorName(error) === 'ConditionalCheckFailedException') return false;
     throw error;
   }
+}
+
+/** Lets every write run to its end before an error is passed on, so that none outlives the hold on its group. */
+export async function allEnded(writes: readonly unknown[]): Promise<void> {
+  for (const write of await Promise.allSettled(writes)) if (write.status === 'rejected') throw write.reason;
 }

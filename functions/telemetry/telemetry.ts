@@ -1,3 +1,4 @@
+import { describeError } from '../contract/errors.js';
 import type { MetricName } from '../contract/metrics.js';
 
 /** Where alertpost logs. `console` and Powertools' `Logger` both fit. */
@@ -21,4 +22,10 @@ export const SILENT: Logger = { info: ignore, warn: ignore, error: ignore };
 /** For a process that is not a Lambda: its output is its owner's. */
 export function logsOnly(logger: Logger = SILENT): Telemetry {
   return { logger, metric: ignore, flush: ignore };
+}
+
+/** AWS failed, or we did. Lambda counts no error for a reported failure, so this has a metric of its own. */
+export function reportInternalError(telemetry: Telemetry, error: unknown): void {
+  telemetry.logger.error('internal error', { error: describeError(error) });
+  telemetry.metric('InternalErrors', 1);
 }

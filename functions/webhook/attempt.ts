@@ -1,6 +1,6 @@
 import type { DestinationRecord } from '../contract/destination.js';
 import { describeError } from '../contract/errors.js';
-import { type FailedOutcome, type Outcome, rejected } from '../contract/failure.js';
+import { type Outcome, rejected } from '../contract/failure.js';
 import type { Job } from '../contract/job.js';
 import { classify } from './classify.js';
 import { type ParsedDestination, serviceOf } from './destination.js';
@@ -11,20 +11,17 @@ import type { Transport } from './transport.js';
 
 /** So that one bad header cannot silence a destination for a year. */
 const MAX_RETRY_AFTER_SECONDS = 12 * 3600;
+const PAYLOAD_STATUSES = new Set([400, 413, 422]);
 
 export interface Target {
   destination: ParsedDestination;
   retiring?: DestinationRecord['retiring'];
 }
 
-/** Why a job may not go to the destination that it names. This says nothing of the destination's health. */
-export function misaddressed(
-  job: Job,
-  destination: { teamId?: string } | undefined,
-): FailedOutcome | undefined {
-  if (!destination) return rejected('unknown_destination', 'there is no destination with this id');
-  if (destination.teamId === undefined || destination.teamId === job.teamId) return undefined;
-  return rejected('wrong_team', "the job's teamId is not the destination's team");
+/** Whether the receiver refused this very message, and its service has a plainer form to offer. */
+export function mayTryPlain({ destination }: Target, outcome: Outcome): boolean {
+  const isRefused = outcome.kind === 'rejected' && PAYLOAD_STATUSES.has(outcome.failure.status ?? 0);
+  return isRefused && serviceOf(destination).renderPlain !== undefined;
 }
 
 /** One attempt: render, sign, guard, send, classify. It never rejects, and its outcome holds no secret. */
@@ -33,12 +30,14 @@ export async function attempt(
   target: Target,
   job: Job,
   notificationId: string,
+  isPlain = false,
 ): Promise<Outcome> {
   const { destination } = target;
   const service = serviceOf(destination);
   let rendered: Rendered;
   try {
-    rendered = await service.render(job, destination, notificationId);
+    rendered =
+      (isPlain && service.renderPlain?.(job)) || (await service.render(job, destination, notificationId));
   } catch (error) {
     return rejected('bad_template', describeError(error));
   }

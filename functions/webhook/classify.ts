@@ -1,5 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { type FailedOutcome, type Outcome, retryable } from '../contract/failure.js';
+import { isPassingStatus } from '../policy/cause.js';
 import type { Answer } from './service.js';
 
 const CERTIFICATE_ERROR = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|INVALID_CA/;
@@ -16,8 +17,9 @@ export function classify({ status, retryAfter }: Answer, now: number): Outcome {
   if (status === 429)
     return { kind: 'throttled', failure: { code: 'throttled', message, status }, retryAfterSeconds };
   const failure = { code: 'http_status', message, status } as const;
-  const isPassing = status === 408 || status === 425 || status >= 500;
-  return isPassing ? { kind: 'retryable', failure, retryAfterSeconds } : { kind: 'rejected', failure };
+  return isPassingStatus(status)
+    ? { kind: 'retryable', failure, retryAfterSeconds }
+    : { kind: 'rejected', failure };
 }
 
 function parseRetryAfter(text: string, now: number): number | undefined {

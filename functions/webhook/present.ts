@@ -28,6 +28,11 @@ export function bodyText(job: Job): string {
   return link && !safeLink(job) ? `${body}\n${link}` : body;
 }
 
+/** All that a plain message says. */
+export function plainText(job: Job): string {
+  return [headline(job), job.group, job.message.body].filter(Boolean).join('\n');
+}
+
 /** The severity, the group and the labels, as at most `count` short pairs. */
 export function facts({ group, message }: Job, count: number): [name: string, value: string][] {
   const all = [

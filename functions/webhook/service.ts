@@ -19,6 +19,8 @@ export interface Answer {
 export interface Service<Schema extends z.ZodType = z.ZodType> {
   schema: Schema;
   render(job: Job, destination: z.output<Schema>, notificationId: string): Rendered | Promise<Rendered>;
+  /** The news without decoration, for when the receiver has refused the usual form. */
+  renderPlain?(job: Job): Rendered;
   /** Where an answer means more than its status says. */
   interpret?(answer: Answer, usual: Outcome): Outcome;
 }

@@ -17,7 +17,7 @@ await Promise.all([
   buildLibrary('esm'),
   buildLibrary('cjs'),
   buildEmulators(),
-  ...['deliver', 'recover', 'provision', 'evaluate'].map((name) =>
+  ...['deliver', 'schedule', 'recover', 'provision', 'evaluate'].map((name) =>
     buildLambda(`functions/${name}/index.ts`, `dist/lambda/${name}`),
   ),
 ]);

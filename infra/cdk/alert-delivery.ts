@@ -10,8 +10,9 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import {
   outputName,
+  PROVISION_RESOURCES,
   type Resources,
-  SETTINGS_VARIABLE,
+  settingsVariables,
   toVariables,
   VARIABLES,
 } from '../../functions/contract/environment.js';
@@ -19,7 +20,10 @@ import {
   BATCH_SIZE,
   DEFAULT_MAX_CONCURRENCY,
   deliverTimeoutSeconds,
+  FUNCTIONS,
   RECOVER_TIMEOUT_SECONDS,
+  SCHEDULE_CONCURRENCY,
+  SCHEDULE_TIMEOUT_SECONDS,
 } from '../../functions/contract/resources.js';
 import { type BundledFunctionProps, bundledFunction } from './bundled-function.js';
 import { DeclaredDestinations, type DestinationProps } from './declared-destinations.js';
@@ -62,21 +66,23 @@ export class AlertDelivery extends Construct {
     }
     const removalPolicy = props.removalPolicy ?? RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE;
     const storage = createStorage(this, settings, removalPolicy, props.encryptionKey);
-    const { queue, deadLetterQueue } = storage;
+    const { queue, deadLetterQueue, timerQueue } = storage;
     const { topic, grantPublish } = operatorTopic(this, props);
     this.#storage = storage;
     this.#logs = { retention: props.logRetention, removalPolicy };
     this.#resources = {
       queueUrl: queue.queueUrl,
       deadLetterQueueUrl: deadLetterQueue.queueUrl,
+      timerQueueUrl: timerQueue.queueUrl,
       stateTable: storage.stateTable.tableName,
       healthTable: storage.healthTable.tableName,
       destinationsTable: storage.destinationsTable.tableName,
       topicArn: topic.topicArn,
     };
+    const maxConcurrency = props.maxConcurrency ?? DEFAULT_MAX_CONCURRENCY;
     const environment = {
       ...toVariables(this.#resources),
-      [SETTINGS_VARIABLE]: Stack.of(this).toJsonString(settings),
+      ...settingsVariables(settings, maxConcurrency, (value) => Stack.of(this).toJsonString(value)),
     };
 
     const deliver = bundledFunction(this, 'Deliver', {
@@ -85,18 +91,32 @@ export class AlertDelivery extends Construct {
       environment,
       timeout: Duration.seconds(deliverTimeoutSeconds(settings)),
       memorySize: props.memorySize ?? 512,
-      // It queues a fallback's copies for itself, which Lambda could take for a loop and stop. Copies make no copies.
-      recursiveLoop: RecursiveLoop.ALLOW,
+      recursiveLoop: recursiveLoopOf('deliver'),
       vpc: props.vpc,
       vpcSubnets: props.vpcSubnets,
       securityGroups: props.securityGroups,
     });
-    const maxConcurrency = props.maxConcurrency ?? DEFAULT_MAX_CONCURRENCY;
     deliver.addEventSource(
       new SqsEventSource(queue, { batchSize: BATCH_SIZE, reportBatchItemFailures: true, maxConcurrency }),
     );
     grant(storage, 'deliver', deliver);
     grantPublish(deliver);
+
+    const schedule = bundledFunction(this, 'Schedule', {
+      bundle: 'schedule',
+      logs: this.#logs,
+      environment,
+      timeout: Duration.seconds(SCHEDULE_TIMEOUT_SECONDS),
+      recursiveLoop: recursiveLoopOf('schedule'),
+    });
+    schedule.addEventSource(
+      new SqsEventSource(timerQueue, {
+        batchSize: BATCH_SIZE,
+        reportBatchItemFailures: true,
+        maxConcurrency: SCHEDULE_CONCURRENCY,
+      }),
+    );
+    grant(storage, 'schedule', schedule);
 
     const recover = bundledFunction(this, 'Recover', {
       bundle: 'recover',
@@ -106,8 +126,8 @@ export class AlertDelivery extends Construct {
       // The next run is the retry.
       retryAttempts: 0,
     });
-    const schedule = Schedule.rate(Duration.seconds(settings.recoverEverySeconds));
-    new Rule(this, 'RecoverSchedule', { schedule, targets: [new LambdaTarget(recover)] });
+    const rate = Schedule.rate(Duration.seconds(settings.recoverEverySeconds));
+    new Rule(this, 'RecoverSchedule', { schedule: rate, targets: [new LambdaTarget(recover)] });
     grant(storage, 'recover', recover);
     grantPublish(recover);
 
@@ -123,6 +143,7 @@ export class AlertDelivery extends Construct {
       queue,
       deadLetterQueue,
       deliver,
+      schedule,
       recover,
       topic,
     }).alarms;
@@ -149,7 +170,9 @@ export class AlertDelivery extends Construct {
   /** Declares a destination. It is then edited only here. */
   addDestination(id: string, props: DestinationProps): void {
     if (!this.#declared) {
-      const environment = toVariables({ destinationsTable: this.#resources.destinationsTable });
+      const environment = toVariables(
+        Object.fromEntries(PROVISION_RESOURCES.map((name) => [name, this.#resources[name]])),
+      );
       const provision = bundledFunction(this, 'Provision', {
         bundle: 'provision',
         logs: this.#logs,
@@ -176,4 +199,8 @@ export class AlertDelivery extends Construct {
   metricDeliveryLatency(options?: MetricOptions): Metric {
     return deliveryMetric(this.queue, 'DeliveryLatency', options);
   }
+}
+
+function recursiveLoopOf(name: keyof typeof FUNCTIONS): RecursiveLoop {
+  return FUNCTIONS[name].allowsRecursion ? RecursiveLoop.ALLOW : RecursiveLoop.TERMINATE;
 }

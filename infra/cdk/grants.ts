@@ -21,24 +21,32 @@ const PERMISSIONS = {
     ],
     stateTable: ['GetItem', 'BatchGetItem', 'Query'],
     alertIndex: ['Query'],
-    healthTable: ['GetItem', 'PutItem'],
+    healthTable: ['GetItem', 'PutItem', 'Scan'],
     destinationsTable: ['GetItem', 'PutItem', 'DeleteItem', 'Scan'],
   },
-  // Its event source adds what it takes to consume the queue.
+  // Their event sources add what it takes to consume a queue.
   deliver: {
     queue: ['SendMessage'],
     deadLetterQueue: ['SendMessage'],
+    timerQueue: ['SendMessage'],
     stateTable: ['GetItem', 'BatchGetItem', 'Query', 'PutItem', 'DeleteItem'],
     healthTable: ['GetItem', 'BatchGetItem', 'PutItem'],
+    destinationsTable: ['GetItem', 'BatchGetItem'],
+  },
+  schedule: {
+    queue: ['SendMessage'],
+    timerQueue: ['SendMessage'],
+    stateTable: ['GetItem', 'BatchGetItem', 'Query', 'PutItem'],
+    healthTable: ['GetItem', 'PutItem'],
     destinationsTable: ['GetItem'],
   },
   recover: {
-    queue: ['SendMessage'],
-    stateTable: ['BatchGetItem', 'Query'],
+    timerQueue: ['SendMessage'],
     healthTable: ['GetItem', 'PutItem', 'Scan'],
-    destinationsTable: ['GetItem'],
   },
   provision: {
+    queue: ['SendMessage'],
+    healthTable: ['GetItem'],
     destinationsTable: ['GetItem', 'PutItem', 'DeleteItem', 'Scan'],
   },
 } satisfies Record<string, Partial<Record<Resource, string[]>>>;
@@ -47,6 +55,7 @@ export function grant(storage: Storage, role: keyof typeof PERMISSIONS, grantee:
   const arns: Record<Resource, string> = {
     queue: storage.queue.queueArn,
     deadLetterQueue: storage.deadLetterQueue.queueArn,
+    timerQueue: storage.timerQueue.queueArn,
     stateTable: storage.stateTable.tableArn,
     feedback: storage.stateTable.tableArn,
     alertIndex: `${storage.stateTable.tableArn}/index/${ALERT_INDEX.name}`,
@@ -64,7 +73,7 @@ export function grant(storage: Storage, role: keyof typeof PERMISSIONS, grantee:
           : undefined,
     }),
   );
-  const keyActions = 'queue' in PERMISSIONS[role] ? ['kms:Decrypt', 'kms:GenerateDataKey'] : ['kms:Decrypt'];
-  if (storage.encryptionKey) grants.push(storage.encryptionKey.grant(grantee, ...keyActions));
+  if (storage.encryptionKey)
+    grants.push(storage.encryptionKey.grant(grantee, 'kms:Decrypt', 'kms:GenerateDataKey'));
   return grants.reduce((all, next) => all.combine(next));
 }

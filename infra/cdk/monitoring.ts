@@ -29,13 +29,13 @@ interface MonitoringProps {
   readonly queue: IQueue;
   readonly deadLetterQueue: IQueue;
   readonly deliver: IFunction;
+  readonly schedule: IFunction;
   readonly recover: IFunction;
   readonly topic: ITopic;
 }
 
 const period = Duration.minutes(1);
-/** Past the retry time by this much, a message is stuck and not merely waiting. */
-const STUCK_AFTER_SECONDS = 300;
+const LATE_AFTER_SECONDS = 300;
 
 export function deliveryMetric(queue: IQueue, metricName: MetricName, options?: MetricOptions): Metric {
   const statistic = METRIC_UNITS[metricName] === 'Count' ? 'Sum' : 'p99';
@@ -56,7 +56,7 @@ export class Monitoring extends Construct {
 
   constructor(scope: Construct, id: string, props: MonitoringProps) {
     super(scope, id);
-    const { settings, queue, deadLetterQueue, deliver, recover, topic } = props;
+    const { settings, queue, deadLetterQueue, deliver, schedule, recover, topic } = props;
     const ours = (name: MetricName, options?: MetricOptions): Metric => deliveryMetric(queue, name, options);
     const alarm = (
       name: string,
@@ -78,29 +78,36 @@ export class Monitoring extends Construct {
     const deadLetters = deadLetterQueue.metricApproximateNumberOfMessagesVisible({ period });
     const errors = new MathExpression({
       label: 'Errors',
-      expression: 'FILL(crashes, 0) + FILL(reported, 0) + FILL(recovery, 0)',
+      expression: 'FILL(crashes, 0) + FILL(reported, 0) + FILL(scheduling, 0) + FILL(recovery, 0)',
       usingMetrics: {
         crashes: deliver.metricErrors(),
         reported: ours('InternalErrors', { period: Duration.minutes(5) }),
+        scheduling: schedule.metricErrors(),
         recovery: recover.metricErrors(),
       },
       period: Duration.minutes(5),
     });
+    const overdue = ours('Overdue', { statistic: 'Maximum', period: Duration.minutes(5) });
     alarm('OldestMessage', age, {
-      alarmDescription: 'A notification has been in the queue for longer than its retries last.',
-      threshold: settings.retryForSeconds + STUCK_AFTER_SECONDS,
+      alarmDescription:
+        'A message has been in the queue for five minutes, so the deliver function is not keeping up.',
+      threshold: LATE_AFTER_SECONDS,
+    });
+    alarm('Late', overdue, {
+      alarmDescription: 'A notification in a backlog has been due to go for five minutes.',
+      threshold: LATE_AFTER_SECONDS,
     });
     alarm('DeadLetters', deadLetters, {
       alarmDescription: 'The dead-letter queue holds messages that were not delivered.',
     });
     alarm('FunctionErrors', errors, {
-      alarmDescription: 'The deliver or recover function failed, or could not reach AWS.',
+      alarmDescription: 'The deliver, schedule or recover function failed, or could not reach AWS.',
     });
     alarm(
       'RecoverNotRunning',
       recover.metricInvocations({ period: Duration.seconds(settings.recoverEverySeconds) }),
       {
-        alarmDescription: 'The recover function is not running, so parked notifications are not sent again.',
+        alarmDescription: 'The recover function is not running, so a lost wake-up would not be replaced.',
         comparisonOperator: ComparisonOperator.LESS_THAN_THRESHOLD,
         evaluationPeriods: 3,
         treatMissingData: TreatMissingData.BREACHING,
@@ -114,7 +121,14 @@ export class Monitoring extends Construct {
     new Dashboard(this, 'Dashboard', {
       widgets: [
         [
-          graph('Outcomes', ours('Delivered'), ours('FailedAttempts'), ours('Parked'), ours('Superseded')),
+          graph(
+            'Outcomes',
+            ours('Delivered'),
+            ours('FailedAttempts'),
+            ours('Parked'),
+            ours('Superseded'),
+            ours('Duplicates'),
+          ),
           graph('Dispatch to delivery (ms)', ...percentiles('DeliveryLatency')),
           graph('Attempt duration (ms)', ...percentiles('AttemptDuration')),
         ],
@@ -125,7 +139,7 @@ export class Monitoring extends Construct {
             queue.metricApproximateNumberOfMessagesNotVisible({ period }),
             deadLetters,
           ),
-          graph('Age of the oldest message (s)', age),
+          graph('Oldest message, and most overdue (s)', age, overdue),
           graph('Errors and throttles', errors, deliver.metricThrottles()),
         ],
       ],

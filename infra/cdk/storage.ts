@@ -11,17 +11,21 @@ import {
 import type { Construct } from 'constructs';
 import {
   ATTRIBUTES,
+  deliverTimeoutSeconds,
   MAX_RECEIVE_COUNT,
   QUEUE,
   RETENTION_SECONDS,
+  SCHEDULE_TIMEOUT_SECONDS,
   TABLES,
-  visibilityTimeoutSeconds,
+  TIMER_RETENTION_SECONDS,
+  visibilitySecondsFor,
 } from '../../functions/contract/resources.js';
 import type { Settings } from '../../functions/contract/settings.js';
 
 export interface Storage extends Record<keyof typeof TABLES, Table> {
   queue: Queue;
   deadLetterQueue: Queue;
+  timerQueue: Queue;
   encryptionKey?: IKey;
 }
 
@@ -35,22 +39,35 @@ export function createStorage(
   // The stack's own id is in the name, so that a new stack does not collide with queues that an old one left.
   const stackId = Fn.select(0, Fn.split('-', Fn.select(2, Fn.split('/', Aws.STACK_ID))));
   const name = `${Names.uniqueResourceName(scope, { maxLength: 56, separator: '-', allowedSpecialCharacters: '-_' })}-${stackId}`;
+  const secured: QueueProps = {
+    encryption: encryptionKey ? QueueEncryption.KMS : QueueEncryption.SQS_MANAGED,
+    encryptionMasterKey: encryptionKey,
+    enforceSSL: true,
+  };
   const fifo: QueueProps = {
+    ...secured,
     fifo: true,
     deduplicationScope: QUEUE.deduplicationScope as DeduplicationScope,
     fifoThroughputLimit: QUEUE.fifoThroughputLimit as FifoThroughputLimit,
     retentionPeriod: Duration.seconds(RETENTION_SECONDS),
-    encryption: encryptionKey ? QueueEncryption.KMS : QueueEncryption.SQS_MANAGED,
-    encryptionMasterKey: encryptionKey,
-    enforceSSL: true,
     removalPolicy,
   };
   const deadLetterQueue = new Queue(scope, 'DeadLetterQueue', { ...fifo, queueName: `${name}-dead.fifo` });
   const queue = new Queue(scope, 'Queue', {
     ...fifo,
     queueName: `${name}.fifo`,
-    visibilityTimeout: Duration.seconds(visibilityTimeoutSeconds(settings)),
+    visibilityTimeout: Duration.seconds(visibilitySecondsFor(deliverTimeoutSeconds(settings))),
     deadLetterQueue: { queue: deadLetterQueue, maxReceiveCount: MAX_RECEIVE_COUNT },
+  });
+  const timerQueue = new Queue(scope, 'TimerQueue', {
+    ...secured,
+    queueName: `${name}-timers`,
+    visibilityTimeout: Duration.seconds(visibilitySecondsFor(SCHEDULE_TIMEOUT_SECONDS)),
+    retentionPeriod: Duration.seconds(TIMER_RETENTION_SECONDS),
+  });
+  Validations.of(timerQueue).acknowledge({
+    id: 'AwsSolutions-SQS3',
+    reason: 'A wake-up carries no data, and the recover function replaces one that is lost.',
   });
 
   const createTable = (
@@ -85,6 +102,7 @@ export function createStorage(
   return {
     queue,
     deadLetterQueue,
+    timerQueue,
     encryptionKey,
     stateTable: createTable('StateTable', TABLES.stateTable),
     healthTable: createTable('HealthTable', TABLES.healthTable),

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
-import { SETTINGS_VARIABLE } from '../../functions/contract/environment.js';
+import { SCHEDULING_VARIABLE, SETTINGS_VARIABLE } from '../../functions/contract/environment.js';
 import type { Failure } from '../../functions/contract/failure.js';
 import { readObject } from './input.js';
 import { describeCause, examples, paint, paintStatus, printable, printJson } from './output.js';
@@ -31,7 +31,7 @@ async function runLocal(flags: { settings?: string }, command: Command): Promise
   const local = await startLocal({ ...settings, logger: { info: show, warn: show, error: show } });
   const stopRequested = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => once(process, signal)));
   try {
-    const { [SETTINGS_VARIABLE]: _, ...env } = local.env;
+    const { [SETTINGS_VARIABLE]: _settings, [SCHEDULING_VARIABLE]: _scheduling, ...env } = local.env;
     announceLocal(env);
     if (json) printJson({ message: 'ready', env });
     else {
@@ -47,8 +47,7 @@ async function runLocal(flags: { settings?: string }, command: Command): Promise
 }
 
 function describeLog(message: string, fields: Record<string, unknown>): string {
-  const { outcome, destinationId, state, alertId, eventId, attempt, reason, topic, count, error, failure } =
-    fields;
+  const { outcome, destinationId, state, alertId, eventId, attempt, reason, topic, error, failure } = fields;
   const parts = [
     destinationId,
     state,
@@ -56,7 +55,6 @@ function describeLog(message: string, fields: Record<string, unknown>): string {
     attempt && `attempt ${attempt}`,
     reason,
     topic,
-    count,
     error,
     describeCause(failure as Failure),
   ];

@@ -7,6 +7,18 @@ import { openSession } from './target.js';
 /** Few enough that a long list of destinations is not throttled. */
 const HEALTH_READS_AT_ONCE = 25;
 
+type Entry = EventHistory['notifications'][number];
+
+const AWAITED: Record<NonNullable<Entry['waitingFor']>, string> = {
+  turn: 'its turn',
+  earlier: 'an earlier notification',
+  pace: "the receiver's pace",
+  destination: 'the destination to work',
+  retry: 'its own retry',
+  edit: 'a change to the destination',
+  operator: 'a replay',
+};
+
 export function addOperatorCommands(program: Command): void {
   const add = (usage: string, description: string, ...shown: string[]): Command =>
     program
@@ -33,6 +45,14 @@ export function addOperatorCommands(program: Command): void {
   )
     .option('--all', 'send the older ones too, which can page for incidents that are over')
     .action(replay);
+  add(
+    'discard <destination>',
+    'drop what is waiting or parked for a destination, for good',
+    'discard ops',
+    'discard ops --event cpu-web-1',
+  )
+    .option('--event <id>', "drop only this event's notifications")
+    .action(discard);
   add('redrive', 'move readable messages from the dead-letter queue back to the queue', 'redrive').action(
     redrive,
   );
@@ -61,7 +81,7 @@ async function status(_: unknown, command: Command): Promise<void> {
     ];
   });
   print(json, { queue, destinations }, () => [
-    `Queue: ${queue.ready} ready, ${queue.inFlight} in flight or waiting to retry, ${plural(queue.deadLetters, 'dead letter')}`,
+    `Queue: ${queue.ready} ready, ${queue.inFlight} in flight or waiting, ${plural(queue.deadLetters, 'dead letter')}`,
     '',
     ...(rows.length === 0
       ? ['No destinations.']
@@ -88,12 +108,31 @@ function describeEvent({ eventId, destinationId, fallbackFor, notifications }: E
     one.attempts,
     `${((one.updatedAt.getTime() - one.dispatchedAt.getTime()) / 1000).toFixed(1)} s`,
     [one.reason, one.lastErrorMessage].filter(Boolean).join(': ') || undefined,
+    describeNotes(one),
   ]);
   return [
     '',
     paint('bold', printable(title)),
-    ...table(['DISPATCHED', 'STATE', 'OUTCOME', 'ATTEMPTS', 'AFTER', 'LAST FAILURE'], rows),
+    ...table(['DISPATCHED', 'STATE', 'OUTCOME', 'ATTEMPTS', 'AFTER', 'LAST FAILURE', 'NOTE'], rows),
   ];
+}
+
+function describeNotes({
+  waitingFor,
+  nextAttemptAt,
+  duplicates,
+  discarded,
+  plain,
+}: Entry): string | undefined {
+  const notes = [
+    waitingFor && `waits for ${AWAITED[waitingFor]}`,
+    nextAttemptAt &&
+      `next attempt in ${Math.max(0, Math.ceil((nextAttemptAt.getTime() - Date.now()) / 1000))} s`,
+    duplicates && `${plural(duplicates, 'duplicate')} not sent`,
+    discarded && 'discarded',
+    plain && 'sent in plain form',
+  ];
+  return notes.filter(Boolean).join('; ') || undefined;
 }
 
 async function parked(id: string, _: unknown, command: Command): Promise<void> {
@@ -124,6 +163,14 @@ async function replay(id: string, { all }: { all?: boolean }, command: Command):
   print(json, result, () => [
     `Queued ${plural(result.replayed, 'parked notification')} again.`,
     ...(isDisabled ? [`${id} is disabled, so nothing will go out until you enable it.`] : []),
+  ]);
+}
+
+async function discard(id: string, { event }: { event?: string }, command: Command): Promise<void> {
+  const { admin, json } = await openSession(command);
+  const result = await admin.discard(id, { eventId: event });
+  print(json, result, () => [
+    `Discarded ${plural(result.discarded, 'notification')} held for ${printable(id)}.`,
   ]);
 }
 

@@ -2,14 +2,16 @@ import { setTimeout as wait } from 'node:timers/promises';
 import { type Environment, readStackConfig } from '../../functions/contract/environment.js';
 import { describeError } from '../../functions/contract/errors.js';
 import {
-  DEFAULT_MAX_CONCURRENCY,
   deliverTimeoutSeconds,
   RECOVER_TIMEOUT_SECONDS,
+  SCHEDULE_CONCURRENCY,
+  SCHEDULE_TIMEOUT_SECONDS,
 } from '../../functions/contract/resources.js';
 import { within } from '../../functions/contract/timers.js';
 import { createHandler as createDeliver } from '../../functions/deliver/handler.js';
 import { topicPublisher } from '../../functions/messaging/topic.js';
 import { createHandler as createRecover } from '../../functions/recover/handler.js';
+import { createHandler as createSchedule } from '../../functions/schedule/handler.js';
 import { type Logger, logsOnly } from '../../functions/telemetry/telemetry.js';
 import { type Clients, LOCAL_ACCOUNT } from './clients.js';
 import { lambdaContext } from './context.js';
@@ -17,34 +19,36 @@ import { poll } from './poller.js';
 
 const STOP_GRACE_MS = 1000;
 
-/** Runs `deliver` and `recover` on the stack that `env` names, and returns a function that stops them. */
+/** Runs `deliver`, `schedule` and `recover` on the stack that `env` names, and returns a function that stops them. */
 export function runFunctions(env: Environment, clients: Clients, logger: Logger): () => Promise<void> {
   const stack = readStackConfig(env);
-  const { settings, queueUrl, topicArn } = stack;
+  const { settings, topicArn } = stack;
   const publish = topicPublisher(topicArn, { ...LOCAL_ACCOUNT, endpoint: env.AWS_ENDPOINT_URL_SNS });
-  const config = { ...stack, ...clients, publish };
+  const config = { ...stack, ...clients, publish, telemetry: logsOnly(logger) };
   const stopping = new AbortController();
   const { signal } = stopping;
   const onError = (error: unknown): void =>
     logger.error('invocation failed', { error: describeError(error) });
 
-  const handler = createDeliver({
-    ...config,
-    telemetry: logsOnly(logger),
-    readSecret: () => Promise.reject(new Error('The embedded stack has no Secrets Manager')),
+  const readSecret = (): Promise<string> =>
+    Promise.reject(new Error('The embedded stack has no Secrets Manager'));
+  const common = { sqs: clients.sqs, signal, onError };
+  const delivering = poll({
+    ...common,
+    queueUrl: stack.queueUrl,
+    handler: createDeliver({ ...config, readSecret }),
+    timeoutSeconds: deliverTimeoutSeconds(settings),
+    concurrency: stack.maxConcurrency,
   });
-  const timeoutSeconds = deliverTimeoutSeconds(settings);
-  const polling = poll({
-    sqs: clients.sqs,
-    queueUrl,
-    handler,
-    timeoutSeconds,
-    concurrency: DEFAULT_MAX_CONCURRENCY,
-    signal,
-    onError,
+  const scheduling = poll({
+    ...common,
+    queueUrl: stack.timerQueueUrl,
+    handler: createSchedule(config),
+    timeoutSeconds: SCHEDULE_TIMEOUT_SECONDS,
+    concurrency: SCHEDULE_CONCURRENCY,
   });
 
-  const recover = createRecover({ ...config, logger });
+  const recover = createRecover(config);
   const recovering = (async () => {
     while (await wait(settings.recoverEverySeconds * 1000, true, { signal }).catch(() => false)) {
       await recover({}, lambdaContext(RECOVER_TIMEOUT_SECONDS)).catch(onError);
@@ -53,6 +57,6 @@ export function runFunctions(env: Environment, clients: Clients, logger: Logger)
 
   return async () => {
     stopping.abort();
-    await within<unknown>(STOP_GRACE_MS, Promise.all([polling, recovering]), () => undefined);
+    await within<unknown>(STOP_GRACE_MS, Promise.all([delivering, scheduling, recovering]), () => undefined);
   };
 }

@@ -5,16 +5,20 @@ import { CreateQueueCommand, GetQueueAttributesCommand, type SQSClient } from '@
 import {
   type Environment,
   type Resources,
-  SETTINGS_VARIABLE,
+  settingsVariables,
   toVariables,
 } from '../../functions/contract/environment.js';
 import {
   ATTRIBUTES,
+  DEFAULT_MAX_CONCURRENCY,
+  deliverTimeoutSeconds,
   MAX_RECEIVE_COUNT,
   QUEUE,
   RETENTION_SECONDS,
+  SCHEDULE_TIMEOUT_SECONDS,
   TABLES,
-  visibilityTimeoutSeconds,
+  TIMER_RETENTION_SECONDS,
+  visibilitySecondsFor,
 } from '../../functions/contract/resources.js';
 import type { Settings } from '../../functions/contract/settings.js';
 import { sleep } from '../../functions/contract/timers.js';
@@ -42,11 +46,15 @@ export async function createResources(aws: Environment, settings: Settings): Pro
   const deadLetters = await createQueue(sqs, `${name}-dead.fifo`, fifo);
   const queue = await createQueue(sqs, `${name}.fifo`, {
     ...fifo,
-    VisibilityTimeout: String(visibilityTimeoutSeconds(settings)),
+    VisibilityTimeout: String(visibilitySecondsFor(deliverTimeoutSeconds(settings))),
     RedrivePolicy: JSON.stringify({
       deadLetterTargetArn: deadLetters.arn,
       maxReceiveCount: MAX_RECEIVE_COUNT,
     }),
+  });
+  const timers = await createQueue(sqs, `${name}-timers`, {
+    VisibilityTimeout: String(visibilitySecondsFor(SCHEDULE_TIMEOUT_SECONDS)),
+    MessageRetentionPeriod: String(TIMER_RETENTION_SECONDS),
   });
   const events = await createQueue(sqs, `${name}-events`, {});
   const { TopicArn = '' } = await sns.send(new CreateTopicCommand({ Name: name }));
@@ -61,6 +69,7 @@ export async function createResources(aws: Environment, settings: Settings): Pro
   const resources: Resources = {
     queueUrl: queue.url,
     deadLetterQueueUrl: deadLetters.url,
+    timerQueueUrl: timers.url,
     stateTable: await createTable(dynamodb, `${name}-state`, TABLES.stateTable.indexes),
     healthTable: await createTable(dynamodb, `${name}-health`, TABLES.healthTable.indexes),
     destinationsTable: await createTable(dynamodb, `${name}-destinations`, TABLES.destinationsTable.indexes),
@@ -70,7 +79,7 @@ export async function createResources(aws: Environment, settings: Settings): Pro
   const env = {
     ...(aws as Record<string, string>),
     ...toVariables(resources),
-    [SETTINGS_VARIABLE]: JSON.stringify(settings),
+    ...settingsVariables(settings, DEFAULT_MAX_CONCURRENCY),
   };
   return { env, eventsQueueUrl: events.url };
 }

@@ -2,17 +2,34 @@ import * as z from 'zod';
 import { fit } from '../../contract/text.js';
 import { parseJsonAnswer } from '../classify.js';
 import { baseFields } from '../fields.js';
-import { bodyText, defuseMarkdown as encode, facts, headline, safeLink, wellFormedJson } from '../present.js';
-import { defineService } from '../service.js';
+import {
+  bodyText,
+  defuseMarkdown as encode,
+  facts,
+  headline,
+  plainText,
+  safeLink,
+  wellFormedJson,
+} from '../present.js';
+import { defineService, type Rendered } from '../service.js';
 
 // https://discord.com/developers/docs/resources/message#embed-object-embed-limits
 const TITLE_CHARACTERS = 256;
 const DESCRIPTION_CHARACTERS = 4096;
 const EMBED_CHARACTERS = 6000;
+const CONTENT_CHARACTERS = 2000;
 /** Fewer than the 25 allowed, so that labels cannot crowd out the body. */
 const FIELDS = 15;
 
 const COLOURS = { ALERT: 0xd92d20, OK: 0x12b76a, INSUFFICIENT_DATA: 0x667085 } as const;
+
+function message(content: object): Rendered {
+  return {
+    body: wellFormedJson({ ...content, allowed_mentions: { parse: [] } }),
+    // Without it, Discord answers before it knows whether the message was saved.
+    query: { wait: 'true' },
+  };
+}
 
 export const discord = defineService({
   schema: z.strictObject({ ...baseFields, service: z.literal('discord') }),
@@ -34,12 +51,9 @@ export const discord = defineService({
       color: COLOURS[job.message.state],
       fields,
     };
-    return {
-      body: wellFormedJson({ embeds: [embed], allowed_mentions: { parse: [] } }),
-      // Without it, Discord answers before it knows whether the message was saved.
-      query: { wait: 'true' },
-    };
+    return message({ embeds: [embed] });
   },
+  renderPlain: (job) => message({ content: fit(plainText(job), CONTENT_CHARACTERS, { encode }) }),
   interpret(answer, usual) {
     if (usual.kind !== 'throttled') return usual;
     const seconds = parseJsonAnswer(answer)?.retry_after;

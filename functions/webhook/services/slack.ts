@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { fit } from '../../contract/text.js';
 import { baseFields } from '../fields.js';
-import { bodyText, facts, headline, safeLink, wellFormedJson } from '../present.js';
+import { bodyText, facts, headline, plainText, safeLink, wellFormedJson } from '../present.js';
 import { defineService } from '../service.js';
 
 // https://api.slack.com/reference/block-kit/blocks
@@ -36,4 +36,7 @@ export const slack = defineService({
     ];
     return { body: wellFormedJson({ text: fit(headline(job), TEXT_CHARACTERS, { encode }), blocks }) };
   },
+  renderPlain: (job) => ({
+    body: wellFormedJson({ text: fit(plainText(job), TEXT_CHARACTERS, { encode }), mrkdwn: false }),
+  }),
 });

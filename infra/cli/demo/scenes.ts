@@ -1,23 +1,31 @@
-import { type EmbeddedStack, startLocal } from '../../local/index.js';
+import { type EmbeddedStack, type LocalOptions, startLocal } from '../../local/index.js';
 import { plural } from '../output.js';
 import { Stage } from './stage.js';
 
+/** Seconds stand in for the defaults' minutes and hours. */
+const HURRIED: LocalOptions = {
+  retryDelaysSeconds: [1],
+  failureLimit: 3,
+  alertThresholds: [100],
+  autoDisable: true,
+};
+
+type Scene = (stage: Stage, local: EmbeddedStack) => Promise<void>;
+
 export async function runDemo(json: boolean): Promise<void> {
-  // Seconds stand in for the defaults' minutes and hours.
-  const local = await startLocal({
-    retryDelaysSeconds: [1],
-    recoverEverySeconds: 1,
-    failureLimit: 3,
-    alertThresholds: [100],
-    autoDisable: true,
-  });
-  const stage = new Stage(local, json);
-  try {
-    for (const scene of [inOrder, feedback, outage]) await scene(stage, local);
-  } finally {
-    await local.stop();
-    stage.close();
-  }
+  const startedAt = Date.now();
+  const play = async (options: LocalOptions, ...scenes: Scene[]): Promise<void> => {
+    const local = await startLocal(options);
+    const stage = new Stage(local, json, startedAt);
+    try {
+      for (const scene of scenes) await scene(stage, local);
+    } finally {
+      await local.stop();
+      stage.close();
+    }
+  };
+  await play(HURRIED, inOrder, feedback, outage);
+  await play({}, recovery);
 }
 
 async function inOrder(stage: Stage, { admin }: EmbeddedStack): Promise<void> {
@@ -85,4 +93,30 @@ async function outage(stage: Stage, { admin }: EmbeddedStack): Promise<void> {
     );
     stage.say('history', `${destinationId}: ${ends.join(', ')}`);
   }
+}
+
+/** The only scene with the default settings, so that its times are those of a deployed stack. */
+async function recovery(stage: Stage, { admin, dispatcher }: EmbeddedStack): Promise<void> {
+  stage.scene('4. When a receiver is back, a new page goes at once, and the backlog follows');
+  const hook = await stage.receiver('oncall');
+  hook.usual = 503;
+  await admin.putDestination({ id: 'oncall', service: 'generic', url: hook.url });
+  const page = (title: string, severity: 'critical' | 'warning'): Promise<void> =>
+    dispatcher.dispatch({
+      eventId: title,
+      alertId: 'hosts',
+      channel: { type: 'webhook', webhookId: 'oncall' },
+      message: { title, severity, state: 'ALERT', startTime: Date.now(), endTime: Date.now() },
+    });
+  await Promise.all([1, 2, 3, 4, 5].map((host) => page(`Load high on web-${host}`, 'warning')));
+  const attempts = async (): Promise<number> => (await admin.health('oncall')).consecutiveFailures;
+  await stage.until('a probe', async () => (await attempts()) > 5);
+  const waiting = (await admin.history('hosts')).filter(
+    ({ notifications }) => notifications[0]?.outcome === 'waiting',
+  );
+  stage.say('backlog', `${waiting.length} are waiting, and only probes go out`);
+  hook.usual = 200;
+  stage.say('oncall', 'is back');
+  await page('Database down', 'critical');
+  await stage.until('the backlog', () => hook.accepted.length === 6);
 }

@@ -28,11 +28,12 @@ export interface Receiver {
 export class Stage {
   readonly #local: EmbeddedStack;
   readonly #json: boolean;
-  readonly #startedAt = Date.now();
+  readonly #startedAt: number;
   readonly #servers: Server[] = [];
   #eventsShown = 0;
 
-  constructor(local: EmbeddedStack, json: boolean) {
+  constructor(local: EmbeddedStack, json: boolean, startedAt: number) {
+    this.#startedAt = startedAt;
     this.#local = local;
     this.#json = json;
   }

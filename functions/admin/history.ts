@@ -1,0 +1,141 @@
+import type { EventRecord } from '../contract/event-record.js';
+import type { ParkReason } from '../contract/failure.js';
+import type { Standing } from '../contract/health-record.js';
+import { alertKeyOf } from '../contract/ids.js';
+import type { State } from '../contract/job.js';
+import { retryDueAt } from '../policy/decide.js';
+import { stateOf } from '../policy/destination.js';
+import { type Entry, waitOf } from '../policy/notification.js';
+import { eventKeysOfAlert, readEvents } from '../store/events.js';
+import { chainItem, healthItems } from '../store/health.js';
+import { LineItems } from '../store/lines.js';
+import type { Table } from '../store/table.js';
+
+/** One event at one destination, with its latest notifications, oldest first. */
+export interface EventHistory {
+  eventId: string;
+  destinationId: string;
+  /** On a fallback's copies: the destination that they stand in for. */
+  fallbackFor?: string;
+  notifications: {
+    notificationId: string;
+    state: State;
+    outcome: 'delivered' | 'superseded' | 'parked' | 'waiting';
+    /** Why it is parked. */
+    reason?: ParkReason;
+    /**
+     * On one that is held, and will go when this has come: its `turn`, the end of an `earlier` one of its event,
+     * the end of the `pace` that the receiver asked for, a working `destination`, its own next `retry`, an
+     * `edit` of the destination, or a replay by an `operator`.
+     */
+    waitingFor?: 'turn' | 'earlier' | 'pace' | 'destination' | 'retry' | 'edit' | 'operator';
+    /** The earliest time of its next attempt, where that is known. */
+    nextAttemptAt?: Date;
+    attempts: number;
+    dispatchedAt: Date;
+    updatedAt: Date;
+    /** Its latest failure, also when a later attempt succeeded. */
+    lastErrorMessage?: string;
+    /** How often it was dispatched again, and not sent again. */
+    duplicates?: number;
+    /** On a `superseded` one that an operator dropped. */
+    discarded?: true;
+    /** On a `delivered` one that the receiver took only in plain form. */
+    plain?: true;
+  }[];
+}
+
+type Described = EventHistory['notifications'][number];
+
+interface Backlog {
+  standing: Standing;
+  probeAt?: number;
+  lines: Map<string, Entry[]>;
+}
+
+export async function readHistory(state: Table, health: Table, alertId: string): Promise<EventHistory[]> {
+  const eventKeys = await eventKeysOfAlert(state, alertKeyOf(alertId));
+  const events = (await readEvents(state, eventKeys)).flatMap((record, index) =>
+    record ? [{ record, eventKey: eventKeys[index] ?? '' }] : [],
+  );
+  const troubled = events.filter(({ record }) => record.trouble);
+  const backlogs = new Map<string, Backlog>();
+  for (const id of new Set(troubled.map(({ record }) => record.destinationId))) {
+    const keys = troubled.filter(({ record }) => record.destinationId === id).map(({ eventKey }) => eventKey);
+    const [lines, standing, { probeAt }] = await Promise.all([
+      new LineItems(state, id).getMany(keys),
+      healthItems(health, id).standing.current(),
+      chainItem(health, id).current(),
+    ]);
+    backlogs.set(id, {
+      standing,
+      probeAt,
+      lines: new Map(keys.map((key, index) => [key, lines[index]?.entries ?? []])),
+    });
+  }
+  return events
+    .map(({ record, eventKey }) => describeEvent(record, eventKey, backlogs.get(record.destinationId)))
+    .sort((a, b) => a.eventId.localeCompare(b.eventId) || Number(!!a.fallbackFor) - Number(!!b.fallbackFor));
+}
+
+function describeEvent(record: EventRecord, eventKey: string, backlog: Backlog | undefined): EventHistory {
+  const { eventId, destinationId, copyOf, recent, waiting, notes, delivered } = record;
+  const line = (backlog?.lines.get(eventKey) ?? []).filter(({ position }) => position > delivered);
+  const rows = [...recent, ...(waiting ? [{ ...waiting, ending: 'waiting' as const }] : [])];
+  const ended = rows.map(
+    ({ id, state, ending, attempts, dispatchedAt, at, cause }): Described => ({
+      notificationId: id,
+      state,
+      ...(ending === 'delivered' || ending === 'superseded' || ending === 'waiting'
+        ? { outcome: ending }
+        : { outcome: 'parked', reason: ending, waitingFor: 'operator' }),
+      attempts,
+      dispatchedAt: new Date(dispatchedAt),
+      updatedAt: new Date(at),
+      lastErrorMessage: cause,
+    }),
+  );
+  const held = backlog ? line.map((entry, index) => describeHeld(entry, index === 0, backlog)) : [];
+  // The line knows more of a notification than the record does.
+  const byId = new Map(
+    [...ended, ...held].map((one) => [one.notificationId, { ...one, ...notes?.[one.notificationId] }]),
+  );
+  const notifications = [...byId.values()].sort(
+    (a, b) => a.dispatchedAt.getTime() - b.dispatchedAt.getTime(),
+  );
+  return { eventId, destinationId, fallbackFor: copyOf, notifications };
+}
+
+function describeHeld(entry: Entry, isHead: boolean, backlog: Backlog): Described {
+  const { id, state, status, attempts, dispatchedAt, since, parkedAt } = entry;
+  const wait = waitOf(entry);
+  const { waitingFor, at = Infinity } = isHead
+    ? nextStep(entry, backlog)
+    : ({ waitingFor: 'earlier' } as const);
+  return {
+    notificationId: id,
+    state,
+    ...(status.kind === 'parked' ? { outcome: 'parked', reason: status.reason } : { outcome: 'waiting' }),
+    waitingFor,
+    ...(at < Infinity && { nextAttemptAt: new Date(Math.max(at, Date.now())) }),
+    attempts,
+    dispatchedAt: new Date(dispatchedAt),
+    updatedAt: new Date(Math.max(dispatchedAt, since, parkedAt ?? 0, wait?.triedAt ?? 0)),
+    lastErrorMessage: wait?.failure.message,
+  };
+}
+
+function nextStep(
+  head: Entry,
+  { standing, probeAt = Infinity }: Backlog,
+): { waitingFor: Described['waitingFor']; at?: number } {
+  const wait = waitOf(head);
+  const state = stateOf(standing, Date.now());
+  if (wait?.awaits === 'edit' || wait?.awaits === 'operator') return { waitingFor: wait.awaits };
+  if (state.kind === 'disabled')
+    return { waitingFor: 'destination', at: state.isManual ? undefined : probeAt };
+  if (state.kind === 'paused') return { waitingFor: 'pace', at: state.until };
+  if (!wait || wait.awaits === 'pace') return { waitingFor: state.kind === 'paced' ? 'pace' : 'turn' };
+  const at = Math.min(retryDueAt(wait, standing), standing.outage ? probeAt : Infinity);
+  return { waitingFor: wait.awaits, at: Math.max(at, wait.askedUntil ?? 0) };
+}

@@ -1,0 +1,42 @@
+import { randomUUID } from 'node:crypto';
+import * as z from 'zod';
+import { digest } from './ids.js';
+import type { OutgoingMessage } from './outgoing.js';
+import { asciiJson } from './text.js';
+
+/** `send` and `probe` allow an attempt. `review` only brings the event up to date. */
+export const PURPOSES = ['send', 'probe', 'review', 'discard'] as const;
+
+const turnSchema = z.object({
+  purpose: z.enum(PURPOSES),
+  destinationId: z.string(),
+  eventKey: z.string(),
+  /** The key of the ticket that it was issued for. */
+  ticket: z.string().optional(),
+  /** The last attempt that the ticket knew of. After a later one, the turn allows none. */
+  triedAt: z.number().optional(),
+  /** For `discard`: the last position to drop. */
+  through: z.number().optional(),
+});
+
+/** Asks the worker that holds an event's group to look at what is held for it. */
+export type Turn = z.output<typeof turnSchema>;
+
+/** The messages on the FIFO queue that carry no job. */
+export const controlSchema = z.discriminatedUnion('kind', [
+  z.object({ v: z.literal(1), kind: z.literal('turn'), turn: turnSchema }),
+  z.object({ v: z.literal(1), kind: z.literal('wake'), destinationId: z.string() }),
+]);
+
+function encode(message: z.input<typeof controlSchema>, groupId: string): OutgoingMessage {
+  return { body: asciiJson(message), groupId, deduplicationId: `${message.kind}-${randomUUID()}` };
+}
+
+export function encodeTurn(turn: Turn, groupId: string): OutgoingMessage {
+  return encode({ v: 1, kind: 'turn', turn }, groupId);
+}
+
+/** Has `deliver` wake a destination's scheduler, for callers that do not know the timer queue. */
+export function encodeWakeRequest(destinationId: string): OutgoingMessage {
+  return encode({ v: 1, kind: 'wake', destinationId }, `wake-${digest(destinationId)}`);
+}

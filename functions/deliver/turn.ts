@@ -1,0 +1,58 @@
+import { AlertpostError } from '../contract/errors.js';
+import type { Turn } from '../contract/turn.js';
+import type { Permit } from '../policy/decide.js';
+import { withParkedDiscarded, withSequence } from '../policy/event-record.js';
+import { liveEntries } from '../policy/line.js';
+import { type Wait, waitOf } from '../policy/notification.js';
+import { allEnded } from '../store/table.js';
+import { advance } from './advance.js';
+import type { Ledger } from './ledger.js';
+import { adoptParked, finishDelivery, openLine } from './open.js';
+
+const DISCARD_SWEEP_MS = 5000;
+const PERMITS = { send: 'turn', probe: 'probe', review: 'none' } as const satisfies Record<string, Permit>;
+
+/** Does what the scheduler or an operator asks for an event. */
+export async function takeTurn(ledger: Ledger, turn: Turn, isBack: boolean): Promise<void> {
+  const { purpose, ticket, triedAt } = turn;
+  await openLine(ledger);
+  if (isBack) await finishDelivery(ledger);
+  if (purpose === 'discard') return discard(ledger, turn.through ?? 0);
+  await adoptParked(ledger);
+  const headWait = (): Wait | undefined => liveEntries(ledger.event).slice(0, 1).map(waitOf)[0];
+  const permit = headWait()?.triedAt === triedAt ? PERMITS[purpose] : 'none';
+  const wasQuiet = ledger.wakeFor.size === 0;
+  if (ticket !== undefined) ledger.held.spend(ticket);
+  await advance(ledger, { permit, isBack });
+
+  const wait = headWait();
+  const hasProbeFailed = permit === 'probe' && wait?.awaits === 'destination' && wait.triedAt !== triedAt;
+  if (!(hasProbeFailed && wasQuiet && wait.askedUntil === undefined))
+    return void ledger.wakeFor.add('changed');
+  ledger.wakeFor.delete('changed');
+  ledger.wakeFor.add('probed');
+}
+
+/** The record says so last, since the operator is waiting for that. */
+async function discard(ledger: Ledger, through: number): Promise<void> {
+  const { invocation, eventKey } = ledger;
+  for (const entry of liveEntries(ledger.event).filter(({ position }) => position <= through)) {
+    ledger.apply(entry, { kind: 'discarded' });
+    ledger.record = withSequence(ledger.record, entry.sequence);
+  }
+  // Before the line goes, or a parked item that a crash left would be adopted.
+  if (!(await ledger.held.parked.sweep(eventKey, through, Date.now() + DISCARD_SWEEP_MS)))
+    throw new AlertpostError(
+      'unavailable',
+      'There was no time to discard all that is parked. The rest follows',
+    );
+  await ledger.commit();
+  const { trouble = [], recent } = ledger.record;
+  const ids = recent.map(({ id }) => id);
+  const isEmpty = ledger.event.line.length === 0;
+  if (isEmpty)
+    await allEnded(trouble.map((alertKey) => invocation.feedback(alertKey).withdraw(eventKey, ids)));
+  ledger.record = { ...withParkedDiscarded(ledger.record, through), discarded: through };
+  await ledger.saveRecord();
+  ledger.wakeFor.add('recovered');
+}

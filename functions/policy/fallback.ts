@@ -1,0 +1,57 @@
+import type { DestinationRecord } from '../contract/destination.js';
+import type { EventRecord } from '../contract/event-record.js';
+import { misaddressed } from './cause.js';
+import type { EventState } from './line.js';
+import { type Entry, isWaiting } from './notification.js';
+
+const DEFAULT_AFTER_SECONDS = 60;
+
+type Definition = DestinationRecord['definition'];
+type Copying = NonNullable<EventRecord['fallback']>;
+
+export interface Copy {
+  entry: Entry;
+  /** What the record must say before the copy is sent, so that a fallback that has the firing gets the resolve. */
+  before: Copying;
+  after: Copying;
+}
+
+/** The next notification to copy: a firing that is parked or late, and then the rest of its event through the resolve. */
+export function nextCopy(
+  event: EventState,
+  destination: Definition | undefined,
+  now: number,
+): Copy | undefined {
+  const { fallback } = event.record;
+  const id = fallback?.open ? fallback.id : destination?.fallbackId;
+  const entry = fallback?.open
+    ? uncopied(event)[0]
+    : uncopied(event).find((firing) => dueAt(firing, destination) <= now);
+  if (id === undefined || !entry) return undefined;
+  return {
+    entry,
+    before: fallback?.open ? fallback : { id, open: true, after: String(BigInt(entry.sequence) - 1n) },
+    after: { id, open: entry.state !== 'OK', after: entry.sequence },
+  };
+}
+
+/** When a firing of the line will be late, or infinity. */
+export function fallbackDeadline(event: EventState, destination: Definition | undefined): number {
+  return Math.min(...uncopied(event).map((entry) => dueAt(entry, destination)));
+}
+
+function uncopied({ record, line }: EventState): Entry[] {
+  return line.filter(
+    (entry) =>
+      entry.mayFallBack &&
+      (isWaiting(entry) || entry.status.kind === 'parked') &&
+      BigInt(entry.sequence) > BigInt(record.fallback?.after ?? -1),
+  );
+}
+
+function dueAt(entry: Entry, destination: Definition | undefined): number {
+  if (destination?.fallbackId === undefined || entry.state !== 'ALERT' || misaddressed(entry, destination))
+    return Infinity;
+  if (entry.status.kind === 'parked') return 0;
+  return entry.since + (destination.fallbackAfterSeconds ?? DEFAULT_AFTER_SECONDS) * 1000;
+}

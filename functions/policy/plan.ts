@@ -1,0 +1,186 @@
+import type { Standing } from '../contract/health-record.js';
+import { deliverTimeoutSeconds, visibilitySecondsFor } from '../contract/resources.js';
+import type { Settings } from '../contract/settings.js';
+import type { Turn } from '../contract/turn.js';
+import type { Adoption } from './adoption.js';
+import { choose, type Fairness, FRESH_START } from './choose.js';
+import { retryDueAt } from './decide.js';
+import { isCircuitOpen, mayProbe, stateOf } from './destination.js';
+import { isChanged, isTimingProbes, nextProbeAt, type Probe, probedSince, probeWith } from './probe.js';
+import type { RankedLane, Ticket } from './tickets.js';
+
+/** Turns of each kind that may be out at once. It keeps a plan far smaller than an item. */
+export const MAX_TURNS = 250;
+
+/** A turn that is out. It is over once its ticket has been rewritten or deleted. */
+interface Issued {
+  key: string;
+  revision: string;
+  purpose: Turn['purpose'];
+  at: number;
+  /** How often it has been issued. */
+  times: number;
+}
+
+/** What the scheduler remembers of a destination. */
+export interface Plan extends Fairness {
+  issued: Issued[];
+  probe?: Probe;
+  /** For each ranked lane: where the search for other alerts goes on. */
+  cursors?: Partial<Record<RankedLane, string>>;
+  adoption?: Adoption;
+}
+
+export const NO_PLAN: Plan = { ...FRESH_START, issued: [] };
+
+/** A ticket as it was read. */
+export interface Seen extends Ticket {
+  itemRevision: string;
+}
+
+/** What is known before the lanes are read. */
+export interface Outlook {
+  plan: Plan;
+  /** The turns that are still out, with their tickets. */
+  pending: { issued: Issued; ticket: Seen }[];
+  standing: Standing;
+  /** Absent if there is no such destination. */
+  revision: string | undefined;
+  settings: Settings;
+  maxConcurrency: number;
+  now: number;
+}
+
+/** The front of each lane. */
+export interface Fronts {
+  /** Of the lanes `first`, `retry` and `timed`, as far as the allowance makes them worth reading. */
+  toSend: Seen[];
+  edited: Seen[];
+  /** Of the lanes `fallback` and `deadline`. */
+  toReview: Seen[];
+  /** Those that follow the last probe's. */
+  toProbe: Seen[];
+}
+
+export interface Allowance {
+  /** How many more turns may allow an attempt. */
+  room: number;
+  sendsFirst: boolean;
+  sendsRetries: boolean;
+  probes: boolean;
+  /** Nothing may go on waiting, so every review is due. */
+  parksAll: boolean;
+}
+
+export interface Decision {
+  turns: { purpose: Turn['purpose']; ticket: Ticket }[];
+  plan: Plan;
+  /** Infinity if only a worker, an operator or `recover` need wake the scheduler again. */
+  wakeAt: number;
+  probeAt?: number;
+  /** How long something that is due has been waiting. */
+  overdueMs: number;
+}
+
+export function allowanceOf({ pending, standing, revision, maxConcurrency, now }: Outlook): Allowance {
+  const { kind } = stateOf(standing, now);
+  const exists = revision !== undefined;
+  // A worker takes ten turns at once, so one that is slow or down gets a fifth of the workers.
+  const share = kind === 'paced' ? 1 : kind === 'up' ? Math.max(100, 5 * maxConcurrency) : 2 * maxConcurrency;
+  const sendsFirst = exists && kind !== 'disabled' && kind !== 'paused';
+  return {
+    room: Math.min(MAX_TURNS, share) - pending.filter(({ issued }) => issued.purpose !== 'review').length,
+    sendsFirst,
+    sendsRetries: sendsFirst && !isCircuitOpen(standing),
+    probes: exists && probedSince(standing) !== undefined && mayProbe(standing, now),
+    parksAll: !exists || kind === 'disabled',
+  };
+}
+
+/** Decides who gets a turn now, and when to look again. */
+export function planTurns(outlook: Outlook, fronts: Fronts): Decision {
+  const { pending, standing, settings, now } = outlook;
+  const allowance = allowanceOf(outlook);
+  const turns: Decision['turns'] = [];
+  const issued: Issued[] = [];
+  const taken = new Set(pending.map(({ ticket }) => ticket.key));
+  const isFree = ({ key }: Seen): boolean => !taken.has(key);
+  const issue = (purpose: Turn['purpose'], ticket: Seen, at = now, times = 1): void => {
+    turns.push({ purpose, ticket });
+    issued.push({ key: ticket.key, revision: ticket.itemRevision, purpose, at, times });
+    taken.add(ticket.key);
+  };
+
+  for (const { issued: old, ticket } of pending) {
+    if (now >= reissueAt(old, settings)) issue(old.purpose, ticket, old.at, old.times + 1);
+    else issued.push(old);
+  }
+
+  // DynamoDB deletes expired items days late, and until then they would hide the tickets behind them.
+  const expired = Object.values(fronts)
+    .flat()
+    .filter(({ expiresAt }) => expiresAt <= now);
+  const reviewAt = ({ at = 0 }: Seen): number => (allowance.parksAll ? 0 : at);
+  let reviews = issued.filter(({ purpose }) => purpose === 'review').length;
+  for (const ticket of [...fronts.toReview.filter((one) => reviewAt(one) <= now), ...expired])
+    if (isFree(ticket) && reviews++ < MAX_TURNS) issue('review', ticket);
+
+  const { probe, probeAt } = planProbe(outlook, allowance, fronts, isFree);
+  if (probe) issue('probe', probe.ticket);
+
+  const sendAt = (ticket: Seen): number => {
+    const { awaits = 'pace' } = ticket;
+    return awaits === 'pace' ? 0 : retryDueAt({ ...ticket, awaits }, standing);
+  };
+  const edited = allowance.sendsFirst ? fronts.edited : [];
+  const due = [...fronts.toSend.filter((ticket) => sendAt(ticket) <= now), ...edited].filter(isFree);
+  const { chosen, fairness } = choose(due, allowance.room - (probe ? 1 : 0), outlook.plan, now);
+  for (const ticket of chosen) issue('send', ticket);
+
+  // What is due and got no turn needs no timer: the worker that ends a turn wakes the scheduler.
+  const state = stateOf(standing, now);
+  const times = [
+    ...issued.map((one) => reissueAt(one, settings)),
+    ...fronts.toReview.map(reviewAt),
+    ...fronts.toSend.map(sendAt),
+    probeAt ?? Infinity,
+    standing.coolDown?.throttled && state.kind !== 'paced' ? standing.coolDown.until : Infinity,
+  ];
+  const oldestDueAt = Math.min(...due.filter(isFree).map(({ since }) => since));
+  const behindSince = state.kind === 'paced' ? now : Math.max(fairness.behindSince ?? now, oldestDueAt);
+  return {
+    turns,
+    plan: { ...fairness, issued, probe: probe?.record ?? outlook.plan.probe },
+    wakeAt: Math.min(...times.filter((at) => at > now)),
+    probeAt,
+    overdueMs: now - Math.min(now, behindSince, ...issued.map(({ at }) => at)),
+  };
+}
+
+function planProbe(
+  { plan, pending, standing, revision, settings, now }: Outlook,
+  { probes, room }: Allowance,
+  { toProbe, edited }: Fronts,
+  isFree: (ticket: Seen) => boolean,
+): { probe?: { ticket: Seen; record: Probe }; probeAt?: number } {
+  const candidates = [...toProbe.toSorted((a, b) => (a.triedAt ?? 0) - (b.triedAt ?? 0)), ...edited];
+  const [first] = candidates;
+  if (!probes || !first) return {};
+  const isLastPending = pending.some(({ issued }) => issued.key === plan.probe?.key);
+  const view = { standing, revision, last: plan.probe, isLastPending, settings };
+  const visibleAt = (one: Seen): number => (edited.includes(one) || isChanged(view, one) ? 0 : (one.at ?? 0));
+  const ticket = candidates.find((one) => isFree(one) && visibleAt(one) <= now);
+  const timed = (at: number): number | undefined => (isTimingProbes(standing, now) ? at : undefined);
+  const dueAt = Math.max(nextProbeAt(view, ticket ?? first, now), Math.min(...candidates.map(visibleAt)));
+  if (!ticket || room <= 0 || dueAt > now) return { probeAt: timed(dueAt) };
+  const record = probeWith(view, ticket, now);
+  return {
+    probe: { ticket, record },
+    probeAt: timed(nextProbeAt({ ...view, last: record, isLastPending: true }, ticket, now)),
+  };
+}
+
+/** A turn is safe in the queue, so this waits out a crashed worker first, and then twice as long each time. */
+function reissueAt({ at, times }: Issued, settings: Settings): number {
+  return at + (visibilitySecondsFor(deliverTimeoutSeconds(settings)) + 10) * 1000 * (2 ** times - 1);
+}

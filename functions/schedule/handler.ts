@@ -1,0 +1,41 @@
+import middy from '@middy/core';
+import type { Context, SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
+import { parse } from '../contract/parse.js';
+import { wakeUpSchema } from '../contract/wake-up.js';
+import { hideMessages } from '../messaging/receipts.js';
+import { internalErrorWaitMs } from '../policy/retry.js';
+import { reportInternalError } from '../telemetry/telemetry.js';
+import { run } from './run.js';
+import { createScheduler, type ScheduleConfig } from './scheduler.js';
+
+export type ScheduleHandler = (event: SQSEvent, context: Context) => Promise<SQSBatchResponse>;
+
+export function createHandler(config: ScheduleConfig): ScheduleHandler {
+  const scheduler = createScheduler(config);
+  const { telemetry } = config;
+  const report = (error: unknown): void => reportInternalError(telemetry, error);
+  const flush = (): void => telemetry.flush();
+
+  /** Returns the record if it must come again. */
+  async function answer(record: SQSRecord): Promise<SQSRecord[]> {
+    try {
+      await run(scheduler, parse(wakeUpSchema, JSON.parse(record.body), 'unreadable', 'wake-up'));
+      return [];
+    } catch (error) {
+      report(error);
+      return [record];
+    }
+  }
+
+  return middy<SQSEvent, SQSBatchResponse>({ timeoutEarlyInMillis: 0 })
+    .use({ after: flush, onError: flush })
+    .handler(async ({ Records }) => {
+      const failed = (await Promise.all(Records.map(answer))).flat();
+      const waits = failed.map(({ receiptHandle, attributes }) => ({
+        receipt: receiptHandle,
+        until: Date.now() + internalErrorWaitMs(Number(attributes.ApproximateReceiveCount)),
+      }));
+      await hideMessages(config.sqs, config.timerQueueUrl, waits).catch(report);
+      return { batchItemFailures: failed.map(({ messageId }) => ({ itemIdentifier: messageId })) };
+    });
+}

@@ -1,0 +1,15 @@
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { SQSClient } from '@aws-sdk/client-sqs';
+import { CLIENT_CONFIG, SQS_CLIENT_CONFIG } from '../contract/aws-call.js';
+import { readStackConfig } from '../contract/environment.js';
+import { powertoolsTelemetry } from '../telemetry/powertools.js';
+import { createHandler, type ScheduleHandler } from './handler.js';
+
+const config = readStackConfig(process.env);
+
+export const handler: ScheduleHandler = createHandler({
+  ...config,
+  telemetry: powertoolsTelemetry(config.queueUrl),
+  sqs: new SQSClient(SQS_CLIENT_CONFIG),
+  dynamodb: new DynamoDBClient(CLIENT_CONFIG),
+});

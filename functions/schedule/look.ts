@@ -1,0 +1,85 @@
+import { groupIdOf } from '../contract/ids.js';
+import type { OutgoingMessage } from '../contract/outgoing.js';
+import { encodeTurn } from '../contract/turn.js';
+import { type Adoption, dueAdoption, withWalked } from '../policy/adoption.js';
+import { type Decision, type Outlook, type Plan, planTurns } from '../policy/plan.js';
+import { healthItems } from '../store/health.js';
+import { ParkedItems, parkedEventKey } from '../store/parked.js';
+import { planItem } from '../store/plans.js';
+import { TicketItems } from '../store/tickets.js';
+import { readFronts } from './fronts.js';
+import type { Scheduler } from './scheduler.js';
+
+const ADOPTIONS_PER_RUN = 100;
+
+export type Look = Pick<Decision, 'wakeAt' | 'probeAt'> & { isHolding: boolean };
+
+/** Looks at one destination's backlog, and gives turns to those that go next. */
+export async function look(scheduler: Scheduler, destinationId: string): Promise<Look> {
+  const { settings, maxConcurrency, telemetry } = scheduler;
+  const tickets = new TicketItems(scheduler.state, destinationId);
+  const item = planItem(scheduler.state, destinationId);
+  const plan = await item.current();
+  // Before the standing: a turn that has ended has also had its effect on that.
+  const pending = await stillOut(tickets, plan);
+  const [standing, { value: destination, revision }] = await Promise.all([
+    healthItems(scheduler.health, destinationId).standing.current(),
+    scheduler.destinations.get(destinationId),
+  ]);
+  const outlook = {
+    plan,
+    pending,
+    standing,
+    revision: destination && revision,
+    settings,
+    maxConcurrency,
+    now: Date.now(),
+  };
+  const { fronts, cursors } = await readFronts(tickets, outlook);
+  const decision = planTurns(outlook, fronts);
+  const due = dueAdoption(plan.adoption, standing.parkedUntil, outlook.now);
+  const { reviews, adoption } = due
+    ? await walk(scheduler, destinationId, due)
+    : { reviews: [], adoption: plan.adoption };
+
+  // The turns go first: after a crash, one that is issued twice allows one attempt all the same.
+  const turns = decision.turns.map(({ purpose, ticket: { key, eventKey, groupId, triedAt } }) =>
+    encodeTurn({ purpose, destinationId, eventKey, ticket: key, triedAt }, groupId),
+  );
+  await Promise.all([...turns, ...reviews].map((message) => scheduler.queue.send(message)));
+  const next: Plan = { ...decision.plan, cursors, adoption };
+  await item.update((stored) => (JSON.stringify(stored) === JSON.stringify(next) ? stored : next));
+
+  if (decision.overdueMs > 0) telemetry.metric('Overdue', decision.overdueMs / 1000);
+  const isHolding =
+    Object.values(fronts).some((front) => front.length > 0) || (await tickets.page('', 1)).length > 0;
+  return { wakeAt: adoption?.after ? 0 : decision.wakeAt, probeAt: decision.probeAt, isHolding };
+}
+
+async function stillOut(tickets: TicketItems, plan: Plan): Promise<Outlook['pending']> {
+  const seen = await tickets.getMany(plan.issued.map(({ key }) => key));
+  return plan.issued.flatMap((issued, index) => {
+    const ticket = seen[index];
+    return ticket?.itemRevision === issued.revision ? [{ issued, ticket }] : [];
+  });
+}
+
+async function walk(
+  { state }: Scheduler,
+  destinationId: string,
+  due: Adoption,
+): Promise<{ reviews: OutgoingMessage[]; adoption: Adoption }> {
+  const reviews: OutgoingMessage[] = [];
+  for await (const parked of new ParkedItems(state, destinationId).newest(due.after)) {
+    const eventKey = parkedEventKey(parked);
+    reviews.push(
+      encodeTurn(
+        { purpose: 'review', destinationId, eventKey },
+        groupIdOf(parked.job, parked.envelope.copyOf),
+      ),
+    );
+    if (reviews.length === ADOPTIONS_PER_RUN)
+      return { reviews, adoption: withWalked(due, eventKey, Date.now()) };
+  }
+  return { reviews, adoption: withWalked(due, undefined, Date.now()) };
+}

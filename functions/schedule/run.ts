@@ -1,0 +1,36 @@
+import { encodeWakeUp, type WakeUp } from '../contract/wake-up.js';
+import { sendWakeUp } from '../health/wake.js';
+import { onWakeUp, withRunAbandoned, withRunBegun, withRunEnded, withWakeUp } from '../policy/chain.js';
+import { chainItem } from '../store/health.js';
+import { look } from './look.js';
+import type { Scheduler } from './scheduler.js';
+
+const POSTPONED_MS = 1000;
+
+/** Answers one wake-up. The chain lets one run of a destination go at a time, and one a second at most. */
+export async function run(scheduler: Scheduler, wakeUp: WakeUp): Promise<void> {
+  const { destinationId } = wakeUp;
+  const item = chainItem(scheduler.health, destinationId);
+  const now = Date.now();
+  const { before, after: chain } = await item.update((stored) =>
+    onWakeUp(stored, wakeUp, now) === 'run' ? withRunBegun(stored, now) : stored,
+  );
+  const verdict = onWakeUp(before, wakeUp, now);
+  if (verdict === 'postpone')
+    await scheduler.timers.send(
+      encodeWakeUp({ destinationId, run: Math.min(wakeUp.run ?? Infinity, chain.run) }, POSTPONED_MS),
+    );
+  if (verdict !== 'run') return;
+
+  try {
+    const { wakeAt, ...ending } = await look(scheduler, destinationId);
+    const at = await sendWakeUp(scheduler.timers, destinationId, chain, wakeAt);
+    await item.update((stored) =>
+      withRunEnded(at === undefined ? stored : withWakeUp(stored, chain.run, at), chain.run, ending),
+    );
+  } catch (error) {
+    // If this fails too, the next run waits for the function's time-out.
+    await item.update((stored) => withRunAbandoned(stored, chain.run, Date.now())).catch(() => undefined);
+    throw error;
+  }
+}

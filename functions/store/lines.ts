@@ -1,0 +1,118 @@
+import * as z from 'zod';
+import { failureSchema, PARK_REASONS } from '../contract/failure.js';
+import { digest } from '../contract/ids.js';
+import { jobSchema, SEVERITIES, STATES } from '../contract/job.js';
+import { envelopeSchema } from '../contract/message.js';
+import { AWAITED, type Entry } from '../policy/notification.js';
+import { expiryOf } from '../policy/tickets.js';
+import { getAll } from './batch-get.js';
+import { eventItemKey } from './events.js';
+import { type Key, paged, type Read, type Table, writtenElsewhere } from './table.js';
+
+const wait = {
+  awaits: z.enum(AWAITED),
+  failure: failureSchema,
+  tries: z.number(),
+  triedAt: z.number().optional(),
+  notBefore: z.number().optional(),
+  askedUntil: z.number().optional(),
+  revision: z.string().optional(),
+};
+
+const entrySchema: z.ZodType<Entry> = z.object({
+  id: z.string(),
+  state: z.enum(STATES),
+  severity: z.enum(SEVERITIES),
+  position: z.number(),
+  sequence: z.string(),
+  rank: z.number(),
+  alertKey: z.string().optional(),
+  teamId: z.string().optional(),
+  dispatchedAt: z.number(),
+  since: z.number(),
+  attempts: z.number(),
+  parkedAt: z.number().optional(),
+  mayFallBack: z.boolean(),
+  status: z.discriminatedUnion('kind', [
+    z.object({ kind: z.literal('ready') }),
+    z.object({ kind: z.literal('retrying'), ...wait }),
+    z.object({ kind: z.literal('parked'), reason: z.enum(PARK_REASONS), ...wait }),
+  ]),
+});
+
+const lineSchema = z.object({
+  entries: z.array(entrySchema),
+  groupId: z.string(),
+  /** That of the destination that they are held for. Absent if there was none. */
+  incarnation: z.string().optional(),
+  /** The key of each of its tickets, with a hash of what that says. */
+  tickets: z.record(z.string(), z.string()),
+});
+
+const payloadSchema = z.object({ job: jobSchema, envelope: envelopeSchema });
+
+/** What is held of one event, without the jobs. */
+export type Line = z.output<typeof lineSchema>;
+export type Payload = z.output<typeof payloadSchema>;
+
+/** One destination's lines, and the jobs that wait in them. A parked job is in its parked item instead. */
+export class LineItems {
+  readonly #table: Table;
+  readonly #pk: string;
+
+  constructor(table: Table, destinationId: string) {
+    this.#table = table;
+    this.#pk = `line#${digest(destinationId)}`;
+  }
+
+  get(eventKey: string): Promise<Read<Line>> {
+    return this.#table.get(this.#key(eventKey), lineSchema);
+  }
+
+  async getMany(eventKeys: readonly string[]): Promise<(Line | undefined)[]> {
+    const keys = eventKeys.map((eventKey) => this.#key(eventKey));
+    return (await getAll(this.#table, keys, lineSchema)).map(({ value }) => value);
+  }
+
+  async *all(): AsyncGenerator<{ eventKey: string; line: Line }> {
+    for await (const { key, value } of paged((after) => this.#table.query(this.#pk, lineSchema, { after })))
+      yield { eventKey: key.sk, line: value };
+  }
+
+  /** Replaces the line that was read as `over`. One without entries is deleted. */
+  async save(eventKey: string, line: Line, over: Read<Line> | undefined): Promise<Read<Line> | undefined> {
+    const key = this.#key(eventKey);
+    if (line.entries.length === 0) {
+      if (over?.revision === undefined) return over;
+      await this.#table.delete(key, over.revision);
+      return {};
+    }
+    if (JSON.stringify(line) === JSON.stringify(over?.value)) return over;
+    const revision = await this.#table.put(key, line, {
+      over,
+      expiresAt: Math.max(...line.entries.map(expiryOf)),
+    });
+    if (!revision) throw writtenElsewhere(key);
+    return { value: line, revision };
+  }
+
+  async getJob(eventKey: string, { position }: Entry): Promise<Payload | undefined> {
+    return (await this.#table.get(jobKey(eventKey, position), payloadSchema)).value;
+  }
+
+  async putJob(eventKey: string, entry: Entry, payload: Payload): Promise<void> {
+    await this.#table.put(jobKey(eventKey, entry.position), payload, { expiresAt: expiryOf(entry) });
+  }
+
+  deleteJob(eventKey: string, { position }: Entry): Promise<void> {
+    return this.#table.delete(jobKey(eventKey, position));
+  }
+
+  #key(eventKey: string): Key {
+    return { pk: this.#pk, sk: eventKey };
+  }
+}
+
+function jobKey(eventKey: string, position: number): Key {
+  return { ...eventItemKey(eventKey), sk: `job#${position}` };
+}
