@@ -76,6 +76,22 @@ it('follows a page from parked to replayed, and lets no control character throug
   expect(await json('redrive')).toEqual({ redriven: 0, unreadable: 0 });
 });
 
+it('shows what a held page waits for, and discards it', async () => {
+  const receiver = await startReceiver(() => ({ status: 429, headers: { 'retry-after': '600' } }));
+  const { run, json, admin, dispatcher } = await connected();
+  await admin.putDestination({ id: 'ops', service: 'generic', url: receiver.url });
+  await Promise.all([job('e1'), job('e1', 'OK'), job('e2')].map((one) => dispatcher.dispatch(one)));
+  await eventually(async () =>
+    expect((await admin.history('a1')).flatMap(({ notifications }) => notifications)).toHaveLength(3),
+  );
+  expect((await run('history a1')).stdout).toMatch(
+    /ALERT +waiting .*waits for the receiver's pace; next attempt in \d+ s\n.*OK +waiting .*waits for an earlier/,
+  );
+  expect((await run('discard ops --event e1')).stdout).toBe('Discarded 2 notifications held for ops.\n');
+  expect(await json('discard ops')).toEqual({ discarded: 1 });
+  expect((await run('history a1')).stdout).toMatch(/ALERT +superseded .*discarded/);
+});
+
 it('aligns a table by what the terminal shows', () => {
   const rows = table(
     ['NAME', '|'],

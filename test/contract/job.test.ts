@@ -51,7 +51,7 @@ describe('a job', () => {
     });
     const { body } = encodeMessage(parsed, { stamp: 1 }, 'id');
     expect(body).not.toContain('dropped');
-    expect(decodeMessage(body)).toEqual({ job: parsed, envelope: { stamp: 1 } });
+    expect(decodeMessage(body)).toEqual({ kind: 'job', job: parsed, envelope: { stamp: 1 } });
   });
 
   it.each(['x', 'é', '🔥', '\0', '\x7f'])(

@@ -4,7 +4,8 @@ import { startLocal } from '../../infra/local/index.js';
 
 it('settings have their documented defaults', () => {
   expect(parseSettings({})).toEqual({
-    retryDelaysSeconds: [5, 15, 30, 60, 120, 300],
+    retryDelaysSeconds: [2, 5, 15, 30, 60],
+    probeEverySeconds: 15,
     retryForSeconds: 3600,
     attemptTimeoutSeconds: 10,
     failureLimit: 100,
@@ -17,7 +18,13 @@ it('settings have their documented defaults', () => {
   });
 });
 
+it('probes have no cap where the delays are given, unless that is given too', () => {
+  expect(parseSettings({ retryDelaysSeconds: [600] }).probeEverySeconds).toBeUndefined();
+  expect(parseSettings({ retryDelaysSeconds: [600], probeEverySeconds: 30 }).probeEverySeconds).toBe(30);
+});
+
 it.each([
+  ['probeEverySeconds', 0],
   ['retryDelaysSeconds', []],
   ['retryDelaysSeconds', [43_201]],
   ['retryForSeconds', 14 * 86_400],

@@ -4,71 +4,70 @@ import { job } from '../support/jobs.js';
 
 const titled = (title, state, eventId = 'e1') => recordOf(job(eventId, state, { message: { title } }));
 const line = () => [titled('head', 'ALERT'), titled('middle', 'OK'), titled('tail', 'ALERT')];
-const ids = (records) => records.map(({ messageId }) => messageId);
 const failing = (title) => (request) => (request.json.title === title ? 503 : 200);
 const attempts = async ({ admin }) =>
   (await admin.history('a1'))[0].notifications.map((notification) => notification.attempts);
-const waits = (stack) =>
-  stack
-    .called('ChangeMessageVisibilityBatch')
-    .at(-1)
-    .input.Entries.map((entry) => [entry.ReceiptHandle, entry.VisibilityTimeout]);
 
 describe('a batch with several messages of one group', () => {
-  it('stops at a failed head, and neither sends nor charges its followers', async () => {
+  it('holds a failed head and its followers, which leave the queue and are not charged', async () => {
     const stack = await startHarness();
     stack.receiver.answer = failing('head');
-    const batch = line();
-    let left = await stack.invoke([...batch, titled('other', 'ALERT', 'e2')]);
-    expect(ids(left)).toEqual(ids(batch));
-    expect(waits(stack)).toEqual(ids(batch).map((id) => [id, 4]));
-    stack.advance(4);
-    left = await stack.invoke(left);
-    expect(stack.titles().sort()).toEqual(['head', 'head', 'other']);
+    expect(await stack.invoke([...line(), titled('other', 'ALERT', 'e2')])).toEqual([]);
+    expect(stack.titles().sort()).toEqual(['head', 'other']);
+    expect(await stack.admin.queueDepth()).toEqual({ ready: 0, inFlight: 3, deadLetters: 0 });
 
     stack.receiver.answer = () => 200;
-    stack.advance(4);
-    expect(await stack.invoke(left)).toEqual([]);
-    expect(stack.titles().slice(3)).toEqual(['head', 'middle', 'tail']);
-    expect(await attempts(stack)).toEqual([3, 1, 1]);
+    await stack.pass(4);
+    expect(stack.titles().slice(2)).toEqual(['head', 'middle', 'tail']);
+    expect(await attempts(stack)).toEqual([2, 1, 1]);
   });
 
   it('finishes what is ahead of a failure in the middle, and holds what is behind', async () => {
     const stack = await startHarness();
     stack.receiver.answer = failing('middle');
-    const batch = line();
-    const left = await stack.invoke(batch);
-    expect(ids(left)).toEqual(ids(batch.slice(1)));
+    await stack.invoke(line());
     stack.receiver.answer = () => 200;
-    stack.advance(4);
-    expect(await stack.invoke(left)).toEqual([]);
+    await stack.pass(4);
     expect(stack.titles()).toEqual(['head', 'middle', 'middle', 'tail']);
     expect(await attempts(stack)).toEqual([1, 2, 1]);
   });
 
-  it('starts no attempt that could outlast the function, and hands the rest back at once', async () => {
+  it('starts no attempt that could outlast the function, and gives the rest a turn at once', async () => {
     const stack = await startHarness();
     stack.receiver.answer = () => {
       stack.advance(9);
       return 200;
     };
-    const batch = line();
-    const left = await stack.invoke(batch);
+    expect(await stack.invoke(line())).toEqual([]);
     expect(stack.titles()).toEqual(['head', 'middle']);
-    expect(waits(stack)).toEqual([[batch[2].messageId, 0]]);
     expect(await stack.dispatcher.drainDeliveryFailures('a1')).toEqual([]);
-    expect(await stack.invoke(left)).toEqual([]);
+    await stack.work();
     expect(await attempts(stack)).toEqual([1, 1, 1]);
   });
 
-  it('makes no request for a head that comes back before its wait is over', async () => {
+  it('makes no request when a batch that was held comes again', async () => {
     const stack = await startHarness();
     stack.receiver.answer = () => 503;
-    const left = await stack.invoke(line());
-    stack.advance(1);
-    expect(await stack.invoke(left)).toHaveLength(3);
+    const batch = line();
+    await stack.invoke(batch);
+    for (const { attributes } of batch) attributes.ApproximateReceiveCount = '2';
+    expect(await stack.invoke(batch)).toEqual([]);
     expect(stack.titles()).toEqual(['head']);
-    expect(waits(stack).map(([, seconds]) => seconds)).toEqual([3, 3, 3]);
+    expect((await stack.admin.queueDepth()).inFlight).toBe(3);
+  });
+
+  it('keeps its messages while the scheduler cannot be woken', async () => {
+    const stack = await startHarness();
+    stack.receiver.answer = failing('head');
+    stack.intercept = ({ input }, send) =>
+      input.QueueUrl === stack.config.timerQueueUrl ? Promise.reject(throttling()) : send();
+    const left = await stack.invoke(line());
+    expect(left).toHaveLength(3);
+    stack.intercept = (_, send) => send();
+    stack.receiver.answer = () => 200;
+    expect(await stack.invoke(left)).toEqual([]);
+    await stack.pass(4);
+    expect(stack.titles()).toEqual(['head', 'head', 'middle', 'tail']);
   });
 
   it('moves on past a rejected head', async () => {
@@ -97,13 +96,12 @@ describe('a batch with several messages of one group', () => {
     expect(stack.titles()).toEqual(['head', 'middle', 'tail']);
   });
 
-  it('parks a notification that nears the receive limit', async () => {
+  it("does not judge a notification by SQS's count of its receives", async () => {
     const stack = await startHarness();
-    stack.receiver.answer = () => 503;
     const record = titled('old', 'ALERT');
     record.attributes.ApproximateReceiveCount = '950';
     expect(await stack.invoke([record])).toEqual([]);
-    expect(await stack.admin.parked('ops')).toMatchObject([{ reason: 'exhausted', attempts: 1 }]);
+    expect(stack.titles()).toEqual(['old']);
   });
 });
 
@@ -130,33 +128,6 @@ describe('an unreadable message', () => {
 });
 
 describe('when AWS fails', () => {
-  it('loses and reorders nothing, whichever call it is', async () => {
-    const stack = await startHarness();
-    let reached = true;
-    let nth = 0;
-    for (; reached; nth++) {
-      stack.receiver.requests.length = 0;
-      stack.receiver.answer = () => (stack.receiver.requests.length === 1 ? 503 : 200);
-      let count = 0;
-      stack.intercept = (_, send) => (count++ === nth ? Promise.reject(throttling()) : send());
-      let left = [titled('firing', 'ALERT', `e${nth}`), titled('resolve', 'OK', `e${nth}`)];
-      for (let round = 0; round < 5 && left.length > 0; round++) {
-        stack.advance(10);
-        left = await stack.invoke(left);
-      }
-      reached = count > nth;
-      stack.intercept = (_, send) => send();
-      expect(left).toEqual([]);
-      expect(stack.titles(stack.receiver.accepted()).join(' ')).toMatch(/^(firing ){1,2}resolve( resolve)?$/);
-      const keys = new Set(stack.receiver.requests.map(({ headers }) => headers['idempotency-key']));
-      expect(keys.size).toBe(2);
-      await stack.dispatcher.drainDeliveryFailures('a1');
-      expect(await stack.dispatcher.drainDeliveryFailures('a1')).toEqual([]);
-      expect(await stack.admin.health('ops')).toEqual({ status: 'healthy', consecutiveFailures: 0 });
-    }
-    expect(nth).toBeGreaterThan(10);
-  });
-
   it('fetches unprocessed keys again rather than taking them for absent', async () => {
     const stack = await startHarness();
     const once = job();

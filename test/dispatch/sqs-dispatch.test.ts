@@ -78,7 +78,9 @@ describe('dispatch', () => {
     ];
     stack.receiver.answer = () => 400;
     await stack.send(...texts.map((text) => job(text, 'ALERT', { alertId: text, message: { body: text } })));
-    const entries = stack.called('SendMessageBatch').flatMap(({ input }) => input.Entries);
+    const entries = stack
+      .called('SendMessageBatch')
+      .flatMap(({ input }) => (input.QueueUrl === stack.config.queueUrl ? input.Entries : []));
     for (const entry of entries) {
       expect(entry.MessageGroupId).toMatch(/^[!-~]{1,128}$/);
       expect(entry.MessageBody).toMatch(/^\p{ASCII}+$/u);

@@ -12,10 +12,20 @@ export function worker({ config, publish }) {
 export function failure(id, rest = {}) {
   const at = Date.now();
   const outcome = { kind: 'retryable', failure: { code: 'http_status', message: 'HTTP 503', status: 503 } };
-  return { id, destinationId: 'ops', notificationId: id, number: 1, startedAt: at, at, outcome, ...rest };
+  return {
+    id,
+    destinationId: 'ops',
+    eventKey: id,
+    notificationId: id,
+    number: 1,
+    startedAt: at,
+    at,
+    outcome,
+    ...rest,
+  };
 }
 
-export const success = () => ({ id: 'ok', destinationId: 'ops', at: Date.now() });
+export const success = () => ({ id: 'ok', destinationId: 'ops', startedAt: Date.now(), at: Date.now() });
 
 export const streak = async ({ admin }) => (await admin.health('ops')).consecutiveFailures;
 

@@ -133,13 +133,19 @@ describe('operator events', () => {
     ]);
   });
 
-  it('tell of an opened circuit once an hour', async () => {
+  it('tell of an outage after its first minute, and once an hour', async () => {
     const stack = await startHarness();
+    const counts = [];
     for (const seconds of [1, 1, HOUR]) {
       stack.advance(seconds);
-      for (const id of 'abcde') await worker(stack).failed(failure(id + Date.now()));
+      for (const wait of [0, 59, 1, 1]) {
+        stack.advance(wait);
+        await worker(stack).failed(failure(String(Date.now())));
+        counts.push(stack.events('unreachable').length);
+      }
       await worker(stack).succeeded(success());
     }
+    expect(counts.join('')).toBe('001111111122');
     expect(stack.events('unreachable').map(({ data }) => data.held_back)).toEqual([0, 1]);
   });
 

@@ -1,7 +1,7 @@
 import { ScanCommand } from '@aws-sdk/client-dynamodb';
 import { describe, expect, it } from 'vitest';
 import { createHandler as createRecover } from '../../functions/recover/handler.js';
-import { SILENT } from '../../functions/telemetry/telemetry.js';
+import { logsOnly } from '../../functions/telemetry/telemetry.js';
 import { lambdaContext } from '../../infra/local/context.js';
 import { DAY, HOUR, startHarness, throttling } from '../support/harness.js';
 import { job } from '../support/jobs.js';
@@ -148,7 +148,7 @@ describe('thresholds', () => {
       const publish = (event) => new Promise(() => resolve(event));
       void worker({ ...stack, publish }).failed(failure('a'));
     });
-    const recover = createRecover({ ...stack.config, publish: stack.publish, logger: SILENT });
+    const recover = createRecover({ ...stack.config, publish: stack.publish, telemetry: logsOnly() });
     for (let run = 0; run < 2; run++) {
       stack.advance(2 * DAY);
       await recover({}, lambdaContext(50));

@@ -45,6 +45,7 @@ describe('two stages of the app, with the defaults', () => {
     expect([...dev.ids('AWS::SQS::Queue'), ...dev.ids('AWS::DynamoDB::Table')]).toEqual([
       'AlertsDeadLetterQueueFD3BEF0F',
       'AlertsQueue8B32A74D',
+      expect.stringMatching(/^AlertsTimerQueue/),
       'AlertsStateTableBA462A51',
       'AlertsHealthTableAA053CE2',
       'AlertsDestinationsTable3EFD8E9D',
@@ -54,6 +55,7 @@ describe('two stages of the app, with the defaults', () => {
     expect(names.map(([prefix, , suffix]) => `${prefix}STACK${suffix}`)).toEqual([
       'alertpost-dev-Alerts-34CEB234-STACK-dead.fifo',
       'alertpost-dev-Alerts-34CEB234-STACK.fifo',
+      'alertpost-dev-Alerts-34CEB234-STACK-timers',
     ]);
   });
 
@@ -64,15 +66,17 @@ describe('two stages of the app, with the defaults', () => {
           .filter(([key]) => /^(Queue|Table|Topic|Role|LogGroup|Alarm|Dashboard|Alias)?Name$/.test(key))
           .map(([, value]) => JSON.stringify(value)),
       );
-    expect(names(prod)).toHaveLength(2);
-    expect(new Set([...names(prod), ...names(dev)]).size).toBe(4);
+    expect(names(prod)).toHaveLength(3);
+    expect(new Set([...names(prod), ...names(dev)]).size).toBe(6);
     for (const fn of prod.all('AWS::Lambda::Function')) expect(fn.FunctionName).toBeUndefined();
     for (const output of Object.values(prod.template.Outputs)) expect(output.Export).toBeUndefined();
   });
 
   it('retain their queues and tables, and can restore destinations', () => {
     for (const id of [...dev.ids('AWS::SQS::Queue'), ...dev.ids('AWS::DynamoDB::Table')])
-      expect(dev.template.Resources[id].DeletionPolicy).toBe('RetainExceptOnCreate');
+      expect(dev.template.Resources[id].DeletionPolicy).toBe(
+        /Timer/.test(id) ? 'Delete' : 'RetainExceptOnCreate',
+      );
     expect(dev.one('AlertsDestinationsTable').PointInTimeRecoverySpecification).toEqual({
       PointInTimeRecoveryEnabled: true,
     });
@@ -84,29 +88,38 @@ describe('two stages of the app, with the defaults', () => {
       DeduplicationScope: 'messageGroup',
       FifoThroughputLimit: 'perMessageGroupId',
       SqsManagedSseEnabled: true,
-      VisibilityTimeout: 6 * dev.one('AlertsDeliver').Timeout,
+      VisibilityTimeout: dev.one('AlertsDeliver').Timeout + 15,
     });
     expect(dev.all('AWS::Lambda::EventSourceMapping')).toMatchObject([
       { FunctionResponseTypes: ['ReportBatchItemFailures'], ScalingConfig: { MaximumConcurrency: 50 } },
+      { FunctionResponseTypes: ['ReportBatchItemFailures'], ScalingConfig: { MaximumConcurrency: 20 } },
     ]);
     expect(prod.all('AWS::Lambda::Function')).toMatchObject(
-      Array(3).fill({ Runtime: 'nodejs24.x', Architectures: ['arm64'] }),
+      Array(4).fill({ Runtime: 'nodejs24.x', Architectures: ['arm64'] }),
     );
   });
 
-  it('refuse plain HTTP on both queues and the topic', () => {
+  it('allow the two functions that invoke each other to do so', () => {
+    expect(['AlertsDeliver', 'AlertsSchedule'].map((id) => dev.one(id).RecursiveLoop)).toEqual([
+      'Allow',
+      'Allow',
+    ]);
+  });
+
+  it('refuse plain HTTP on the queues and the topic', () => {
     const policies = [...dev.all('AWS::SQS::QueuePolicy'), ...dev.all('AWS::SNS::TopicPolicy')];
-    expect(policies).toHaveLength(3);
+    expect(policies).toHaveLength(4);
     for (const { PolicyDocument } of policies)
       expect(PolicyDocument.Statement).toContainEqual(
         expect.objectContaining({ Effect: 'Deny', Condition: { Bool: { 'aws:SecureTransport': 'false' } } }),
       );
   });
 
-  it('send four alarms to the topic, and have one dashboard', () => {
+  it('send five alarms to the topic, and have one dashboard', () => {
     const topic = [{ Ref: dev.ids('AWS::SNS::Topic')[0] }];
-    expect(dev.all('AWS::CloudWatch::Alarm')).toMatchObject(Array(4).fill({ AlarmActions: topic }));
-    expect(dev.one('AlertsMonitoringOldestMessage').Threshold).toBe(3900);
+    expect(dev.all('AWS::CloudWatch::Alarm')).toMatchObject(Array(5).fill({ AlarmActions: topic }));
+    expect(dev.one('AlertsMonitoringOldestMessage').Threshold).toBe(300);
+    expect(dev.one('AlertsMonitoringLate')).toMatchObject({ MetricName: 'Overdue', Threshold: 300 });
     expect(dev.one('AlertsMonitoringRecoverNotRunning').TreatMissingData).toBe('breaching');
     expect(dev.all('AWS::CloudWatch::Dashboard')).toHaveLength(1);
   });
@@ -180,7 +193,7 @@ describe("with the user's key, VPC and destinations", () => {
       ...[...full.all('AWS::SQS::Queue'), ...full.all('AWS::SNS::Topic')].map((one) => one.KmsMasterKeyId),
       ...full.all('AWS::DynamoDB::Table').map((table) => table.SSESpecification.KMSMasterKeyId),
     ];
-    expect(keys).toEqual(Array(6).fill({ 'Fn::GetAtt': [key, 'Arn'] }));
+    expect(keys).toEqual(Array(7).fill({ 'Fn::GetAtt': [key, 'Arn'] }));
   });
 
   it('applies each prop', () => {
@@ -191,7 +204,7 @@ describe("with the user's key, VPC and destinations", () => {
     });
     expect(JSON.parse(deliver.Environment.Variables.ALERTPOST_SETTINGS).failureLimit).toBe(20);
     expect(full.all('AWS::Lambda::EventSourceMapping')[0].ScalingConfig.MaximumConcurrency).toBe(7);
-    expect(full.all('AWS::Logs::LogGroup')).toEqual(Array(3).fill({ RetentionInDays: 7 }));
+    expect(full.all('AWS::Logs::LogGroup')).toEqual(Array(4).fill({ RetentionInDays: 7 }));
     expect(full.all('AWS::Events::Rule')[0].ScheduleExpression).toBe('rate(1 minute)');
     expect(full.template.Resources[full.ids('AWS::SQS::Queue')[0]].DeletionPolicy).toBe('Delete');
   });

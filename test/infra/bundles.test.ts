@@ -42,6 +42,7 @@ async function deploy(template, secrets) {
   const names = {
     [config.queueUrl]: 'AlertsQueue',
     [config.deadLetterQueueUrl]: 'AlertsDeadLetterQueue',
+    [config.timerQueueUrl]: 'AlertsTimerQueue',
     [config.stateTable]: 'AlertsStateTable',
     [config.healthTable]: 'AlertsHealthTable',
     [config.destinationsTable]: 'AlertsDestinationsTable',
@@ -66,6 +67,7 @@ async function deploy(template, secrets) {
   };
   const functions = {
     deliver: await run('deliver', 'AlertsDeliver'),
+    schedule: await run('schedule', 'AlertsSchedule'),
     recover: await run('recover', 'AlertsRecover'),
     provision: await run('provision', 'AlertsProvision'),
     evaluator: await run('evaluate', 'Evaluator'),
@@ -73,15 +75,22 @@ async function deploy(template, secrets) {
   const admin = new AlertpostAdmin({ ...config, ...localClients(await variablesFor('Admin')) });
   const stopping = new AbortController();
   const errors = [];
-  const polling = poll({
-    sqs,
-    queueUrl: config.queueUrl,
-    handler: functions.deliver.invoke,
-    timeoutSeconds: 60,
-    concurrency: 1,
-    signal: stopping.signal,
-    onError: (error) => errors.push(error),
-  });
+  const polling = Promise.all(
+    [
+      [config.queueUrl, functions.deliver],
+      [config.timerQueueUrl, functions.schedule],
+    ].map(([queueUrl, { invoke: handler }]) =>
+      poll({
+        sqs,
+        queueUrl,
+        handler,
+        timeoutSeconds: 60,
+        concurrency: 1,
+        signal: stopping.signal,
+        onError: (error) => errors.push(error),
+      }),
+    ),
+  );
   onTestFinished(async () => {
     stopping.abort();
     await polling;
@@ -91,7 +100,7 @@ async function deploy(template, secrets) {
   return { ...functions, ...config, admin, gateways, errors, sqs, eventsQueueUrl };
 }
 
-it('runs the four bundles end to end within their synthesized policies, with logs and metrics', async () => {
+it('runs the five bundles end to end within their synthesized policies, with logs and metrics', async () => {
   const template = synthesize();
   const [receiver, spare, cloudFormation] = await Promise.all([0, 1, 2].map(() => startReceiver()));
   const secrets = { [SECRET_ARN]: JSON.stringify({ url: `${receiver.url}/hush-hush` }) };
@@ -144,7 +153,7 @@ it('runs the four bundles end to end within their synthesized policies, with log
     });
   }
 
-  // Parked while disabled, and sent by recover.
+  // Parked while disabled, and sent once it is enabled.
   await admin.disable('ops');
   await eventually(async () => {
     if ((await admin.parked('ops')).length === 0) await tick(98);
@@ -152,11 +161,9 @@ it('runs the four bundles end to end within their synthesized policies, with log
   });
   await tick(5);
   await eventually(async () => expect((await admin.parked('ops')).at(-1).state).toBe('OK'));
+  await stack.recover.invoke({});
   await admin.enable('ops');
-  await eventually(async () => {
-    await stack.recover.invoke({});
-    expect(receiver.accepted().at(-1).json).toEqual({ summary: 'CPU is OK' });
-  });
+  await eventually(() => expect(receiver.accepted().at(-1).json).toEqual({ summary: 'CPU is OK' }));
 
   // A rejection with its fallback, a dead letter, and the rest of what an operator does.
   const broken = await startReceiver(() => 400);
@@ -174,6 +181,7 @@ it('runs the four bundles end to end within their synthesized policies, with log
   await eventually(async () => expect((await admin.queueDepth()).deadLetters).toBe(1));
   expect(await admin.redrive()).toEqual({ redriven: 0, unreadable: 1 });
   await admin.deleteDestination('broken');
+  expect(await admin.discard('broken')).toEqual({ discarded: 1 });
   await provision('Delete');
   expect(await admin.listDestinations()).toMatchObject([{ id: 'spare' }]);
 
@@ -183,10 +191,11 @@ it('runs the four bundles end to end within their synthesized policies, with log
     expect.arrayContaining([
       'sns:Publish AlertsTopic',
       'sqs:SendMessage AlertsDeadLetterQueue',
-      'sqs:ChangeMessageVisibility AlertsQueue',
+      'sqs:SendMessage AlertsTimerQueue',
       `secretsmanager:GetSecretValue ${SECRET_ARN}`,
     ]),
   );
+  expect([...gateways.AlertsRecover.allowed]).toContain('sqs:SendMessage AlertsTimerQueue');
   expect(deliver.lines.join('\n')).not.toContain('hush-hush');
 
   const { url } = gateways.Evaluator;

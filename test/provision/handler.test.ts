@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { readStackConfig } from '../../functions/contract/environment.js';
 import { createHandler } from '../../functions/provision/handler.js';
 import { DestinationItems } from '../../functions/store/destinations.js';
 import { Table } from '../../functions/store/table.js';
@@ -14,9 +15,9 @@ const declared = (id, fields = {}, references = [{ field: 'url', secretId: id }]
 
 async function setUp() {
   const [{ admin, env }, cloudFormation] = await Promise.all([startStack(), startReceiver()]);
-  const { dynamodb } = localClients(env);
-  const destinationsTable = env.ALERTPOST_DESTINATIONS_TABLE;
-  const handler = createHandler({ dynamodb, destinationsTable });
+  const config = { ...readStackConfig(env), ...localClients(env) };
+  const { dynamodb, destinationsTable } = config;
+  const handler = createHandler(config);
   return {
     admin,
     cloudFormation,

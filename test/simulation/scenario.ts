@@ -1,187 +1,151 @@
-import { notificationIdOf } from '../../functions/contract/ids.js';
-import { parseJob } from '../../functions/contract/job.js';
 import { parseSettings } from '../../functions/contract/settings.js';
 import { sleep } from '../../functions/contract/timers.js';
 import { AlertpostAdmin, SqsNotificationDispatcher } from '../../functions/index.js';
+import { destination, evaluate, FALLBACK, meddle } from './actors.js';
+import { Facts, SECRET } from './checker/facts.js';
+import { checkFeedback, checkHealth } from './checker/health.js';
+import { checkKept, checkVisible } from './checker/kept.js';
+import { checkRequest } from './checker/requests.js';
+import { checkFallbackEnd, checkFallbackOnTime, checkOnTime } from './checker/timing.js';
 import { between, chance, inVirtualTime, pick } from './clock.js';
-import { SECRET, Witness } from './witness.js';
 import { World } from './world.js';
 
 const STORM_MS = 150_000;
-const CALM_MS = 3_600_000;
-const DESTINATIONS = ['backup', 'chat', 'pager'];
+/** How long the product has to mend itself before the operator helps. */
+const UNAIDED_MS = 200_000;
+const CALM_MS = 900_000;
+const QUIET_MS = 100_000;
+const LONGEST_DELAY_MS = 900_000;
+const DESTINATIONS = ['backup', 'chat', 'pager', 'steady'];
 const LANES = [
   ['pager', 'e1', 'a1'],
   ['pager', 'e2', 'a1'],
   ['pager', 'shared', 'a2'],
   ['chat', 'shared', 'a2'],
   ['chat', 'e3', 'a3'],
+  ['steady', 'e4', 'a4'],
 ];
-
-const destination = (id) => ({
-  id,
-  service: 'generic',
-  url: `https://${id}.test/${SECRET}`,
-  ...(id === 'pager' && { fallbackId: 'backup', fallbackAfterSeconds: 20 }),
-});
+/** With these a circuit can open, and a batch is a crowd. */
+const MORE_LANES = ['e5', 'e6', 'e7', 'e8'].map((eventId) => ['pager', eventId, 'a5']);
 
 /** A storm of faults, then calm. It returns the broken promises, and what happened. */
 export function simulate(seed) {
   return inVirtualTime(seed, async () => {
-    const witness = new Witness();
     const settings = parseSettings({
-      retryDelaysSeconds: [2, 10, 30],
-      retryForSeconds: pick([20, 90, 600]),
-      attemptTimeoutSeconds: 5,
+      retryForSeconds: pick([20, 90, 3600, 3600]),
       failureLimit: 6,
-      autoDisable: chance(0.5),
+      autoDisable: chance(0.25),
     });
-    const world = new World(settings, witness);
-    const reliable = world.process({ isReliable: true }).config;
-    const [admin, reader] = [new AlertpostAdmin(reliable), new SqsNotificationDispatcher(reliable)];
-    for (const id of DESTINATIONS) await admin.putDestination(destination(id));
-
-    let isOver = false;
-    const every = async (ms, work) => {
-      for (await sleep(ms()); !isOver; await sleep(ms())) await work();
+    const [world, facts] = [new World(settings), new Facts(settings)];
+    const { config } = world.process({ isReliable: true });
+    const stack = {
+      world,
+      facts,
+      admin: new AlertpostAdmin(config),
+      dispatcher: new SqsNotificationDispatcher(config),
     };
-    void every(
-      () => between(50, 1500),
-      () => world.poll(),
+    for (const id of DESTINATIONS) await stack.admin.putDestination(destination(id));
+    const lanes = [...LANES, ...(chance(0.3) ? MORE_LANES : [])].map(([id, eventId, alertId]) =>
+      Object.assign(facts.lane(id, eventId), { alertId }),
     );
-    void every(
-      () => 45_000,
-      () => world.recover(),
-    ).catch((error) => witness.problems.push(`recover: ${error}`));
+    const stopWatching = watch(stack);
+    void world.runRecover();
 
-    world.faultRate = pick([0, 0.005, 0.03]);
-    const stormEndsAt = Date.now() + STORM_MS;
+    world.faultRate = pick([0, 0, 0.005, 0.03]);
+    world.queues.timers.duplicateRate = pick([0, 0.1]);
+    world.deliver.shortBatchRate = pick([0, 0.3]);
+    world.tables.pageSize = pick([3, Infinity]);
+    if (chance(0.25)) Object.assign(facts.lane('chat', 'e3'), { alwaysFails: true, everFailsAlone: true });
+    if (facts.lane('chat', 'e3').alwaysFails && settings.autoDisable) facts.begin('mayAutoDisable', 'chat');
+    world.receivers.answer = ({ to, payload }) => (facts.lane(to, payload.eventId).alwaysFails ? 500 : 200);
+    facts.note(
+      `settings ${JSON.stringify([settings.retryForSeconds, settings.autoDisable, world.faultRate])}`,
+    );
+    const endsAt = Date.now() + STORM_MS;
     await Promise.all([
-      ...LANES.map((lane) => evaluate(world, witness, lane, stormEndsAt)),
-      meddle(world, witness, stormEndsAt),
-      (async () => {
-        for (; Date.now() < stormEndsAt; await sleep(between(1000, 40_000)))
-          await checkFeedback(witness, reader);
-      })(),
+      ...lanes.map((lane) => evaluate(world, facts, lane, endsAt)),
+      meddle(world, facts, endsAt),
     ]);
 
-    witness.note('calm');
-    world.faultRate = 0;
-    world.moods.clear();
-    // What an operator must do. Everything else has to mend itself.
-    for (const id of DESTINATIONS)
-      if ((await admin.health(id)).disabledReason === 'manual') await admin.enable(id);
-    const isBusy = async () => {
-      await admin.redrive();
-      const parked = (await Promise.all(DESTINATIONS.map((id) => admin.parked(id)))).flat();
-      for (const { job, reason } of parked)
-        if (reason === 'rejected') await admin.putDestination(destination(job.channel.webhookId));
-      return (
-        parked.length +
-          world.queues.queue.messages.length +
-          world.queues.dead.messages.length +
-          world.running >
-        0
-      );
-    };
-    while (Date.now() < stormEndsAt + CALM_MS && (await isBusy())) await sleep(30_000);
-    if (await isBusy()) witness.problems.push('kept: notifications were still held after an hour of calm');
-    witness.checkEnd();
-    for (const alertId of new Set(LANES.map((lane) => lane[2]))) {
-      await reader.drainDeliveryFailures(alertId);
-      if ((await reader.drainDeliveryFailures(alertId)).length > 0)
-        witness.problems.push(`feedback: ${alertId} never cleared`);
-    }
-    isOver = true;
-    return witness;
+    await calm(stack, stopWatching);
+    await checkEnd(stack);
+    return facts;
   });
 }
 
-/** Dispatches one lane's jobs, each until it is accepted, and now and then twice. */
-async function evaluate(world, witness, [webhookId, eventId, alertId], endsAt) {
-  const dispatcher = new SqsNotificationDispatcher(world.process().config);
-  const { jobs } = witness.lane(webhookId, eventId);
-  const pause = () => sleep(chance(0.5) ? between(1, 1000) : between(1000, 80_000));
-  for (await pause(); Date.now() < endsAt; await pause()) {
-    const state = jobs.at(-1)?.state === 'ALERT' && chance(0.4) ? 'OK' : 'ALERT';
-    // The payload's times are noise, as they may be.
-    const message = {
-      title: String(jobs.length),
-      state,
-      startTime: between(0, 1e9),
-      endTime: between(0, 1e9),
-    };
-    const job = { eventId, alertId, channel: { type: 'webhook', webhookId }, message };
-    witness.note(`dispatch ${webhookId}/${eventId} #${jobs.length} ${state}`);
-    jobs.push({ id: notificationIdOf(parseJob(job)), state });
-    while (
-      await dispatcher.dispatch(job).then(
-        () => chance(0.05),
-        () => true,
-      )
-    );
-  }
+/** Has the checker watch the world. Returns a function that stops its rounds. */
+function watch({ world, facts, admin, dispatcher }) {
+  world.onOutput = (where, text) => text.includes(SECRET) && facts.broke('secrets', `one reached ${where}`);
+  world.onFault = ({ groups }) => facts.faults.push({ at: Date.now(), groups });
+  world.receivers.onPost = (post) => {
+    facts.posted(post);
+    checkRequest(facts, post);
+  };
+  let isOver = false;
+  const every = async (mostMs, check) => {
+    for (await sleep(between(1, mostMs)); !isOver; await sleep(between(1, mostMs))) await check();
+  };
+  void every(5000, () => {
+    checkOnTime(facts);
+    checkFallbackOnTime(facts, FALLBACK);
+  });
+  void every(60_000, async () => {
+    await checkFeedback(facts, dispatcher);
+    await checkVisible(facts, admin, [world.queues.queue, world.queues.dead]);
+    for (const id of DESTINATIONS) await checkHealth(facts, admin, id);
+  });
+  return () => {
+    isOver = true;
+  };
 }
 
-/** Outages, operators, and messages that run out of receives. */
-async function meddle(world, witness, endsAt) {
-  const admin = new AlertpostAdmin(world.process().config);
-  const { queue, dead } = world.queues;
-  const mayReplayAll = chance(0.2);
-  const mood = (id) =>
-    world.moods.set(id, pick([200, 200, 'flaky', 503, 503, 429, 404, 410, 'hang', 'mute'])).get(id);
-  const bury = (message) => {
-    witness.deadLettered(message);
-    queue.move(message, dead);
+async function calm({ world, facts, admin }, stopWatching) {
+  facts.note('calm');
+  world.faultRate = 0;
+  world.receivers.moods.clear();
+  const { queue, dead, timers } = world.queues;
+  /** Returns whether the workers have had nothing to do for longer than any retry waits. */
+  const rest = async (mostMs) => {
+    for (const until = Date.now() + mostMs; Date.now() < until; ) {
+      const { invocations } = world.deliver;
+      if (dead.messages.length > 0) await admin.redrive();
+      await sleep(QUIET_MS);
+      if (world.deliver.invocations === invocations && queue.messages.length + dead.messages.length === 0)
+        return true;
+    }
+    return false;
   };
-  const deadLetter = () => {
-    const [head] = pick(queue.available()) ?? [];
-    // One that was sent while nothing at all could be written is a documented limit.
-    if (head?.receives === 0) bury(head);
-    const waiting = [...world.tables.table('state').values()].map(
-      ({ data }) => JSON.parse(data.S).waiting?.messageId,
-    );
-    const held = queue.messages.find(
-      ({ id, hiddenUntil }) => waiting.includes(id) && hiddenUntil > Date.now(),
-    );
-    if (held && world.running === 0) bury(held);
-  };
-  const actions = {
-    mood,
-    outage: mood,
-    trouble: mood,
-    deadLetter,
-    replay: (id) => admin.replay(id),
-    replayAll: (id) => mayReplayAll && witness.replayedAll.add(id) && admin.replay(id, { all: true }),
-    disable: (id) => chance(0.4) && admin.disable(id),
-    enable: (id) => admin.enable(id),
-    edit: (id) => admin.putDestination(destination(id)),
-    redrive: () => admin.redrive(),
-    consoleRedrive: () =>
-      dead
-        .available()
-        .flat()
-        .map((message) => dead.move(message, queue)).length,
-    wearOut: () =>
-      world.running === 0 &&
-      queue.messages.map((message) => Object.assign(message, { receives: message.receives && 900 })).length,
-  };
-  for (; Date.now() < endsAt; await sleep(between(1, 7000))) {
-    const [name, id] = [pick(Object.keys(actions)), pick([...DESTINATIONS, 'pager'])];
-    const result = await (async () => actions[name](id))().catch(({ code }) => code);
-    witness.note(`${name} ${id} ${JSON.stringify(result) ?? ''}`);
+  for (const id of DESTINATIONS) {
+    facts.end('unwell', id);
+    if ((await admin.health(id)).disabledReason === 'manual')
+      await admin.enable(id).finally(facts.begin('enable', id));
+    facts.end('disabled', id);
   }
+  await rest(UNAIDED_MS);
+
+  facts.note('the operator mends what needs it');
+  if (facts.lane('chat', 'e3').alwaysFails) facts.begin('unwell', 'chat')();
+  facts.lane('chat', 'e3').alwaysFails = false;
+  for (const id of DESTINATIONS) await admin.putDestination(destination(id)).then(facts.begin('mended', id));
+  if (facts.had('chat', ['absent'], 0)) await admin.replay('chat').finally(facts.begin('replay', 'chat'));
+  if (!(await rest(CALM_MS))) facts.broke('bounded', 'the workers never came to rest');
+  stopWatching();
+  // A crash can leave a ticket behind, which keeps its scheduler looking until the ticket's time.
+  if (facts.faults.length > 0) return;
+  await sleep(LONGEST_DELAY_MS);
+  if (timers.messages.length > 0) facts.broke('bounded', 'a scheduler goes on with nothing held');
 }
 
-/** Twice, since an evaluator that drained and then crashed must still be told. */
-async function checkFeedback(witness, reader) {
-  for (const lane of witness.undelivered()) {
-    const [, , alertId] = LANES.find(([, eventId]) => lane.name.endsWith(`/${eventId}`));
-    await reader.drainDeliveryFailures(alertId);
-    const errors = await reader.drainDeliveryFailures(alertId);
-    const isShown =
-      errors.length === 5 || errors.some(({ destinationId }) => destinationId === lane.destination);
-    if (!isShown)
-      witness.problems.push(`feedback: ${lane.name} #${lane.failed} is undelivered and looks healthy`);
+async function checkEnd({ world, facts, admin, dispatcher }) {
+  checkKept(facts);
+  checkFallbackEnd(facts, FALLBACK);
+  if (world.deliver.stoppedAsLoop + world.schedule.stoppedAsLoop > 0)
+    facts.broke('on time', 'Lambda stopped a chain of invocations');
+  if ((await admin.queueDepth()).inFlight > 0) facts.broke('kept', 'something is still waiting');
+  for (const id of DESTINATIONS) await checkHealth(facts, admin, id);
+  for (const alertId of new Set([...facts.lanes.values()].flatMap((lane) => lane.alertId ?? []))) {
+    await dispatcher.drainDeliveryFailures(alertId);
+    if ((await dispatcher.drainDeliveryFailures(alertId)).length > 0)
+      facts.broke('feedback', `${alertId} never cleared`);
   }
 }

@@ -9,6 +9,7 @@ import { parseSettings } from '../../functions/contract/settings.js';
 import { createHandler } from '../../functions/deliver/handler.js';
 import { AlertpostAdmin, SqsNotificationDispatcher } from '../../functions/index.js';
 import { deleteMessages } from '../../functions/messaging/receipts.js';
+import { createHandler as createSchedule } from '../../functions/schedule/handler.js';
 import { logsOnly } from '../../functions/telemetry/telemetry.js';
 import { awsVariables, localClients } from '../../infra/local/clients.js';
 import { lambdaContext } from '../../infra/local/context.js';
@@ -20,7 +21,7 @@ export const HOUR = 3600;
 export const DAY = 24 * HOUR;
 
 /**
- * The emulators and the delivery handler, with no poller and a clock that moves only by `advance`.
+ * The emulators and the `deliver` and `schedule` handlers, with no poller and a clock that moves only by `advance`.
  * The destination `ops` points at `receiver`.
  */
 export async function startHarness(given = {}) {
@@ -33,11 +34,12 @@ export async function startHarness(given = {}) {
     parseSettings({ retryDelaysSeconds: [4], allowedHosts: ['127.0.0.1'], ...given }),
   );
   const config = { ...readStackConfig(env), ...localClients(env) };
-  const { sqs, dynamodb, queueUrl } = config;
+  const { sqs, dynamodb, queueUrl, timerQueueUrl } = config;
   const receiver = await startReceiver();
   const events = [];
   const publish = async (event) => void events.push(event);
   const handler = createHandler({ ...config, publish, telemetry: logsOnly() });
+  const schedule = createSchedule({ ...config, telemetry: logsOnly() });
 
   const harness = {
     config,
@@ -83,17 +85,35 @@ export async function startHarness(given = {}) {
       }));
     },
 
-    /** Delivers from the real queue until nothing in it is visible. */
+    /** Runs both handlers on the real queues until nothing in them is visible. */
     async work() {
-      for (let batch = await harness.receive(); batch.length > 0; batch = await harness.receive()) {
-        const failed = (await harness.invoke(batch)).map(({ messageId }) => messageId);
-        const done = batch.filter(({ messageId }) => !failed.includes(messageId));
+      for (;;) {
+        const batch = await harness.receive();
+        const QueueUrl = batch.length > 0 ? queueUrl : timerQueueUrl;
+        const Records = batch.length > 0 ? batch : await harness.receive(timerQueueUrl);
+        if (Records.length === 0) return;
+        const { batchItemFailures } = await (batch.length > 0 ? handler : schedule)(
+          { Records },
+          lambdaContext(30),
+        );
+        const done = Records.filter(
+          ({ messageId }) => !batchItemFailures.some(({ itemIdentifier }) => itemIdentifier === messageId),
+        );
         await deleteMessages(
           sqs,
-          queueUrl,
+          QueueUrl,
           done.map(({ receiptHandle }) => receiptHandle),
         );
       }
+    },
+
+    /** Lets time pass, and works each second. */
+    async pass(seconds) {
+      for (let second = 0; second < seconds; second++) {
+        await harness.work();
+        harness.advance(1);
+      }
+      await harness.work();
     },
 
     /** Dispatches, works, and lets a second pass. */

@@ -1,0 +1,56 @@
+import { expect, test } from 'vitest';
+import { inStack } from '../simulation/stack.js';
+import { story } from '../simulation/story.js';
+
+/** What the tables were asked for while `work` ran. */
+async function metered({ world: { tables } }, work) {
+  const before = { ...tables.used };
+  tables.writes.clear();
+  await work();
+  const used = Object.fromEntries(
+    Object.entries(tables.used).map(([name, value]) => [name, value - before[name]]),
+  );
+  return { ...used, hottest: Math.max(0, ...tables.writes.values()) };
+}
+
+const costsWith = (held) =>
+  inStack(1, {}, async (stack) => {
+    const { moods, send, sendMany, pass, codes } = stack;
+    moods.set('ops', 404);
+    const storm = await metered(stack, () => sendMany(held, 'page').then(() => pass(120)));
+    return {
+      storm,
+      probes: await metered(stack, () => pass(290)),
+      failure: await metered(stack, () => send('one more').then(() => pass(0.6))),
+      drain: await metered(stack, async () => expect(await codes()).toHaveLength(5)),
+    };
+  });
+
+test('a probe, a failure and a drain cost the same with 200 or 4,000 held, and no item is written for each', async () => {
+  const [few, many] = [await costsWith(200), await costsWith(4000)];
+  expect(many.probes.readUnits).toBeLessThanOrEqual(few.probes.readUnits * 1.2);
+  expect(many.probes.writeUnits).toBeLessThanOrEqual(few.probes.writeUnits * 1.2);
+  expect(many.failure.writeUnits).toBeLessThanOrEqual(few.failure.writeUnits + 3);
+  expect(many.drain.readUnits).toBeLessThanOrEqual(12);
+  expect(many.storm.hottest).toBeLessThan(4000 / 2);
+});
+
+// Commit 7b66bf8's figures: for each batch one read of the records and the standing, a read of the
+// destination unless it is cached, and one write for each notification.
+story(
+  'a healthy notification costs three requests alone, and little more than its write in a batch',
+  {},
+  async (stack) => {
+    const { send, sendMany, pass } = stack;
+    for (let index = 0; index < 12; index++)
+      await send('repeat', { event: 'e'.repeat(36), severity: 'warning' }).then(() => pass(10));
+    const alone = await metered(stack, () =>
+      send('repeat', { event: 'e'.repeat(36), severity: 'warning' }).then(() => pass(10)),
+    );
+    expect(alone).toMatchObject({ requests: 3, readUnits: 2.5, writeUnits: 1 });
+    const batch = await metered(stack, () => sendMany(10, 'page').then(() => pass(1)));
+    expect(batch).toMatchObject({ requests: 12, readUnits: 11.5, writeUnits: 10 });
+    const next = await metered(stack, () => sendMany(10, 'next').then(() => pass(1)));
+    expect(next).toMatchObject({ requests: 11, readUnits: 10.5, writeUnits: 10 });
+  },
+);

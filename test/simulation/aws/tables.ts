@@ -1,0 +1,132 @@
+const MAX_PAGE_BYTES = 1024 * 1024;
+const MAX_ITEM_BYTES = 400 * 1024;
+
+const nameOf = ({ pk, sk }) => `${pk.S} ${sk.S}`;
+const bytesOf = (item = {}) =>
+  Object.entries(item).reduce((sum, [name, { S, N }]) => sum + name.length + Buffer.byteLength(S ?? N), 0);
+const failure = (name) => Object.assign(new Error(name), { name });
+
+/** One table's items, with their names in order. */
+class Sorted {
+  items = new Map();
+  names = [];
+
+  /** The place of the first name that is not below this one. */
+  find(name) {
+    let [low, high] = [0, this.names.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (this.names[middle] < name) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  set(name, item) {
+    if (!this.items.has(name)) this.names.splice(this.find(name), 0, name);
+    this.items.set(name, item);
+  }
+
+  delete(name) {
+    if (this.items.delete(name)) this.names.splice(this.find(name), 1);
+  }
+}
+
+/**
+ * The DynamoDB operations that the store uses, and what they cost. An eventual read may be a second old,
+ * and an expired item is never deleted.
+ */
+export class Tables {
+  used = { requests: 0, readUnits: 0, writeUnits: 0 };
+  /** How often each item was written, failed conditions included. */
+  writes = new Map();
+  /** For a query or scan that sets no limit of its own. */
+  pageSize = Infinity;
+  onWrite = () => {};
+  #tables = new Map();
+  #previous = new Map();
+
+  items(table) {
+    return [...this.#table(table).items.values()];
+  }
+
+  clear() {
+    this.#tables.clear();
+    this.#previous.clear();
+  }
+
+  answer(name, input, leavesUnprocessed) {
+    this.used.requests++;
+    if (name === 'BatchGetItemCommand') return this.#batchGet(input.RequestItems, leavesUnprocessed);
+    if (name === 'GetItemCommand')
+      return { Item: this.#get(input.TableName, input.Key, input.ConsistentRead) };
+    if (name === 'QueryCommand' || name === 'ScanCommand') return this.#page(input);
+    return this.#write(input);
+  }
+
+  #table(name) {
+    if (!this.#tables.has(name)) this.#tables.set(name, new Sorted());
+    return this.#tables.get(name);
+  }
+
+  #get(table, key, isConsistent) {
+    const previous = this.#previous.get(`${table} ${nameOf(key)}`);
+    const isStale = !isConsistent && previous?.until > Date.now();
+    const item = isStale ? previous.item : this.#table(table).items.get(nameOf(key));
+    this.used.readUnits += Math.ceil((bytesOf(item) || 1) / 4096) / (isConsistent ? 1 : 2);
+    return item;
+  }
+
+  #write({ TableName, Item, Key, ConditionExpression: condition, ExpressionAttributeValues: values }) {
+    const [table, name] = [this.#table(TableName), nameOf(Item ?? Key)];
+    const old = table.items.get(name);
+    if (bytesOf(Item) > MAX_ITEM_BYTES) throw failure('ValidationException');
+    this.used.writeUnits += Math.ceil(Math.max(bytesOf(old), bytesOf(Item), 1) / 1024);
+    this.writes.set(name, (this.writes.get(name) ?? 0) + 1);
+    const holds = (term) =>
+      term === 'attribute_not_exists(pk)' ? !old : old?.rev.S === values[term.split(' = ')[1]].S;
+    if (condition && !condition.split(' OR ').some(holds)) throw failure('ConditionalCheckFailedException');
+    this.#previous.set(`${TableName} ${name}`, { item: old, until: Date.now() + Math.random() * 1000 });
+    if (Item) {
+      table.set(name, Item);
+      this.onWrite(TableName, Item);
+    } else table.delete(name);
+    return {};
+  }
+
+  #batchGet(requests, leavesUnprocessed) {
+    if (Object.values(requests).flatMap(({ Keys }) => Keys).length > 100)
+      throw failure('ValidationException');
+    const output = { Responses: {}, UnprocessedKeys: {} };
+    for (const [name, { Keys, ConsistentRead }] of Object.entries(requests)) {
+      const left = Keys.filter(leavesUnprocessed);
+      if (left.length > 0) output.UnprocessedKeys[name] = { Keys: left, ConsistentRead };
+      output.Responses[name] = Keys.filter((key) => !left.includes(key)).flatMap(
+        (key) => this.#get(name, key, ConsistentRead) ?? [],
+      );
+    }
+    return output;
+  }
+
+  #page(input) {
+    const { ExpressionAttributeValues: values = {}, ExclusiveStartKey, Limit = this.pageSize } = input;
+    const table = this.#table(input.TableName);
+    const prefix = values[':pk'] ? `${values[':pk'].S} ${values[':prefix']?.S ?? ''}` : '';
+    const start = ExclusiveStartKey && nameOf(ExclusiveStartKey);
+    if (start && !start.startsWith(prefix)) throw failure('ValidationException');
+    const step = input.ScanIndexForward === false ? -1 : 1;
+    let index =
+      step > 0 ? table.find(start ? `${start}\0` : prefix) : table.find(start ?? `${prefix}\uffff`) - 1;
+    const Items = [];
+    let bytes = 0;
+    const isFull = () => Items.length === Limit || bytes >= MAX_PAGE_BYTES;
+    for (; table.names[index]?.startsWith(prefix) && !isFull(); index += step) {
+      const item = table.items.get(table.names[index]);
+      if (input.IndexName && item.alert?.S !== values[':alert'].S) continue;
+      Items.push(item);
+      bytes += bytesOf(item);
+    }
+    this.used.readUnits += Math.ceil((bytes || 1) / 4096);
+    return { Items, LastEvaluatedKey: isFull() ? Items.at(-1) : undefined };
+  }
+}

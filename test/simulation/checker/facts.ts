@@ -1,0 +1,77 @@
+export const SECRET = 'hunter2hunter2';
+
+/**
+ * What the checker knows: what was dispatched, what each receiver saw, what the operator did, and which faults
+ * were injected. Nothing here comes from the product's records. A lane is one event at one destination.
+ */
+export class Facts {
+  problems = [];
+  trace = [];
+  lanes = new Map();
+  /** Every request, in order of arrival. */
+  posts = [];
+  /** Things that lasted a while, as `{ kind, destination, from, to }`. */
+  spells = [];
+  /** The invocations that met an injected fault, with its time. */
+  faults = [];
+
+  constructor(settings) {
+    this.settings = settings;
+  }
+
+  lane(destination, eventId) {
+    const name = `${destination}/${eventId}`;
+    if (!this.lanes.has(name)) this.lanes.set(name, { name, destination, eventId, jobs: [], posts: [] });
+    return this.lanes.get(name);
+  }
+
+  note(text) {
+    this.trace.push(`${new Date(Date.now()).toISOString().slice(11, 23)} ${text}`);
+  }
+
+  broke(promise, text) {
+    this.problems.push(`${promise}: ${text}`);
+    this.note(`BROKEN ${promise}: ${text}`);
+  }
+
+  /** Returns a function that ends the spell. */
+  begin(kind, destination) {
+    const spell = { kind, destination, from: Date.now(), to: Infinity };
+    this.spells.push(spell);
+    return () => {
+      spell.to = Math.min(spell.to, Date.now());
+    };
+  }
+
+  end(kind, destination) {
+    for (const spell of this.spellsOf(destination, kind)) spell.to = Math.min(spell.to, Date.now());
+  }
+
+  spellsOf(destination, ...kinds) {
+    return this.spells.filter((spell) => spell.destination === destination && kinds.includes(spell.kind));
+  }
+
+  /** Whether a spell of one of these kinds touched the time between `from` and `to`. */
+  had(destination, kinds, from, to = Date.now()) {
+    return this.spellsOf(destination, ...kinds).some((spell) => spell.from <= to && spell.to >= from);
+  }
+
+  postsTo(destination) {
+    return this.posts.filter(({ to }) => to === destination);
+  }
+
+  posted(post) {
+    const lane = this.lane(post.to, post.payload.eventId);
+    Object.assign(post, { lane, index: Number(post.title), state: post.payload.state });
+    this.note(`POST ${lane.name} #${post.index} ${post.state} ${post.status}`);
+    lane.posts.push(post);
+    this.posts.push(post);
+  }
+}
+
+/** An invocation that met no fault and has ended has no excuse for not recording its requests. */
+export const isRecorded = ({ invocation }) => invocation.isClean && invocation.endedAt !== undefined;
+export const isKnownDelivered = (post) => post.status === 200 && isRecorded(post);
+/** What the sender must take for a failure, also where the receiver took the request and never answered. */
+export const hasFailed = ({ status }) => status !== 200;
+export const isRefusal = ({ status }) => status >= 400 && status < 500 && status !== 429;

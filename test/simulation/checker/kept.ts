@@ -1,0 +1,84 @@
+import { isRefusal } from './facts.js';
+
+const SEVERITIES = ['info', 'warning', 'error', 'critical'];
+const MAX_CHANGES = 10;
+
+const isSameNews = (a, b) => a.state === b?.state && (a.state === 'OK' || a.severity === b.severity);
+
+/** For when every receiver has long been well: the last state has arrived, and so has each change without an excuse. */
+export function checkKept(facts) {
+  for (const lane of facts.lanes.values()) {
+    const { name, jobs } = lane;
+    const taken = lane.posts.filter(({ isAccepted }) => isAccepted);
+    for (const [index, job] of jobs.entries()) {
+      const heard = jobs[taken.findLast((post) => post.index <= index)?.index];
+      if (heard === job || isDropped(facts, lane, job)) continue;
+      if (index === jobs.length - 1) facts.broke('kept', `${name} never got its last state, #${index}`);
+      else if (!isSameNews(job, heard) && !givesWay(jobs, index) && !mayHaveBeenParked(facts, lane, index))
+        facts.broke('kept', `${name} lost #${index}, a change to ${job.state} ${job.severity}`);
+    }
+  }
+}
+
+export function isDropped(facts, { destination }, job) {
+  return facts.had(destination, ['discard'], job.startedAt);
+}
+
+/** To a later one of its run that says as much. */
+function givesWay(jobs, index) {
+  const { state, severity } = jobs[index];
+  const givesWayTo = (following) => {
+    const end = following.findIndex((other) => other.state !== state);
+    return following
+      .slice(0, end < 0 ? undefined : end)
+      .some((later) => state === 'OK' || SEVERITIES.indexOf(later.severity) >= SEVERITIES.indexOf(severity));
+  };
+  const following = jobs.slice(index + 1);
+  return givesWayTo(following) || givesWayTo(following.filter(({ wasDeadLettered }) => !wasDeadLettered));
+}
+
+/** Whether something happened that parks a notification, before a later one of its event was taken. */
+function mayHaveBeenParked(facts, { destination, eventId, jobs, posts }, index) {
+  const job = jobs[index];
+  const until = posts.find((post) => post.isAccepted && post.index > index)?.at ?? Date.now();
+  // One takes over the age of those that gave way to it.
+  const oldest =
+    (posts.findLast((post) => post.status === 200 && post.invocation.isClean && post.index < index)?.index ??
+      -1) + 1;
+  const since = jobs[oldest].startedAt;
+  const queued = jobs.slice(oldest).filter(({ startedAt }) => startedAt < until);
+  const crashes = facts.faults.filter(
+    ({ at, groups }) => at >= since && at <= until && groups?.includes(eventId),
+  );
+  return (
+    posts.some((post) => post.index >= oldest && post.index <= index && isRefusal(post)) ||
+    until - since >= facts.settings.retryForSeconds * 1000 ||
+    queued.length > MAX_CHANGES ||
+    crashes.length >= 3 ||
+    job.wasDeadLettered ||
+    facts.had(destination, ['disabled', 'mayAutoDisable', 'absent', 'replayAll'], since, until)
+  );
+}
+
+/** What an operator sees: the latest notification of each event is in `history`, unless a queue still has it. */
+export async function checkVisible(facts, admin, queues) {
+  for (const lane of facts.lanes.values()) {
+    const job = lane.jobs.at(-1);
+    const isQueued = () =>
+      queues.some(({ messages }) => messages.some(({ body }) => body.includes(`"endTime":${job.endTime}`)));
+    if (!job?.acceptedAt || isQueued()) continue;
+    const events = await admin.history(lane.alertId);
+    const shown = events
+      .find((event) => event.eventId === lane.eventId && event.destinationId === lane.destination)
+      ?.notifications.find(({ notificationId }) => notificationId === job.id);
+    const isTaken = lane.posts.some((post) => post.isAccepted && post.index === job.index);
+    const allowed = [
+      'waiting',
+      'parked',
+      isTaken && 'delivered',
+      isDropped(facts, lane, job) && 'superseded',
+    ];
+    if (!allowed.includes(shown?.outcome))
+      facts.broke('kept', `${lane.name} #${job.index} is ${shown?.outcome ?? 'not'} in history`);
+  }
+}

@@ -1,0 +1,47 @@
+import { hasFailed, isKnownDelivered, isRecorded } from './facts.js';
+
+/** In order, once, and nothing that an operator has dropped. It runs for each request, as it arrives. */
+export function checkRequest(facts, post) {
+  const { lane, index } = post;
+  const earlier = lane.posts.slice(0, -1);
+  const name = `${lane.name} #${index}`;
+
+  // Replaying everything is the one exception to order, and even that never goes behind a delivery.
+  const floor = facts.had(lane.destination, ['replayAll'], 0) ? earlier.filter(isKnownDelivered) : earlier;
+  const later = floor.find((other) => other.index > index);
+  if (later) facts.broke('order', `${name} was sent after #${later.index}`);
+  const underWay = earlier.find((other) => other.endedAt > post.at && other.invocation.isClean);
+  if (underWay) facts.broke('order', `${name} was sent while #${underWay.index} was under way`);
+
+  const repeats = earlier.filter((other) => other.index === index);
+  if (repeats.some(({ key }) => key !== post.key)) facts.broke('once', `${name} changed its key`);
+  if (repeats.some(isKnownDelivered)) facts.broke('once', `${name} was repeated without cause`);
+
+  const wasHeldBefore = ({ from }) =>
+    repeats.some(
+      (other) =>
+        hasFailed(other) &&
+        isRecorded(other) &&
+        other.invocation.endedAt < from &&
+        !facts.had(lane.destination, ['absent'], other.at, other.invocation.endedAt),
+    );
+  const isDropped = (kind) =>
+    facts
+      .spellsOf(lane.destination, kind)
+      .some((spell) => spell.to < post.invocation.startedAt && wasHeldBefore(spell));
+  if (isDropped('discarded')) facts.broke('discard', `${name} was sent after it was discarded`);
+  if (isDropped('deleted') && !facts.had(lane.destination, ['replay', 'replayAll'], 0))
+    facts.broke('delete', `${name} was sent unasked to a new destination with the old one's id`);
+
+  const pause = facts
+    .postsTo(lane.destination)
+    .find(
+      (other) =>
+        other.status === 429 &&
+        isRecorded(other) &&
+        post.at > other.endedAt + 4000 &&
+        post.at < other.endedAt + other.retryAfter * 1000,
+    );
+  if (pause && !facts.had(lane.destination, ['enable', 'delete'], pause.at))
+    facts.broke('pause', `${name} was sent during the ${pause.retryAfter} s that its receiver asked for`);
+}
