@@ -6,6 +6,8 @@ import { fallbackDeadline, nextCopy } from '../policy/fallback.js';
 import { reportInternalError } from '../telemetry/telemetry.js';
 import type { Ledger } from './ledger.js';
 
+const MIN_WAIT_MS = 250;
+
 /** Queues the copies that are due at `now`, in order. */
 export async function copyToFallback(ledger: Ledger, now: number): Promise<void> {
   const { invocation, destinationId: copyOf } = ledger;
@@ -42,7 +44,7 @@ export async function copyWhileSending<T>(ledger: Ledger, attempting: Promise<T>
     for (let waitMs = SLOW_ATTEMPT_MS; !(await within(waitMs, ended, () => false)); ) {
       await copyToFallback(ledger, Date.now());
       const { value } = await invocation.destination(destinationId, false);
-      waitMs = fallbackDeadline(ledger.event, value?.definition) - Date.now();
+      waitMs = Math.max(MIN_WAIT_MS, fallbackDeadline(ledger.event, value?.definition) - Date.now());
     }
   } catch (error) {
     // The attempt's outcome must still be recorded, and the copy is tried again after that.

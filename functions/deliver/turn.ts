@@ -3,7 +3,7 @@ import type { Turn } from '../contract/turn.js';
 import type { Permit } from '../policy/decide.js';
 import { withParkedDiscarded, withSequence } from '../policy/event-record.js';
 import { liveEntries } from '../policy/line.js';
-import { type Wait, waitOf } from '../policy/notification.js';
+import { type Entry, waitOf } from '../policy/notification.js';
 import { allEnded } from '../store/table.js';
 import { advance } from './advance.js';
 import type { Ledger } from './ledger.js';
@@ -19,18 +19,22 @@ export async function takeTurn(ledger: Ledger, turn: Turn, isBack: boolean): Pro
   if (isBack) await finishDelivery(ledger);
   if (purpose === 'discard') return discard(ledger, turn.through ?? 0);
   await adoptParked(ledger);
-  const headWait = (): Wait | undefined => liveEntries(ledger.event).slice(0, 1).map(waitOf)[0];
-  const permit = headWait()?.triedAt === triedAt ? PERMITS[purpose] : 'none';
+  const [before] = liveEntries(ledger.event);
+  const permit = (before && waitOf(before))?.triedAt === triedAt ? PERMITS[purpose] : 'none';
   const wasQuiet = ledger.wakeFor.size === 0;
   if (ticket !== undefined) ledger.held.spend(ticket);
   await advance(ledger, { permit, isBack });
 
-  const wait = headWait();
-  const hasProbeFailed = permit === 'probe' && wait?.awaits === 'destination' && wait.triedAt !== triedAt;
-  if (!(hasProbeFailed && wasQuiet && wait.askedUntil === undefined))
-    return void ledger.wakeFor.add('changed');
-  ledger.wakeFor.delete('changed');
-  ledger.wakeFor.add('probed');
+  // The scheduler has a timer for the next probe already, and an outage is long.
+  const isQuiet = wasQuiet && permit === 'probe' && hasOnlyFailedAgain(before, ledger.event.line[0]);
+  if (isQuiet) ledger.wakeFor.clear();
+  ledger.wakeFor.add(isQuiet ? 'probed' : 'changed');
+}
+
+function hasOnlyFailedAgain(before: Entry | undefined, after: Entry | undefined): boolean {
+  if (!before || after?.position !== before.position || after.attempts === before.attempts) return false;
+  const wait = waitOf(after);
+  return wait?.awaits === 'destination' && wait.askedUntil === undefined;
 }
 
 /** The record says so last, since the operator is waiting for that. */

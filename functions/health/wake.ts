@@ -15,7 +15,7 @@ export type Reason =
   | 'probed';
 
 function wantedAt(chain: Chain, reason: Reason): number {
-  if (reason === 'probed') return chain.probeAt ?? Infinity;
+  if (reason === 'probed') return chain.probeAt ?? 0;
   return reason === 'changed' || chain.isHolding ? 0 : Infinity;
 }
 

@@ -163,7 +163,10 @@ function planProbe(
   { toProbe, edited }: Fronts,
   isFree: (ticket: Seen) => boolean,
 ): { probe?: { ticket: Seen; record: Probe }; probeAt?: number } {
-  const candidates = [...toProbe.toSorted((a, b) => (a.triedAt ?? 0) - (b.triedAt ?? 0)), ...edited];
+  const candidates = [
+    ...toProbe.toSorted((a, b) => (a.triedAt ?? a.since) - (b.triedAt ?? b.since)),
+    ...edited,
+  ];
   const [first] = candidates;
   if (!probes || !first) return {};
   const isLastPending = pending.some(({ issued }) => issued.key === plan.probe?.key);

@@ -34,9 +34,11 @@ export function addOperatorCommands(program: Command): void {
   add('history <alert>', "show what happened to an alert's recent notifications", 'history cpu').action(
     history,
   );
-  add('parked <destination>', 'list the notifications that are held for a destination', 'parked ops').action(
-    parked,
-  );
+  add(
+    'parked <destination>',
+    'list the notifications that are parked for a destination',
+    'parked ops',
+  ).action(parked);
   add(
     'replay <destination>',
     'send the newest parked notification of each event again',

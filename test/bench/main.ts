@@ -6,10 +6,11 @@ import { cost } from './sections/cost.js';
 import { faults } from './sections/faults.js';
 import { growth } from './sections/growth.js';
 import { isolation } from './sections/isolation.js';
+import { outage } from './sections/outage.js';
 import { speed } from './sections/speed.js';
 import { alertmanagerVersion } from './systems/alertmanager.js';
 
-const SECTIONS = { speed, isolation, cost, 'cold-start': coldStart, growth, faults };
+const SECTIONS = { speed, isolation, cost, 'cold-start': coldStart, growth, faults, outage };
 
 function positive(text: string): number {
   if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);

@@ -49,9 +49,9 @@ export function idleMonth(): Record<string, number> {
     logBytes: 0,
   };
   return {
-    'five long polls of 20 s': 5 * (MONTH_SECONDS / 20) * PRICE.sqsRequest,
+    'five long polls of 20 s on each of two queues': 10 * (MONTH_SECONDS / 20) * PRICE.sqsRequest,
     'recover, every 5 minutes': total(dollars(recover)),
-    'alarms on six metrics': 6 * PRICE.alarmMetricMonth,
+    'alarms on eight metrics': 8 * PRICE.alarmMetricMonth,
     "the topic's KMS key": PRICE.keyMonth,
     'the dashboard': PRICE.dashboardMonth,
   };

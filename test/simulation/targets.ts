@@ -93,16 +93,18 @@ export const TARGETS = [
     async ({ moods, posts, send, pass, accepted, secondsUntil }) => {
       moods.set('ops', 'flaky');
       const sentAt = new Map();
-      const gap = pick([0, 0.2, 2]);
-      for (let index = 0; index < 500; index++) {
-        sentAt.set(String(index), Date.now());
-        await send(String(index)).then(() => pass(gap));
+      // A burst, busy traffic and light traffic, 500 of each.
+      for (const gap of [0, 0.2, 2]) {
+        for (let index = 0; index < 500; index++) {
+          sentAt.set(`${gap}/${index}`, Date.now());
+          await send(`${gap}/${index}`).then(() => pass(gap));
+        }
+        await secondsUntil(() => accepted().length >= sentAt.size);
       }
-      await secondsUntil(() => accepted().length >= 500);
       const waits = posts
         .filter(({ isAccepted }) => isAccepted)
         .map(({ title, at }) => at - sentAt.get(title));
-      return (waits.sort((a, b) => a - b)[494] ?? Infinity) / 1000;
+      return (waits.sort((a, b) => a - b)[0.99 * sentAt.size - 1] ?? Infinity) / 1000;
     },
   ],
   ['a 404 that lasts 5 s', 20, afterRefusal(5)],

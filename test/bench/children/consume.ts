@@ -5,17 +5,17 @@ import { localClients } from '../../../infra/local/clients.js';
 import { poll } from '../../../infra/local/poller.js';
 import { serve } from './serve.js';
 
-/** Feeds a handler from the queue. The floor and alertpost share this, and so their concurrency. */
-export function consume(handler: DeliverHandler): void {
-  const { queueUrl, settings } = readStackConfig(process.env);
-  void poll({
+/** Feeds the handlers from their queues. The floor and alertpost share this, and so their concurrency. */
+export function consume(deliver: DeliverHandler, schedule?: DeliverHandler): void {
+  const { queueUrl, timerQueueUrl, settings } = readStackConfig(process.env);
+  const common = {
     sqs: localClients(process.env).sqs,
-    queueUrl,
-    handler,
     timeoutSeconds: deliverTimeoutSeconds(settings),
     concurrency: Number(process.env.BATCHES_AT_ONCE ?? DEFAULT_MAX_CONCURRENCY),
     signal: new AbortController().signal,
     onError: console.error,
-  });
+  };
+  void poll({ ...common, queueUrl, handler: deliver });
+  if (schedule) void poll({ ...common, queueUrl: timerQueueUrl, handler: schedule });
   serve();
 }

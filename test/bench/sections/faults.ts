@@ -9,8 +9,6 @@ import { DESTINATIONS, type Note, waves } from '../workload.js';
 
 type Fault = (system: System, receiver: Receiver, firings: Note[], resolves: Note[]) => Promise<void>;
 
-/** It makes the visibility timeout 72 s rather than 180, which is how long a killed batch stays away. */
-const SETTINGS = { attemptTimeoutSeconds: 1 };
 /** What has not arrived this long after the last fault's last send, with every queue empty, counts as lost. */
 const WATCH_MS = 20_000;
 /** So that new processes do not all compile their code in the same second. */
@@ -79,7 +77,7 @@ export async function faults({ size }): Promise<void> {
     const started = [];
     for (const [, name] of runs) {
       const receiver = await startReceiver(scope);
-      started.push({ receiver, system: await SYSTEMS[name](scope, receiver, SETTINGS) });
+      started.push({ receiver, system: await SYSTEMS[name](scope, receiver) });
     }
     const beginnings = await Promise.all(
       started.map(async ({ system, receiver }, at) => {

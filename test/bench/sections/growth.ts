@@ -25,11 +25,10 @@ const backlog: Prepare = async (system, count) => {
   await system.admin.disable(id);
   await system.send(waves(count, 1, [id])[0]);
   await system.drained();
-  await system.admin.enable(id);
-  return () => system.admin.replay(id);
+  return () => system.admin.enable(id);
 };
 
-/** Ten times the load, and the replay of ten times the parked backlog. */
+/** Ten times the load, and the draining of ten times the parked backlog. */
 export async function growth({ size }): Promise<void> {
   await compare('load', load, size(1000), size(1000));
   await compare('parked backlog', backlog, size(200), size(1000));

@@ -1,4 +1,4 @@
-import { isRefusal } from './facts.js';
+import { isKnownDelivered, isRefusal } from './facts.js';
 
 const SEVERITIES = ['info', 'warning', 'error', 'critical'];
 const MAX_CHANGES = 10;
@@ -12,9 +12,15 @@ export function checkKept(facts) {
     const taken = lane.posts.filter(({ isAccepted }) => isAccepted);
     for (const [index, job] of jobs.entries()) {
       const heard = jobs[taken.findLast((post) => post.index <= index)?.index];
+      // After a request that got no answer, the sender cannot know which of the two the receiver has.
+      const known = jobs[taken.findLast((post) => post.index <= index && isKnownDelivered(post))?.index];
       if (heard === job || isDropped(facts, lane, job)) continue;
       if (index === jobs.length - 1) facts.broke('kept', `${name} never got its last state, #${index}`);
-      else if (!isSameNews(job, heard) && !givesWay(jobs, index) && !mayHaveBeenParked(facts, lane, index))
+      else if (
+        ![heard, known].some((other) => isSameNews(job, other)) &&
+        !givesWay(jobs, index) &&
+        !mayHaveBeenParked(facts, lane, index)
+      )
         facts.broke('kept', `${name} lost #${index}, a change to ${job.state} ${job.severity}`);
     }
   }
