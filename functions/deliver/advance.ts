@@ -22,6 +22,8 @@ export interface Occasion {
 export async function advance(ledger: Ledger, { permit: first, isBack }: Occasion): Promise<void> {
   const { settings } = ledger.invocation.worker;
   for (let permit = first; ; permit = permitAfter(permit)) {
+    // What has left the line must be gone for good before the next one goes, or a crash could bring it back.
+    if (ledger.hasUnwrittenEndings) await settle(ledger);
     const [head] = liveEntries(ledger.event);
     if (!head) break;
     const stored = await destinationFor(ledger, head, isBack);
@@ -41,8 +43,6 @@ export async function advance(ledger: Ledger, { permit: first, isBack }: Occasio
       if (attempted === 'no time') break;
       await record(ledger, head, attempted, permit);
     }
-    // Before the next one goes, or a crash could bring this one back behind it.
-    if (ledger.hasSetbacks) await settle(ledger);
   }
   await settle(ledger);
   await ledger.tidy();

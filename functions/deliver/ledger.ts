@@ -66,8 +66,9 @@ export class Ledger {
     this.event = { ...this.event, record };
   }
 
-  get hasSetbacks(): boolean {
-    return this.#setbacks.length > 0;
+  /** A delivery does not count, since the record has it at once. */
+  get hasUnwrittenEndings(): boolean {
+    return this.#setbacks.length > 0 || this.event.line.some(({ status }) => status.kind === 'superseded');
   }
 
   /** `attempt` is the failed request behind it, if there was one. */

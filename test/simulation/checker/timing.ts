@@ -50,7 +50,7 @@ function freeSince(facts, { destination, eventId }) {
     // One group is one queue: an event waits for a request that is under way in it.
     ...facts.posts
       .filter(
-        (post) => post.lane.eventId === eventId && post.status !== 200 && typeof post.status !== 'number',
+        (post) => post.lane.eventId === eventId && (post.to !== destination || typeof post.status !== 'number'),
       )
       .map(({ endedAt }) => endedAt),
   );
@@ -71,7 +71,7 @@ function arrivalDeadline(facts, lane, from) {
   const { destination } = lane;
   if (lane.alwaysFails) return Infinity;
   const lastTaken = lane.posts.findLast(({ status, invocation }) => status === 200 && invocation.isClean);
-  const failures = lane.posts.filter((post) => hasFailed(post) && post.at > (lastTaken?.at ?? 0));
+  const failures = lane.posts.filter((post) => hasFailed(post) && post.index > (lastTaken?.index ?? -1));
   const [first, last] = [failures[0], failures.at(-1)];
   const looksGuilty = facts
     .postsTo(destination)
