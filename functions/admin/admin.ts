@@ -5,11 +5,10 @@ import type { DestinationRecord } from '../contract/destination.js';
 import { ADMIN_RESOURCES, type Resources, readResources } from '../contract/environment.js';
 import type { Parked } from '../contract/event-record.js';
 import { applyOperator, type Health, readHealth } from '../health/operator.js';
-import { requestWake } from '../health/wake.js';
 import { replay } from '../messaging/replay.js';
 import { Sender } from '../messaging/sender.js';
+import type { OperatorAction } from '../policy/destination.js';
 import { DestinationItems } from '../store/destinations.js';
-import { chainItem, type HealthItems, healthItems } from '../store/health.js';
 import { ParkedItems } from '../store/parked.js';
 import { Table } from '../store/table.js';
 import type { TestResult } from '../store/test-results.js';
@@ -75,7 +74,7 @@ export class AlertpostAdmin {
 
   /** Creates or replaces a destination, and probes it if it is failing. It neither enables nor disables it. */
   async putDestination(destination: Destination): Promise<void> {
-    await this.#wake(await saveDestination(this.#destinations, destination));
+    await this.#apply(await saveDestination(this.#destinations, destination), 'saved');
   }
 
   async listDestinations(): Promise<RedactedDestination[]> {
@@ -85,8 +84,7 @@ export class AlertpostAdmin {
   /** What it holds stays parked until it expires, and is sent only by `replay`, even if the id is used again. */
   async deleteDestination(id: string): Promise<void> {
     await deleteDestination(this.#destinations, id);
-    await applyOperator(healthItems(this.#health, id), 'deleted');
-    await this.#wake(id);
+    await this.#apply(id, 'deleted');
   }
 
   /** Makes one attempt from the deployed function, and so over the real network path. */
@@ -101,24 +99,25 @@ export class AlertpostAdmin {
   async rotateSecret(id: string, options: RotateOptions = {}): Promise<string> {
     const secret = await rotateSecret(this.#destinations, id, options);
     // The caller must get the secret whatever happens, and `recover` wakes the destination too.
-    await this.#wake(id).catch(() => undefined);
+    await this.#apply(id, 'saved').catch(() => undefined);
     return secret;
   }
 
   async health(id: string): Promise<Health> {
-    return readHealth(await this.#healthItems(id), chainItem(this.#health, id));
+    await this.#require(id);
+    return readHealth(this.#health, id);
   }
 
   /** Parks its notifications from now on. Only `enable` undoes this. */
   async disable(id: string): Promise<void> {
-    await applyOperator(await this.#healthItems(id), 'disabled');
-    await this.#wake(id);
+    await this.#require(id);
+    await this.#apply(id, 'disabled');
   }
 
   /** Lifts a manual or automatic disable, and resets the streak. What was parked then goes out. */
   async enable(id: string): Promise<void> {
-    await applyOperator(await this.#healthItems(id), 'enabled');
-    await this.#wake(id);
+    await this.#require(id);
+    await this.#apply(id, 'enabled');
   }
 
   /** Oldest first. The destination need not exist: jobs for an unknown one are parked too. */
@@ -166,18 +165,13 @@ export class AlertpostAdmin {
     return { ready: live.visible, inFlight: live.hidden + waiting, deadLetters: dead.visible + dead.hidden };
   }
 
-  #wake(id: string): Promise<void> {
-    return requestWake(this.#health, this.#sender, id);
+  #apply(id: string, kind: OperatorAction['kind']): Promise<void> {
+    return applyOperator(this.#health, this.#sender, id, kind);
   }
 
   async #require(id: string): Promise<DestinationRecord> {
     const { value } = await this.#destinations.get(id);
     if (!value) throw notFound(id);
     return value;
-  }
-
-  async #healthItems(id: string): Promise<HealthItems> {
-    await this.#require(id);
-    return healthItems(this.#health, id);
   }
 }

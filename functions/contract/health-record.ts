@@ -44,6 +44,12 @@ export const standingSchema = z.object({
     .optional(),
   /** The latest different events that failed in the outage, each as its key and time. */
   inARow: z.array(z.tuple([z.string(), z.number()])),
+  /** The events that were blamed and have failed again in a row, and the first success of another since. */
+  doubt: z
+    .object({ since: z.number(), events: z.array(z.string()), workedAt: z.number().optional() })
+    .optional(),
+  /** Those that were blamed before this are tried again at once. */
+  acquittedAt: z.number().optional(),
   /** The long-failing rule's count of failed notifications, with the latest ids. */
   run: z
     .object({ since: z.number(), count: z.number(), ids: z.array(z.string()), raised: z.boolean() })

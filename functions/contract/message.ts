@@ -77,6 +77,6 @@ export interface Notification {
   receiveCount: number;
   /** When it was dispatched, replayed or redriven, by SQS's clock. */
   sentAt: number;
-  /** For one that has been in the dead-letter queue: a mark above this is a later notification's. */
-  overtakenAbove?: number;
+  /** Whether it has been in the dead-letter queue, so that its place in the queue says nothing. */
+  redriven: 'yes' | 'no' | 'perhaps';
 }

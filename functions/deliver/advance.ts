@@ -104,7 +104,8 @@ async function record(
     ledger.apply(head, { kind: 'delivered', isPlain }, at);
     // First of all: whatever fails afterwards, the page is not sent again.
     await ledger.saveRecord();
-    if (await health.succeeded({ destinationId, id: head.id, startedAt, at }))
+    const wasBlamed = waitOf(head)?.awaits === 'retry';
+    if (await health.succeeded({ destinationId, id: head.id, startedAt, at, wasBlamed }))
       ledger.wakeFor.add('recovered');
   } else {
     const standing = await health.standing();

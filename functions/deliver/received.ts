@@ -10,7 +10,7 @@ import {
   REDRIVE_PREFIX,
 } from '../contract/message.js';
 
-/** SQS's own redrive gives a message one of these as its deduplication id. */
+/** SQS's own redrive gives a message one of these as its deduplication id, and so may the producer of a bare job. */
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
 /** A message of the batch, as far as it could be read. */
@@ -57,9 +57,6 @@ function toNotification(
   } = attributes;
   const id = notificationIdOf(job);
   const sentAt = Number(SentTimestamp);
-  const isRedriven = envelope
-    ? MessageDeduplicationId !== deduplicationIdOf(id, envelope.copyOf)
-    : MessageDeduplicationId.startsWith(REDRIVE_PREFIX) || UUID.test(MessageDeduplicationId);
   const stamp = envelope?.stamp ?? bareStamp(job, sentAt);
   return {
     id,
@@ -70,9 +67,18 @@ function toNotification(
     sequence: SequenceNumber,
     receiveCount: Number(ApproximateReceiveCount),
     sentAt,
-    // Bare jobs have only milliseconds, and those that share one do not overtake each other.
-    overtakenAbove: isRedriven ? stamp + (envelope ? 0 : 999) : undefined,
+    redriven: wasRedriven(MessageDeduplicationId, id, envelope),
   };
+}
+
+function wasRedriven(
+  deduplicationId: string,
+  id: string,
+  envelope: Envelope | undefined,
+): Notification['redriven'] {
+  if (envelope) return deduplicationId === deduplicationIdOf(id, envelope.copyOf) ? 'no' : 'yes';
+  if (deduplicationId.startsWith(REDRIVE_PREFIX)) return 'yes';
+  return UUID.test(deduplicationId) ? 'perhaps' : 'no';
 }
 
 /** A bare job's best stamp is its own time. A resolve comes after a firing with the same times. */

@@ -1,9 +1,10 @@
 import type { Failure } from '../contract/failure.js';
-import type { Chain } from '../policy/chain.js';
+import { encodeWakeRequest } from '../contract/turn.js';
+import type { Sender } from '../messaging/sender.js';
 import { afterOperator, type OperatorAction, stateOf, statusOf } from '../policy/destination.js';
 import { resetStreak, streakLength } from '../policy/streak.js';
-import type { HealthItems } from '../store/health.js';
-import type { SharedItem } from '../store/shared-item.js';
+import { chainItem, healthItems } from '../store/health.js';
+import type { Table } from '../store/table.js';
 
 /** A destination's health, as an operator sees it. */
 export interface Health {
@@ -20,7 +21,8 @@ export interface Health {
   disabledReason?: 'manual' | 'consecutive_failure' | 'failing' | 'gone';
 }
 
-export async function readHealth(items: HealthItems, chain: SharedItem<Chain>): Promise<Health> {
+export async function readHealth(table: Table, destinationId: string): Promise<Health> {
+  const [items, chain] = [healthItems(table, destinationId), chainItem(table, destinationId)];
   const [standing, streak] = await Promise.all([items.standing.current(), items.streak.current()]);
   const { failing, manuallyDisabledAt, autoDisabled } = standing;
   const disabled =
@@ -46,8 +48,18 @@ export async function readHealth(items: HealthItems, chain: SharedItem<Chain>): 
   };
 }
 
-export async function applyOperator(items: HealthItems, kind: OperatorAction['kind']): Promise<void> {
+/** Applies what an operator has done, and has the destination's scheduler look at its backlog. */
+export async function applyOperator(
+  table: Table,
+  queue: Sender,
+  destinationId: string,
+  kind: OperatorAction['kind'],
+): Promise<void> {
+  const { streak, standing } = healthItems(table, destinationId);
   const at = Date.now();
-  if (kind !== 'disabled') await items.streak.update((streak) => resetStreak(streak, at));
-  await items.standing.update((standing) => afterOperator(standing, { kind, at }));
+  if (kind === 'enabled' || kind === 'deleted') await streak.update((item) => resetStreak(item, at));
+  const { before } = await standing.update((item) => afterOperator(item, { kind, at }));
+  // An operator's process knows only the FIFO queue, so `deliver` does the waking.
+  if (before.parkedUntil > at || (await chainItem(table, destinationId).current()).isHolding)
+    await queue.send(encodeWakeRequest(destinationId));
 }

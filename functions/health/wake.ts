@@ -1,8 +1,7 @@
-import { encodeWakeRequest } from '../contract/turn.js';
 import { encodeWakeUp } from '../contract/wake-up.js';
 import type { Sender } from '../messaging/sender.js';
 import { type Chain, wakeTime, withWakeUp } from '../policy/chain.js';
-import { chainItem, healthItems } from '../store/health.js';
+import { chainItem } from '../store/health.js';
 import type { Table } from '../store/table.js';
 
 /** Why a scheduler is woken, and so when. */
@@ -46,13 +45,4 @@ export async function sendWakeUp(
   const message = encodeWakeUp({ destinationId, run: chain.run }, at - now);
   await timers.send(message);
   return now + message.delaySeconds * 1000;
-}
-
-/** For after a change to a destination, by a process that knows only the FIFO queue. */
-export async function requestWake(table: Table, queue: Sender, destinationId: string): Promise<void> {
-  const [{ isHolding }, { parkedUntil }] = await Promise.all([
-    chainItem(table, destinationId).current(),
-    healthItems(table, destinationId).standing.current(),
-  ]);
-  if (isHolding || parkedUntil > Date.now()) await queue.send(encodeWakeRequest(destinationId));
 }

@@ -90,8 +90,9 @@ export function retryDueAt(
 ): number {
   const { awaits, triedAt = 0, notBefore = Infinity, askedUntil = 0 } = wait;
   if (isCircuitOpen(standing)) return Infinity;
-  const hasWorkedSince = triedAt < (standing.outage?.since ?? Infinity);
-  return Math.max(askedUntil, awaits === 'destination' && hasWorkedSince ? 0 : notBefore);
+  const isReleased =
+    triedAt < (awaits === 'retry' ? (standing.acquittedAt ?? 0) : (standing.outage?.since ?? Infinity));
+  return Math.max(askedUntil, isReleased ? 0 : notBefore);
 }
 
 /** When a waiting notification is exhausted. Waiting for its turn is no failure, so that may last a day. */

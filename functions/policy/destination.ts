@@ -10,6 +10,7 @@ import {
   reportUnreachable,
 } from './announcements.js';
 import { causeOf } from './cause.js';
+import { doubtAfterFailure, doubtAfterSuccess } from './doubt.js';
 import type { Occasion } from './outbox.js';
 import { askedUntil, scheduledMs } from './retry.js';
 import { type FailedAttempt, streakLength } from './streak.js';
@@ -30,6 +31,8 @@ export type DestinationState =
 
 export interface Success extends Occasion {
   startedAt: number;
+  /** It had been taken to be at fault itself. */
+  wasBlamed?: boolean;
 }
 
 export type DestinationHappening =
@@ -43,7 +46,7 @@ export type DestinationHappening =
   | OperatorAction;
 
 export interface OperatorAction {
-  kind: 'disabled' | 'enabled' | 'deleted';
+  kind: 'saved' | 'disabled' | 'enabled' | 'deleted';
   at: number;
 }
 
@@ -90,8 +93,8 @@ export function mayProbe({ manuallyDisabledAt, coolDown }: Standing, now: number
 }
 
 /** Whether a success would change anything. */
-export function isUnwell({ failing, outage, coolDown, autoDisabled }: Standing): boolean {
-  return Boolean(failing ?? outage ?? coolDown ?? autoDisabled);
+export function isUnwell({ failing, outage, coolDown, autoDisabled, doubt }: Standing): boolean {
+  return Boolean(failing ?? outage ?? coolDown ?? autoDisabled ?? doubt);
 }
 
 /** It returns the standing itself if nothing changes. */
@@ -127,6 +130,13 @@ export function transition(
 /** The part of `transition` that needs no settings, which an operator's process does not have. */
 export function afterOperator(standing: Standing, happening: OperatorAction): Standing {
   switch (happening.kind) {
+    case 'saved': {
+      // The pause may have been asked for by another receiver than the one that it now names.
+      const { coolDown } = standing;
+      return coolDown && coolDown.until > happening.at
+        ? { ...standing, coolDown: { ...coolDown, until: happening.at } }
+        : standing;
+    }
     case 'disabled':
       return { ...standing, manuallyDisabledAt: standing.manuallyDisabledAt ?? happening.at };
     case 'enabled': {
@@ -137,7 +147,7 @@ export function afterOperator(standing: Standing, happening: OperatorAction): St
         coolDown: undefined,
         run: undefined,
       };
-      return { ...standing, ...lifted, enabledAt: happening.at };
+      return { ...standing, ...lifted, enabledAt: happening.at, acquittedAt: happening.at };
     }
     case 'deleted':
       return { ...GOOD_STANDING, outbox: standing.outbox };
@@ -167,6 +177,9 @@ function afterFailure(
     coolDown,
     failing,
     ...(isOutage && outageAfter(before, attempt, settings)),
+    ...(attempt.isOwnFault && {
+      doubt: doubtAfterFailure(before.doubt, attempt.eventKey, attempt.startedAt, at),
+    }),
   };
   if (cause === 'secret') return standing;
 
@@ -241,6 +254,7 @@ function afterSuccess(before: Standing, success: Success): Standing {
     coolDown: pauseStillOn(before, startedAt),
     // It was slow because it was down.
     slowUntil: isCircuitOpen(before) && at - startedAt < SLOW_ATTEMPT_MS ? undefined : before.slowUntil,
+    ...doubtAfterSuccess(before, success.wasBlamed ?? false, at),
     succeededAt: at,
     workedAt: Math.max(startedAt, before.workedAt ?? 0),
     run: run && run.since > at ? run : undefined,

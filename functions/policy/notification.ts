@@ -163,14 +163,16 @@ function afterFailure(entry: Entry, failed: Failed, settings: Settings, now: num
   const awaits = awaitedAfter(entry, failed);
   const isParked = entry.status.kind === 'parked' || cause === 'refused' || cause === 'unfit';
   const before = waitOf(entry);
-  const tries = before?.awaits === awaits ? before.tries + 1 : 1;
+  // A probe before its time does not advance the schedule of one that is at fault itself.
+  const isEarly = awaits === 'retry' && now < (before?.notBefore ?? 0);
+  const tries = before?.awaits === awaits ? before.tries + (isEarly ? 0 : 1) : 1;
   const asked = cause === 'down' ? askedUntil(outcome, now, settings.retryForSeconds) : undefined;
   const wait: Wait = { awaits, failure, tries, triedAt: now, askedUntil: asked, revision };
 
   if (isParked) {
     // The blame may be wrong, so even one at fault is tried again, each time after twice as long.
     const firstMs = cause === 'refused' ? REFUSED_AGAIN_MS : scheduledMs(1, settings);
-    const notBefore = awaits === 'retry' ? now + firstMs * 2 ** (tries - 1) : undefined;
+    const notBefore = awaits === 'retry' ? now + firstMs * 2 ** Math.max(0, tries - 1) : undefined;
     return parked(entry, 'rejected', { ...wait, notBefore }, now);
   }
   const scheduled = now + scheduledMs(tries, settings, random);

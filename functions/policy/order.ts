@@ -28,7 +28,14 @@ export function admit({ record, line }: EventState, notification: Notification):
     return { kind: 'duplicate' };
   if (id === record.markId && record.delivered < record.mark) return { kind: 'live', position: record.mark };
   if (id === record.markId || rowOf(record, id)) return { kind: 'duplicate' };
-  if (record.mark > (notification.overtakenAbove ?? Infinity)) return { kind: 'overtaken' };
+  if (isOvertaken({ record, line }, notification)) return { kind: 'overtaken' };
   // Queue order is the truth: whatever its stamp, a first pass goes above the mark.
   return { kind: 'live', position: Math.max(envelope.stamp, record.mark + 1) };
+}
+
+function isOvertaken({ record, line }: EventState, { redriven, envelope, job }: Notification): boolean {
+  if (redriven === 'no' || envelope.stamp >= record.mark) return false;
+  // It may be a first pass, so it is dropped only where sending it would open an incident that is over.
+  const latest = [...line, ...record.recent].find(({ id }) => id === record.markId);
+  return redriven === 'yes' || (job.message.state === 'ALERT' && latest?.state === 'OK');
 }

@@ -6,6 +6,7 @@ import type { Adoption } from './adoption.js';
 import { choose, type Fairness, FRESH_START } from './choose.js';
 import { retryDueAt } from './decide.js';
 import { isCircuitOpen, mayProbe, stateOf } from './destination.js';
+import { isDoubting } from './doubt.js';
 import { isChanged, isTimingProbes, nextProbeAt, type Probe, probedSince, probeWith } from './probe.js';
 import type { RankedLane, Ticket } from './tickets.js';
 
@@ -171,7 +172,10 @@ function planProbe(
   if (!probes || !first) return {};
   const isLastPending = pending.some(({ issued }) => issued.key === plan.probe?.key);
   const view = { standing, revision, last: plan.probe, isLastPending, settings };
-  const visibleAt = (one: Seen): number => (edited.includes(one) || isChanged(view, one) ? 0 : (one.at ?? 0));
+  const visibleAt = (one: Seen): number => {
+    if (edited.includes(one) || isChanged(view, one)) return 0;
+    return (isDoubting(standing) ? one.askedUntil : one.at) ?? 0;
+  };
   const ticket = candidates.find((one) => isFree(one) && visibleAt(one) <= now);
   const timed = (at: number): number | undefined => (isTimingProbes(standing, now) ? at : undefined);
   const dueAt = Math.max(nextProbeAt(view, ticket ?? first, now), Math.min(...candidates.map(visibleAt)));

@@ -1,6 +1,7 @@
 import type { Standing } from '../contract/health-record.js';
 import type { Settings } from '../contract/settings.js';
 import { isCircuitOpen } from './destination.js';
+import { isDoubting } from './doubt.js';
 import { scheduledMs } from './retry.js';
 import type { Ticket } from './tickets.js';
 
@@ -28,8 +29,10 @@ export interface ProbeView {
 }
 
 /** Since when the destination has been in need of probes, if it is. */
-export function probedSince({ outage, autoDisabled, manuallyDisabledAt }: Standing): number | undefined {
-  return manuallyDisabledAt === undefined ? (outage?.since ?? autoDisabled?.at) : undefined;
+export function probedSince(standing: Standing): number | undefined {
+  const { outage, autoDisabled, manuallyDisabledAt, doubt } = standing;
+  if (manuallyDisabledAt !== undefined) return undefined;
+  return outage?.since ?? autoDisabled?.at ?? (isDoubting(standing) ? doubt?.since : undefined);
 }
 
 /** After an outage's first day the scheduler sets no timer for a probe, and `recover` wakes it. */
@@ -55,7 +58,12 @@ export function nextProbeAt(view: ProbeView, candidate: Ticket, now: number): nu
   const from = last?.at ?? probedSince(standing) ?? Infinity;
   // Its notification had gone, or its turn came too late, so the receiver was never asked.
   const cameToNothing = last && !view.isLastPending && (standing.failing?.lastAt ?? Infinity) < last.at;
-  if (isChanged(view, candidate) || cameToNothing) return now;
+  if (
+    isChanged(view, candidate) ||
+    cameToNothing ||
+    (!standing.outage && (standing.doubt?.workedAt ?? 0) > from)
+  )
+    return now;
 
   // A second short, since timers are rounded up to whole seconds.
   const mostMs = Math.max(1, (settings.probeEverySeconds ?? Infinity) - 1) * 1000;

@@ -6,7 +6,7 @@ import type { PROVISION_RESOURCES, Resources } from '../contract/environment.js'
 import { describeError } from '../contract/errors.js';
 import { fit } from '../contract/text.js';
 import { sleep } from '../contract/timers.js';
-import { requestWake } from '../health/wake.js';
+import { applyOperator } from '../health/operator.js';
 import { Sender } from '../messaging/sender.js';
 import { DestinationItems } from '../store/destinations.js';
 import { Table } from '../store/table.js';
@@ -38,7 +38,7 @@ export function createHandler(config: ProvisionConfig): ProvisionHandler {
         event.RequestType === 'Delete' ? [] : JSON.parse(event.ResourceProperties.Destinations),
       );
       // This is not worth a failed deployment: `recover` wakes them too.
-      await Promise.allSettled(changed.map((id) => requestWake(health, queue, id)));
+      await Promise.allSettled(changed.map((id) => applyOperator(health, queue, id, 'saved')));
       await reply(event, { Status: 'SUCCESS' });
     });
 }

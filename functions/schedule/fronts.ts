@@ -9,16 +9,20 @@ const LARGE_PAGE = 100;
 /** How many other alerts one run looks for behind one that fills the front. */
 const MAX_SKIPS = 8;
 
+/** For this long after an acquittal, tickets are read whose own time has not come. */
+const ACQUITTING_MS = 300_000;
+
 /** Reads as much of each lane as this run could use, however long the lanes are. */
 export async function readFronts(
   tickets: TicketItems,
   outlook: Outlook,
 ): Promise<{ fronts: Fronts; cursors: Plan['cursors'] }> {
-  const { plan, pending, revision, now } = outlook;
+  const { plan, pending, standing, revision, now } = outlook;
   const { room, sendsFirst, sendsRetries, probes, parksAll } = allowanceOf(outlook);
   // Those that have a turn out are still in their lanes.
   const most = room > 0 ? room + pending.length + 1 : 0;
   const isDue = ({ at = 0 }: Seen): boolean => at <= now;
+  const isAcquitting = now - (standing.acquittedAt ?? 0) < ACQUITTING_MS;
   const isEdited = (ticket: Seen): boolean => ticket.revision !== revision;
   const toReview = (lane: TimedLane): Promise<Seen[]> =>
     timedFront(tickets, lane, MAX_TURNS + pending.length, (ticket) => parksAll || isDue(ticket));
@@ -26,7 +30,7 @@ export async function readFronts(
   const [first, retry, timed, edited, fallbacks, deadlines, toProbe] = await Promise.all([
     rankedFront(tickets, 'first', sendsFirst ? most : 0, plan.cursors?.first),
     rankedFront(tickets, 'retry', sendsRetries ? most : 0, plan.cursors?.retry),
-    timedFront(tickets, 'timed', sendsRetries ? most : 0, isDue),
+    timedFront(tickets, 'timed', sendsRetries ? most : 0, (ticket) => isAcquitting || isDue(ticket)),
     timedFront(tickets, 'edit', sendsFirst ? most : probes ? SMALL_PAGE : 0, isEdited),
     toReview('fallback'),
     toReview('deadline'),

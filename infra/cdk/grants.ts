@@ -46,7 +46,7 @@ const PERMISSIONS = {
   },
   provision: {
     queue: ['SendMessage'],
-    healthTable: ['GetItem'],
+    healthTable: ['GetItem', 'PutItem'],
     destinationsTable: ['GetItem', 'PutItem', 'DeleteItem', 'Scan'],
   },
 } satisfies Record<string, Partial<Record<Resource, string[]>>>;

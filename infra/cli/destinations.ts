@@ -28,7 +28,7 @@ const CHANGES = [
     method: 'enable',
     description: 'lift a manual or automatic disable, and reset the streak',
     done: 'Enabled',
-    consequence: 'Recovery will send what was parked; "alertpost replay" does so now.',
+    consequence: 'What was parked goes out now.',
   },
   {
     name: 'disable',
@@ -42,7 +42,7 @@ const CHANGES = [
     method: 'deleteDestination',
     description: 'delete a destination',
     done: 'Deleted',
-    consequence: 'What is parked for it stays until it expires.',
+    consequence: 'What it held stays parked until it expires or you discard it.',
   },
 ] as const;
 

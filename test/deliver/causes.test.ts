@@ -139,3 +139,16 @@ story(
     expect(minutes).toBeLessThan(27);
   },
 );
+
+story(
+  'enabling a destination sends one that was blamed',
+  {},
+  async ({ admin, receivers, pass, send, accepted }) => {
+    receivers.answer = only('blocked', 403);
+    await send('blocked').then(() => pass(1));
+    await send('good').then(() => pass(20));
+    receivers.answer = () => 200;
+    await admin.enable('ops').then(() => pass(3));
+    expect(accepted()).toEqual(['good', 'blocked']);
+  },
+);

@@ -67,3 +67,14 @@ story(
     expect(accepted()).toEqual(['info', 'warning', 'critical', 'resolve']);
   },
 );
+
+story(
+  "a bare resolve is sent though it ends before its firing's dispatch",
+  {},
+  async ({ world, send, pass, accepted }) => {
+    await send('firing', { event: 'e1' }).then(() => pass(30));
+    sendBare(world.queues, bare('resolve', 'OK', 1e12));
+    await pass(5);
+    expect(accepted()).toEqual(['firing', 'resolve']);
+  },
+);

@@ -57,7 +57,7 @@ for (const [name, act] of [
   ['saving', ({ put }) => put('ops')],
   ['enabling', ({ admin }) => admin.enable('ops')],
 ])
-  for (const mood of [503, { status: 503, retryAfter: 3000 }])
+  for (const mood of [503, { status: 503, retryAfter: 3000 }, { status: 429, retryAfter: 3000 }])
     story(
       `${name} a destination probes it at once, after ${JSON.stringify(mood)}`,
       { retryDelaysSeconds: [600] },

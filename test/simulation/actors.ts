@@ -102,7 +102,7 @@ export async function meddle(world, facts, endsAt) {
     replayAll: (id) => during('replayAll', id, admin.replay(id, { all: true })),
     disable: (id) => chance(0.4) && facts.begin('disabled', id) && admin.disable(id),
     enable: (id) => during('enable', id, admin.enable(id)).then(() => facts.end('disabled', id)),
-    edit: (id) => admin.putDestination(destination(id)),
+    edit: (id) => during('edit', id, admin.putDestination(destination(id))),
     discard: (id) =>
       id !== 'backup' && chance(0.3) && void confirmed('discarded', id, discard(id)).catch(() => {}),
     async remake() {

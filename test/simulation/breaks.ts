@@ -39,12 +39,7 @@ export const BREAKS = [
     'const [head] = liveEntries(ledger.event);',
     'const head = liveEntries(ledger.event).at(-1);',
   ],
-  [
-    'a redriven message is never overtaken',
-    'policy/order.ts',
-    'notification.overtakenAbove ?? Infinity',
-    'Infinity',
-  ],
+  ['a redriven message is never overtaken', 'policy/order.ts', "redriven === 'no' ||", 'true ||'],
   [
     'a message that comes again is sent again',
     'policy/order.ts',

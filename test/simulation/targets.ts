@@ -1,4 +1,4 @@
-import { between, pick } from './clock.js';
+import { between, chance, pick } from './clock.js';
 import { inStack } from './stack.js';
 
 // Each case returns how late its pages were, in seconds from the moment at which the receiver could take them.
@@ -21,6 +21,17 @@ const afterOutage =
     await pass(seconds + jitter());
     moods.clear();
     return secondsUntil(() => accepted().length === 200);
+  };
+
+const afterBlip =
+  (mood, seconds) =>
+  async ({ moods, receivers, send, sendMany, pass, accepted, secondsUntil }) => {
+    receivers.answer = ({ title }) => (title === 'lucky' || moods.has('over') ? 200 : mood);
+    await sendMany(20, 'page').then(() => pass(60));
+    await send('lucky').then(() => pass(seconds + jitter()));
+    moods.set('over');
+    if (chance(0.5)) await send('lucky', { event: 'new' });
+    return secondsUntil(() => accepted().filter((title) => title !== 'lucky').length === 20);
   };
 
 const amongPoison = (count) => async (stack) => {
@@ -74,6 +85,9 @@ export const TARGETS = [
   ['200 waiting, after an outage of 30 minutes', 20, afterOutage(1800)],
   ['200 parked, after an outage of 3 hours', 20, afterOutage(3 * 3600)],
   ['the same, with 3 that always fail', 20 + 3 * 15, afterOutage(3 * 3600, 3)],
+  ['20 waiting, after an outage of 10 minutes with one success in it', 20, afterBlip(503, 600)],
+  ['20 parked, after an outage of 3 hours with one success in it', 20, afterBlip(503, 3 * 3600)],
+  ['20 parked, after 404s with one success among them', 20, afterBlip(404, 400)],
   ['a good page among 1 event that always gets a 500', 5, amongPoison(1)],
   ['a good page among 5 such events', 5, amongPoison(5)],
   ['a good page among 20 such events', 5, amongPoison(20)],

@@ -42,6 +42,6 @@ export function checkRequest(facts, post) {
         post.at > other.endedAt + 4000 &&
         post.at < other.endedAt + other.retryAfter * 1000,
     );
-  if (pause && !facts.had(lane.destination, ['enable', 'delete'], pause.at))
+  if (pause && !facts.had(lane.destination, ['enable', 'edit', 'mended', 'delete'], pause.at))
     facts.broke('pause', `${name} was sent during the ${pause.retryAfter} s that its receiver asked for`);
 }

@@ -50,7 +50,8 @@ function freeSince(facts, { destination, eventId }) {
     // One group is one queue: an event waits for a request that is under way in it.
     ...facts.posts
       .filter(
-        (post) => post.lane.eventId === eventId && (post.to !== destination || typeof post.status !== 'number'),
+        (post) =>
+          post.lane.eventId === eventId && (post.to !== destination || typeof post.status !== 'number'),
       )
       .map(({ endedAt }) => endedAt),
   );
