@@ -1,11 +1,13 @@
 export { type AdminOptions, AlertpostAdmin, type QueueDepth } from './admin/admin.js';
 export type { RedactedDestination } from './admin/destinations.js';
 export type { EventHistory } from './admin/history.js';
+export type { Mute, MuteOptions } from './admin/mutes.js';
 export type { ParkedNotification } from './admin/parked.js';
 export type { AlertError, NotificationDispatcher } from './contract/dispatcher.js';
 export { AlertpostError, type AlertpostErrorCode } from './contract/errors.js';
 export { eventIdFor } from './contract/ids.js';
 export type { NotificationJob } from './contract/job.js';
+export type { Match } from './contract/mute.js';
 export { type OperatorEvent, operatorEventSchema } from './contract/operator-events.js';
 export { type SqsDispatcherOptions, SqsNotificationDispatcher } from './dispatch/sqs-dispatcher.js';
 export type { Health } from './health/operator.js';

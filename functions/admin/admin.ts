@@ -1,9 +1,11 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { SQSClient } from '@aws-sdk/client-sqs';
+import fastq from 'fastq';
 import { CLIENT_CONFIG, SQS_CLIENT_CONFIG } from '../contract/aws-call.js';
 import type { DestinationRecord } from '../contract/destination.js';
 import { ADMIN_RESOURCES, type Resources, readResources } from '../contract/environment.js';
 import type { Parked } from '../contract/event-record.js';
+import type { StoredMute } from '../contract/mute.js';
 import { applyOperator, type Health, readHealth } from '../health/operator.js';
 import { replay } from '../messaging/replay.js';
 import { Sender } from '../messaging/sender.js';
@@ -13,7 +15,7 @@ import { ParkedItems } from '../store/parked.js';
 import { Table } from '../store/table.js';
 import type { TestResult } from '../store/test-results.js';
 import type { Destination } from '../webhook/destination.js';
-import { countWaiting, discard } from './backlog.js';
+import { countWaiting, discard, readWaiting } from './backlog.js';
 import {
   deleteDestination,
   notFound,
@@ -24,9 +26,12 @@ import {
   saveDestination,
 } from './destinations.js';
 import { type EventHistory, readHistory } from './history.js';
+import { addMute, checkMute, listMutes, type Mute, type MuteOptions, removeMute } from './mutes.js';
 import { describeParked, type ParkedNotification } from './parked.js';
 import { countMessages, type RedriveResult, redrive } from './queues.js';
 import { testDestination } from './test-destination.js';
+
+const DESTINATIONS_AT_ONCE = 25;
 
 /** Each resource defaults to its `ALERTPOST_` variable. */
 export interface AdminOptions extends Partial<Pick<Resources, (typeof ADMIN_RESOURCES)[number]>> {
@@ -38,7 +43,7 @@ export interface AdminOptions extends Partial<Pick<Resources, (typeof ADMIN_RESO
 /** Approximate counts. */
 export interface QueueDepth {
   ready: number;
-  /** Being delivered, or waiting in a backlog. Parked ones are not counted. */
+  /** Being delivered, or waiting in a backlog. Muted and parked ones are not counted. */
   inFlight: number;
   deadLetters: number;
 }
@@ -105,7 +110,8 @@ export class AlertpostAdmin {
 
   async health(id: string): Promise<Health> {
     await this.#require(id);
-    return readHealth(this.#health, id);
+    const [health, waiting] = await Promise.all([readHealth(this.#health, id), readWaiting(this.#state, id)]);
+    return { ...health, ...waiting };
   }
 
   /** Parks its notifications from now on. Only `enable` undoes this. */
@@ -146,6 +152,30 @@ export class AlertpostAdmin {
     return { discarded: await discard(this.#state, this.#sender, id, eventId) };
   }
 
+  /**
+   * Holds back the firings that match, within five seconds. One that is still its event's last state goes out
+   * when the mute ends.
+   *
+   * @example
+   * await admin.mute({ match: { labels: { host: 'web-*' } }, until: Date.now() + 7_200_000, reason: 'kernel update' });
+   */
+  async mute(options: MuteOptions): Promise<{ id: string }> {
+    const mute = checkMute(options);
+    if (mute.destinationId !== undefined) await this.#require(mute.destinationId);
+    await addMute(this.#health, mute);
+    await this.#spread(mute);
+    return { id: mute.id };
+  }
+
+  /** Those that are in force, the first to end first. */
+  mutes(): Promise<Mute[]> {
+    return listMutes(this.#health);
+  }
+
+  async unmute(id: string): Promise<void> {
+    await this.#spread(await removeMute(this.#health, id));
+  }
+
   /** Moves readable messages from the dead-letter queue back to the queue. */
   redrive(): Promise<RedriveResult> {
     return redrive(this.#sqs, this.#deadLetterQueueUrl, this.#sender);
@@ -167,6 +197,19 @@ export class AlertpostAdmin {
 
   #apply(id: string, kind: OperatorAction['kind']): Promise<void> {
     return applyOperator(this.#health, this.#sender, id, kind);
+  }
+
+  /** Tells each destination that a mute covers. One that is saved later finds the mute by itself. */
+  async #spread(mute: StoredMute): Promise<void> {
+    const ids =
+      mute.destinationId === undefined
+        ? (await this.#destinations.list()).map(({ definition }) => definition.id)
+        : [mute.destinationId];
+    const telling = fastq.promise(
+      (id: string) => applyOperator(this.#health, this.#sender, id, 'mutesChanged', [mute]),
+      DESTINATIONS_AT_ONCE,
+    );
+    await Promise.all(ids.map((id) => telling.push(id)));
   }
 
   async #require(id: string): Promise<DestinationRecord> {

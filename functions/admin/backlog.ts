@@ -3,10 +3,10 @@ import type { EventRecord } from '../contract/event-record.js';
 import { groupIdOf } from '../contract/ids.js';
 import { sleep } from '../contract/timers.js';
 import { encodeTurn } from '../contract/turn.js';
+import type { Health } from '../health/operator.js';
 import type { Sender } from '../messaging/sender.js';
-import { shownId } from '../policy/event-record.js';
-import { isWaiting } from '../policy/notification.js';
-import { lanePrefix } from '../policy/tickets.js';
+import { settledThrough, shownId } from '../policy/event-record.js';
+import { isMuted, isWaiting } from '../policy/notification.js';
 import { readEvents } from '../store/events.js';
 import { troubles } from '../store/health.js';
 import { LineItems } from '../store/lines.js';
@@ -18,25 +18,25 @@ const PAGE = 1000;
 /** Longer than a crashed worker holds a group. */
 const DISCARD_TIMEOUT_MS = 60_000;
 
-/** How many notifications are waiting in all the backlogs. It reads none that is parked. */
+/** What is waiting for one destination, other than muted firings. It reads none that is parked. */
+export async function readWaiting(
+  state: Table,
+  destinationId: string,
+): Promise<Pick<Health, 'waiting' | 'oldestWaitingSince'>> {
+  const eventKeys = new Set<string>();
+  for await (const { eventKey } of new TicketItems(state, destinationId).waiting()) eventKeys.add(eventKey);
+  const lines = await new LineItems(state, destinationId).getMany([...eventKeys]);
+  const entries = lines.flatMap(
+    (line) => line?.entries.filter((entry) => isWaiting(entry) && !isMuted(entry)) ?? [],
+  );
+  const since = entries.reduce((oldest, entry) => Math.min(oldest, entry.since), Infinity);
+  return entries.length > 0 ? { waiting: entries.length, oldestWaitingSince: new Date(since) } : {};
+}
+
 export async function countWaiting(state: Table, health: Table): Promise<number> {
   let count = 0;
-  for await (const { destinationId, chain } of troubles(health)) {
-    if (!chain.isHolding) continue;
-    const tickets = new TicketItems(state, destinationId);
-    const eventKeys = new Set<string>();
-    // Every line with something waiting has a ticket in one of these lanes.
-    for (const lane of ['fallback', 'deadline'] as const) {
-      let after: string | undefined;
-      do {
-        const page = await tickets.page(lanePrefix(lane), PAGE, after);
-        for (const { eventKey } of page) eventKeys.add(eventKey);
-        after = page[PAGE - 1]?.key;
-      } while (after);
-    }
-    for (const line of await new LineItems(state, destinationId).getMany([...eventKeys]))
-      count += line?.entries.filter(isWaiting).length ?? 0;
-  }
+  for await (const { destinationId, chain } of troubles(health))
+    if (chain.isHolding) count += (await readWaiting(state, destinationId)).waiting ?? 0;
   return count;
 }
 
@@ -74,7 +74,7 @@ export async function discard(
       left = await filterByRecord(
         state,
         left,
-        (record, { through }) => Math.max(record?.discarded ?? 0, record?.delivered ?? 0) < through,
+        (record, { through }) => (record ? settledThrough(record) : 0) < through,
       );
     }
   }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type DestinationRecord, withSecrets } from '../contract/destination.js';
 import { AlertpostError } from '../contract/errors.js';
+import type { Severity } from '../contract/job.js';
 import type { DestinationItems } from '../store/destinations.js';
 import type { Read } from '../store/table.js';
 import { checkDestination } from '../webhook/destination.js';
@@ -17,6 +18,9 @@ export interface RedactedDestination {
   teamId?: string;
   fallbackId?: string;
   fallbackAfterSeconds?: number;
+  fallbackFrom?: Severity;
+  rateLimit?: { count: number; perSeconds: number };
+  digest?: boolean;
   /** Its origin alone. */
   url?: string;
   /** Declared in CDK, and so edited only there. */

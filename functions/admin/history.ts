@@ -25,10 +25,10 @@ export interface EventHistory {
     reason?: ParkReason;
     /**
      * On one that is held, and will go when this has come: its `turn`, the end of an `earlier` one of its event,
-     * the end of the `pace` that the receiver asked for, a working `destination`, its own next `retry`, an
-     * `edit` of the destination, or a replay by an `operator`.
+     * the receiver's `pace`, a working `destination`, its own next `retry`, an
+     * `edit` of the destination, a replay by an `operator`, or the end of a `mute`.
      */
-    waitingFor?: 'turn' | 'earlier' | 'pace' | 'destination' | 'retry' | 'edit' | 'operator';
+    waitingFor?: 'turn' | 'earlier' | 'pace' | 'destination' | 'retry' | 'edit' | 'operator' | 'mute';
     /** The earliest time of its next attempt, where that is known. */
     nextAttemptAt?: Date;
     attempts: number;
@@ -42,6 +42,8 @@ export interface EventHistory {
     discarded?: true;
     /** On a `delivered` one that the receiver took only in plain form. */
     plain?: true;
+    /** On a `delivered` one that shared its message. The others of that digest have the same. */
+    digestId?: string;
   }[];
 }
 
@@ -109,9 +111,8 @@ function describeEvent(record: EventRecord, eventKey: string, backlog: Backlog |
 function describeHeld(entry: Entry, isHead: boolean, backlog: Backlog): Described {
   const { id, state, status, attempts, dispatchedAt, since, parkedAt } = entry;
   const wait = waitOf(entry);
-  const { waitingFor, at = Infinity } = isHead
-    ? nextStep(entry, backlog)
-    : ({ waitingFor: 'earlier' } as const);
+  const { waitingFor, at = Infinity } =
+    isHead || status.kind === 'muted' ? nextStep(entry, backlog) : ({ waitingFor: 'earlier' } as const);
   return {
     notificationId: id,
     state,
@@ -131,11 +132,12 @@ function nextStep(
 ): { waitingFor: Described['waitingFor']; at?: number } {
   const wait = waitOf(head);
   const state = stateOf(standing, Date.now());
+  if (head.status.kind === 'muted') return { waitingFor: 'mute', at: head.status.until };
   if (wait?.awaits === 'edit' || wait?.awaits === 'operator') return { waitingFor: wait.awaits };
   if (state.kind === 'disabled')
     return { waitingFor: 'destination', at: state.isManual ? undefined : probeAt };
   if (state.kind === 'paused') return { waitingFor: 'pace', at: state.until };
-  if (!wait || wait.awaits === 'pace') return { waitingFor: state.kind === 'paced' ? 'pace' : 'turn' };
+  if (!wait || wait.awaits === 'pace') return { waitingFor: standing.pace ? 'pace' : 'turn' };
   const at = Math.min(retryDueAt(wait, standing), standing.outage ? probeAt : Infinity);
   return { waitingFor: wait.awaits, at: Math.max(at, wait.askedUntil ?? 0) };
 }

@@ -82,7 +82,7 @@ export async function redrive(
 function toOutgoing({ Body: body = '' }: Message): OutgoingMessage | 'obsolete' | undefined {
   try {
     const message = decodeMessage(body);
-    // A turn or a request to wake carries no job, and the scheduler has since made another.
+    // Such a message carries no job, and the scheduler has since made another.
     if (message.kind !== 'job') return 'obsolete';
     const { job, envelope } = message;
     return {

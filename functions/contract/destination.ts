@@ -1,8 +1,16 @@
 import * as z from 'zod';
+import { caseless, SEVERITIES, type Severity } from './job.js';
 
 const destinationIdSchema = z
   .string()
   .regex(/^\w[\w.:@-]{0,127}$/, 'expected 1 to 128 letters, digits or _ . : @ -, not starting with a mark');
+
+const rateSchema = z.strictObject({
+  count: z.int().min(1).max(100_000),
+  perSeconds: z.number().min(0.1).max(86_400),
+});
+
+export type Rate = z.output<typeof rateSchema>;
 
 /** The fields that every service shares, none of them secret. */
 export const commonFields = {
@@ -13,6 +21,10 @@ export const commonFields = {
   /** Also gets a firing that is parked or late, and the rest of its event through the resolve. */
   fallbackId: destinationIdSchema.optional(),
   fallbackAfterSeconds: z.int().min(0).max(86_400).optional(),
+  /** The lowest severity of a firing that goes to the fallback. By default, any. */
+  fallbackFrom: (caseless(z.enum(SEVERITIES)) as z.ZodType<Severity, Severity>).optional(),
+  /** The most requests that it takes in a period. By default a vendor's documented rate, on that vendor's hosts. */
+  rateLimit: rateSchema.optional(),
 };
 
 /** Where in Secrets Manager the value of a destination's field is. `key` names a header or query parameter. */

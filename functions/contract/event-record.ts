@@ -47,10 +47,11 @@ const note = z.object({
   discarded: z.literal(true).optional(),
   /** The receiver refused its usual form, and took the plain one. */
   plain: z.literal(true).optional(),
+  digestId: z.string().optional(),
 });
 
 /** What is known of one event at one destination. Only the worker that holds its group writes it.
- * A worker of format 1 drops the fields that it lacks, so no promise may rest on the last four. */
+ * A worker of format 1 drops the fields that it lacks, so no promise may rest on those after `fallback`. */
 export const eventRecordSchema = z.object({
   eventId: z.string(),
   destinationId: z.string(),
@@ -75,8 +76,10 @@ export const eventRecordSchema = z.object({
   heard: z.number().optional(),
   /** The attempts at a notification that began and have no outcome on record. */
   started: z.object({ id: z.string(), count: z.number() }).optional(),
-  /** The position up to which an operator has discarded. */
+  /** The position up to which an operator or a mute has dropped everything. */
   discarded: z.number().optional(),
+  /** Whether anyone may have heard of a firing and not of its resolve, where the rows cannot tell. */
+  mayBeOpen: z.boolean().optional(),
   notes: z.record(z.string(), note).optional(),
 });
 

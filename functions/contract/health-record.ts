@@ -56,6 +56,14 @@ export const standingSchema = z.object({
     .optional(),
   /** The pause after a 429. Format 1 kept its circuit here too, with `throttled` false. */
   coolDown: z.object({ until: z.number(), round: z.number(), throttled: z.boolean() }).optional(),
+  /** The first free slot, the time between slots by the destination's limit, and the rank that took the last. */
+  pace: z
+    .object({ freeAt: z.number(), limitMs: z.number(), rank: z.number(), revision: z.string().optional() })
+    .optional(),
+  /** The time between slots that 429s have taught, as it was at the end of the last pause. */
+  learned: z.object({ ms: z.number(), since: z.number(), isCautious: z.boolean() }).optional(),
+  /** No mute of this destination lasts longer. */
+  mutedUntil: z.number().optional(),
   slowUntil: z.number().optional(),
   manuallyDisabledAt: z.number().optional(),
   autoDisabled: z.object({ reason: z.enum(DISABLE_REASONS), at: z.number() }).optional(),

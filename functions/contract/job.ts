@@ -56,7 +56,7 @@ function parseTime(text: string): number {
 }
 
 const timeError = 'expected epoch milliseconds, a Date, or ISO 8601 with an offset (2026-12-25T09:30:00Z)';
-const time = z.preprocess(
+export const timeSchema = z.preprocess(
   (value) => {
     if (typeof value === 'string') return parseTime(value);
     // Not instanceof: under Jest a Date can come from another realm.
@@ -103,8 +103,8 @@ export const jobSchema = z.object({
       title: z.string(),
       body: optional(z.string()),
       state,
-      startTime: time,
-      endTime: time,
+      startTime: timeSchema,
+      endTime: timeSchema,
       link: optional(z.string()),
       hdxLink: optional(z.string()),
       severity: optional(caseless(z.enum(SEVERITIES))),

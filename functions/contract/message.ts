@@ -5,7 +5,7 @@ import { type Job, jobSchema } from './job.js';
 import type { OutgoingMessage } from './outgoing.js';
 import { parse } from './parse.js';
 import { asciiJson } from './text.js';
-import { controlSchema, type Turn } from './turn.js';
+import { controlSchema, type DigestOrder, type Turn } from './turn.js';
 
 /** What alertpost adds to a job on the queue. */
 export const envelopeSchema = z.object({
@@ -40,6 +40,7 @@ export function encodeMessage(job: Job, delivery: Envelope, deduplicationId: str
 export type Message =
   | { kind: 'job'; job: Job; envelope: Envelope | undefined }
   | { kind: 'turn'; turn: Turn }
+  | { kind: 'digest'; order: DigestOrder }
   | { kind: 'wake'; destinationId: string };
 
 export function decodeMessage(body: string): Message {

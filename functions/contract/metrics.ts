@@ -11,6 +11,8 @@ export const METRIC_UNITS = {
   Parked: 'Count',
   Superseded: 'Count',
   Duplicates: 'Count',
+  Waiting: 'Count',
+  BacklogAge: 'Seconds',
   Overdue: 'Seconds',
   InternalErrors: 'Count',
   AttemptDuration: 'Milliseconds',

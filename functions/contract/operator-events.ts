@@ -63,6 +63,11 @@ export const operatorEventSchema = z.discriminatedUnion('topic', [
     topic: z.literal('alert.destination.recovered'),
     data: z.object({ destination, since: z.iso.datetime(), down_for_seconds: z.number() }),
   }),
+  z.object({
+    ...event,
+    topic: z.literal('alert.destination.backlog'),
+    data: z.object({ destination, since: z.iso.datetime(), waiting_for_seconds: z.number() }),
+  }),
   z.object({ ...event, topic: z.literal('alert.attempt.exhausted_retries'), data: parked }),
   z.object({ ...event, topic: z.literal('alert.attempt.rejected'), data: parked }),
 ]);

@@ -22,10 +22,23 @@ const turnSchema = z.object({
 /** Asks the worker that holds an event's group to look at what is held for it. */
 export type Turn = z.output<typeof turnSchema>;
 
+const digestOrderSchema = z.object({
+  /** Also its `Idempotency-Key`. */
+  id: z.string(),
+  destinationId: z.string(),
+  /** That of its most urgent candidate. */
+  rank: z.number(),
+  candidates: z.array(z.object({ eventKey: z.string(), groupId: z.string(), ticket: z.string() })),
+});
+
+/** Asks a worker to send one message for as many of these events as fit. */
+export type DigestOrder = z.output<typeof digestOrderSchema>;
+
 /** The messages on the FIFO queue that carry no job. */
 export const controlSchema = z.discriminatedUnion('kind', [
   z.object({ v: z.literal(1), kind: z.literal('turn'), turn: turnSchema }),
   z.object({ v: z.literal(1), kind: z.literal('wake'), destinationId: z.string() }),
+  z.object({ v: z.literal(1), kind: z.literal('digest'), order: digestOrderSchema }),
 ]);
 
 function encode(message: z.input<typeof controlSchema>, groupId: string): OutgoingMessage {
@@ -34,6 +47,11 @@ function encode(message: z.input<typeof controlSchema>, groupId: string): Outgoi
 
 export function encodeTurn(turn: Turn, groupId: string): OutgoingMessage {
   return encode({ v: 1, kind: 'turn', turn }, groupId);
+}
+
+export function encodeDigestOrder(order: Omit<DigestOrder, 'id'>): OutgoingMessage {
+  const id = digest(randomUUID());
+  return encode({ v: 1, kind: 'digest', order: { id, ...order } }, `digest-${id}`);
 }
 
 /** Has `deliver` wake a destination's scheduler, for callers that do not know the timer queue. */

@@ -1,15 +1,22 @@
-import { digest } from '../contract/ids.js';
-import { causeOf, misaddressed } from '../policy/cause.js';
+import type { FailedOutcome } from '../contract/failure.js';
+import { misaddressed } from '../policy/cause.js';
 import { decide, type Permit, permitAfter } from '../policy/decide.js';
-import { isCircuitOpen, SLOW_ATTEMPT_MS } from '../policy/destination.js';
+import { SLOW_ATTEMPT_MS } from '../policy/destination.js';
 import { startsOf, withStart } from '../policy/event-record.js';
 import { liveEntries } from '../policy/line.js';
-import { type Entry, transition, waitOf } from '../policy/notification.js';
-import { reportInternalError } from '../telemetry/telemetry.js';
+import { mutable, muteOf } from '../policy/mute.js';
+import { type Entry, isMuted } from '../policy/notification.js';
+import { OWN_WORKER } from '../store/held-event.js';
+import type { Payload } from '../store/lines.js';
+import type { Target } from '../webhook/attempt.js';
+import { hasDigests } from '../webhook/destination.js';
 import { type Attempted, makeAttempt } from './attempt.js';
 import type { StoredDestination } from './destinations.js';
 import { copyToFallback, copyWhileSending } from './fallback.js';
 import type { Ledger } from './ledger.js';
+import { activeMutes, applyMutes } from './mutes.js';
+import { recordOutcome } from './outcome.js';
+import { waitForSlot } from './slot.js';
 
 /** What the message that is being answered allows. */
 export interface Occasion {
@@ -21,7 +28,11 @@ export interface Occasion {
 /** Takes the head of a line through decide, send and record, and then each that follows, until one must wait. */
 export async function advance(ledger: Ledger, { permit: first, isBack }: Occasion): Promise<void> {
   const { settings } = ledger.invocation.worker;
+  // The last worker may have sent a firing and left no record of it.
+  if (isBack && !ledger.record.mayBeOpen && !mutable(ledger.event).every(isMuted))
+    ledger.record = { ...ledger.record, mayBeOpen: true };
   for (let permit = first; ; permit = permitAfter(permit)) {
+    await applyMutes(ledger);
     // What has left the line must be gone for good before the next one goes, or a crash could bring it back.
     if (ledger.hasUnwrittenEndings) await settle(ledger);
     const [head] = liveEntries(ledger.event);
@@ -37,12 +48,17 @@ export async function advance(ledger: Ledger, { permit: first, isBack }: Occasio
       now: Date.now(),
     });
     if (step.kind === 'wait') break;
-    if (step.kind !== 'send') ledger.apply(head, step);
-    else {
-      const attempted = await send(ledger, head, stored, isBack);
-      if (attempted === 'no time') break;
-      await record(ledger, head, attempted, permit);
+    const payload = step.kind === 'send' && (await ledger.held.payloadOf(head));
+    if (!payload) {
+      ledger.apply(head, step.kind === 'send' ? { kind: 'expired' } : step);
+      continue;
     }
+    const attempted = await send(ledger, head, payload, stored, { permit, isBack });
+    if (!attempted) break;
+    await recordOutcome(ledger, head, attempted);
+    const areOthersWaiting = permit === 'turn' || ledger.invocation.isCrowded(ledger.destinationId);
+    if (attempted.at - attempted.startedAt >= SLOW_ATTEMPT_MS && areOthersWaiting)
+      await ledger.health.dawdled();
   }
   await settle(ledger);
   await ledger.tidy();
@@ -64,74 +80,40 @@ async function destinationFor(
   return misaddressed(head, stored.value?.definition) ? invocation.destination(destinationId, true) : stored;
 }
 
+/** It gives nothing if the pace, a new mute or the function's time allows no attempt now. */
 async function send(
   ledger: Ledger,
   head: Entry,
+  payload: Payload,
   stored: StoredDestination,
-  isBack: boolean,
-): Promise<Attempted | 'no time' | 'expired'> {
-  const payload = await ledger.held.payloadOf(head);
-  if (!payload) return 'expired';
+  { permit, isBack }: Occasion,
+): Promise<Attempted | undefined> {
+  const { invocation, destinationId, held } = ledger;
+  const mayRequest = async (target: Target | FailedOutcome, isFirst: boolean): Promise<boolean> => {
+    const claim = !isFirst ? 'follows' : permit === 'turn' || permit === 'probe' ? 'chosen' : 'unasked';
+    const hasSlot = await waitForSlot(ledger.health, target, {
+      claim,
+      rank: head.rank,
+      revision: stored.revision,
+    });
+    if (
+      !hasSlot ||
+      !invocation.hasTimeForAttempt() ||
+      muteOf(await activeMutes(invocation, destinationId), payload.job)
+    )
+      return false;
+    if (stored.value && hasDigests(stored.value.definition)) await held.claim(OWN_WORKER);
+    if (isFirst && (isBack || ledger.record.started)) {
+      // If writes are refused, this fails before the page is repeated. It also counts the workers that die of it.
+      ledger.record = withStart(ledger.record, head.id);
+      await ledger.saveRecord();
+    }
+    return true;
+  };
   // One that is about to have its attempt is not late yet, but an open fallback gets it first.
   await copyToFallback(ledger, 0);
-  const beforeRequest = async (): Promise<void> => {
-    if (!isBack && !ledger.record.started) return;
-    // If writes are refused, this fails before the page is repeated. It also counts the workers that die of it.
-    ledger.record = withStart(ledger.record, head.id);
-    await ledger.saveRecord();
-  };
-  const attempting = makeAttempt(
-    ledger.invocation,
-    { id: head.id, ...payload },
-    stored,
-    head.attempts + 1,
-    beforeRequest,
+  return copyWhileSending(
+    ledger,
+    makeAttempt(invocation, { id: head.id, ...payload }, stored, head.attempts + 1, mayRequest),
   );
-  return (await copyWhileSending(ledger, attempting)) ?? 'no time';
-}
-
-async function record(
-  ledger: Ledger,
-  head: Entry,
-  attempted: Attempted | 'expired',
-  permit: Permit,
-): Promise<void> {
-  if (attempted === 'expired') return ledger.apply(head, { kind: 'expired' });
-  const { invocation, destinationId, eventKey, health } = ledger;
-  const { outcome, startedAt, at, revision, isPlain } = attempted;
-  const { settings, telemetry } = invocation.worker;
-  if (outcome.kind === 'delivered') {
-    ledger.apply(head, { kind: 'delivered', isPlain }, at);
-    // First of all: whatever fails afterwards, the page is not sent again.
-    await ledger.saveRecord();
-    const wasBlamed = waitOf(head)?.awaits === 'retry';
-    if (await health.succeeded({ destinationId, id: head.id, startedAt, at, wasBlamed }))
-      ledger.wakeFor.add('recovered');
-  } else {
-    const standing = await health.standing();
-    const failed = {
-      kind: 'failed',
-      outcome,
-      revision,
-      workedAt: standing.workedAt ?? 0,
-      isCircuitOpen: isCircuitOpen(standing),
-      random: Math.random(),
-    } as const;
-    const number = head.attempts + 1;
-    ledger.apply(head, failed, at, {
-      // The same id if a crash makes this attempt happen again, so that the streak counts it once.
-      id: digest(eventKey, head.position, number).slice(0, 12),
-      destinationId,
-      eventKey,
-      notificationId: head.id,
-      number,
-      startedAt,
-      at,
-      outcome,
-      isOwnFault: waitOf(transition(head, failed, settings, at))?.awaits === 'retry',
-    });
-    if (causeOf(outcome.failure) === 'secret') reportInternalError(telemetry, outcome.failure.message);
-  }
-  const areOthersWaiting = permit === 'turn' || invocation.isCrowded(destinationId);
-  if (at - startedAt >= SLOW_ATTEMPT_MS && areOthersWaiting) await health.dawdled();
 }

@@ -23,20 +23,22 @@ export interface Attempted {
 
 /**
  * Makes an attempt. A refusal is believed only if the destination and its secrets were up to date, and the
- * plain form is refused too. It returns nothing if the function's time does not allow all that.
+ * plain form is refused too. It returns nothing if the function's time, or `mayRequest`, does not allow all that.
  */
 export async function makeAttempt(
   invocation: Invocation,
   notification: Pick<Notification, 'id' | 'job' | 'envelope'>,
   stored: StoredDestination,
   number: number,
-  beforeRequest?: () => Promise<void>,
+  mayRequest?: (target: Target | FailedOutcome, isFirst: boolean) => Promise<boolean>,
 ): Promise<Attempted | undefined> {
   const { worker } = invocation;
   const { id: notificationId, job, envelope } = notification;
   const destinationId = job.channel.webhookId;
+  let isFirst = true;
   const send = async (target: Target | FailedOutcome, isPlain = false): Promise<Attempted | undefined> => {
-    if (!invocation.hasTimeForAttempt()) return undefined;
+    if (!invocation.hasTimeForAttempt() || (await mayRequest?.(target, isFirst)) === false) return undefined;
+    isFirst = false;
     const startedAt = Date.now();
     const outcome = await inDeliverySpan(envelope.trace, { notificationId, destinationId }, async () =>
       'kind' in target ? target : attempt(worker.transport, target, job, notificationId, isPlain),
@@ -47,7 +49,6 @@ export async function makeAttempt(
   };
 
   const used = await worker.destinations.resolve(stored.value as DestinationRecord);
-  if (invocation.hasTimeForAttempt()) await beforeRequest?.();
   const first = await send(used);
   if (first?.outcome.kind !== 'rejected') return first;
 

@@ -4,6 +4,7 @@ import { sleep } from '../contract/timers.js';
 import { DestinationHealth } from '../health/destination-health.js';
 import { wake } from '../health/wake.js';
 import { isUnwell, type Success } from '../policy/destination.js';
+import type { SlotRequest } from '../policy/pace.js';
 import type { FailedAttempt } from '../policy/streak.js';
 import { batchGet } from '../store/batch-get.js';
 import { type HealthItems, standingKey } from '../store/health.js';
@@ -40,8 +41,18 @@ export class BatchHealth {
     this.#isFresh = true;
   }
 
+  latestStanding(): Promise<Standing> {
+    this.#health.forgetStanding();
+    return this.standing();
+  }
+
+  claimSlot(request: SlotRequest): Promise<number | undefined> {
+    return this.#health.claimSlot(request);
+  }
+
   async failed(attempt: FailedAttempt): Promise<void> {
-    await this.#gather();
+    // Other workers are about to send into a pause that they do not know of.
+    if (attempt.outcome.kind !== 'throttled') await this.#gather();
     await this.#health.failed(attempt);
     // A success of this batch that came while the failure was gathering found nothing to end.
     const success = this.#unconfirmed;

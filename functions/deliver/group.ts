@@ -1,12 +1,13 @@
 import type { SQSRecord } from 'aws-lambda';
 import { alertKeyOf } from '../contract/ids.js';
-import type { Notification } from '../contract/message.js';
 import { RETENTION_SECONDS } from '../contract/resources.js';
 import type { Reason } from '../health/wake.js';
 import { emptyRecord } from '../policy/event-record.js';
 import { AlertFeedback } from '../store/feedback.js';
+import { Busy } from '../store/table.js';
 import { reportInternalError } from '../telemetry/telemetry.js';
 import { takeNotification } from './arrival.js';
+import { sendDigest } from './digest.js';
 import type { Invocation } from './invocation.js';
 import { Ledger } from './ledger.js';
 import type { Address, Received } from './received.js';
@@ -47,6 +48,7 @@ export async function deliverGroup(
       if (message.kind === 'unreadable') await deadLetter(worker, message.record, message.problem);
       else if (message.kind === 'wake')
         result.wakes.push({ destinationId: message.destinationId, reason: 'changed' });
+      else if (message.kind === 'digest') await sendDigest(invocation, message.order);
       else if (message.kind === 'turn')
         await takeTurn(ledgerOf(message.turn), message.turn, message.receiveCount > 1);
       else {
@@ -62,18 +64,21 @@ export async function deliverGroup(
       result.finished++;
     }
   } catch (error) {
-    reportInternalError(worker.telemetry, error);
-    const stuck = messages[result.finished];
-    // Where DynamoDB is the fault this fails too, and the drain then reports that itself.
-    if (stuck?.kind === 'job' && stuck.receiveCount > 1)
-      await tellOfOurFault(worker, stuck.notification).catch(() => undefined);
+    if (!(error instanceof Busy)) await reportOurFault(worker, error, messages[result.finished]);
   }
   for (const { destinationId, wakeFor } of ledgers.values())
     for (const reason of wakeFor) result.wakes.push({ destinationId, reason });
   return result;
 }
 
-async function tellOfOurFault({ state }: Worker, { id, job }: Notification): Promise<void> {
+async function reportOurFault(
+  { state, telemetry }: Worker,
+  error: unknown,
+  stuck: Received | undefined,
+): Promise<void> {
+  reportInternalError(telemetry, error);
+  if (stuck?.kind !== 'job' || stuck.receiveCount === 1) return;
+  const { id, job } = stuck.notification;
   if (job.alertId === undefined) return;
   const report = {
     notificationId: id,
@@ -81,10 +86,10 @@ async function tellOfOurFault({ state }: Worker, { id, job }: Notification): Pro
     at: Date.now(),
     failure: OUR_FAULT,
   };
-  await new AlertFeedback(state, alertKeyOf(job.alertId)).mention(
-    report,
-    report.at + RETENTION_SECONDS * 1000,
-  );
+  // Where DynamoDB is the fault this fails too, and the drain then reports that itself.
+  await new AlertFeedback(state, alertKeyOf(job.alertId))
+    .mention(report, report.at + RETENTION_SECONDS * 1000)
+    .catch(() => undefined);
 }
 
 async function deadLetter(

@@ -42,7 +42,10 @@ export async function openInvocation(
   const { settings, destinations } = worker;
   const startedAt = Date.now();
   const addresses = messages.flatMap((message) => addressOf(message) ?? []);
-  const ids = addresses.map(({ destinationId }) => destinationId);
+  const ids = [
+    ...addresses,
+    ...messages.flatMap((message) => (message.kind === 'digest' ? message.order : [])),
+  ].map(({ destinationId }) => destinationId);
   const uncached = new Set(ids.filter((id) => !destinations.isCached(id)));
   const fetched = await batchGet(
     { table: worker.state, keys: addresses.map(({ eventKey }) => eventItemKey(eventKey)) },

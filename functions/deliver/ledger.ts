@@ -1,10 +1,10 @@
 import type { EventRecord } from '../contract/event-record.js';
 import type { Notification } from '../contract/message.js';
 import type { Reason } from '../health/wake.js';
-import { withTrouble } from '../policy/event-record.js';
+import { settledThrough, withTrouble } from '../policy/event-record.js';
 import { fallbackDeadline } from '../policy/fallback.js';
 import { apply, type EventState, incarnationOf, liveEntries } from '../policy/line.js';
-import { type Entry, type Happening, waitOf } from '../policy/notification.js';
+import { type Entry, failureOf, type Happening } from '../policy/notification.js';
 import type { FailedAttempt } from '../policy/streak.js';
 import { ticketsOf } from '../policy/tickets.js';
 import { EventItem } from '../store/events.js';
@@ -75,7 +75,8 @@ export class Ledger {
   apply(before: Entry, happening: Happening, at: number = Date.now(), attempt?: FailedAttempt): void {
     this.event = apply(this.event, before, happening, this.invocation.worker.settings, at);
     const after = this.event.line.find(({ position }) => position === before.position);
-    if (after && waitOf(after)) this.#setbacks.push({ before, after, at, attempt });
+    if (after && happening.kind !== 'leftOutOfDigests' && failureOf(after))
+      this.#setbacks.push({ before, after, at, attempt });
   }
 
   /** Keeps the job of one that has just joined the line, to be stored if it has to wait. */
@@ -117,12 +118,13 @@ export class Ledger {
 
   /** Clears what a delivery has made obsolete. It comes after `commit`, and is safe to repeat. */
   async tidy(): Promise<void> {
-    const { trouble, delivered, mark } = this.record;
-    if (!trouble || delivered === 0) return;
-    const isLatest = delivered === mark;
+    const { trouble, mark } = this.record;
+    const settled = settledThrough(this.record);
+    if (!trouble || settled === 0) return;
+    const isLatest = settled === mark;
     if (isLatest)
       await allEnded(trouble.map((alertKey) => this.invocation.feedback(alertKey).close(this.eventKey)));
-    const isSwept = await this.held.parked.sweep(this.eventKey, delivered, Date.now() + SWEEP_MS);
+    const isSwept = await this.held.parked.sweep(this.eventKey, settled, Date.now() + SWEEP_MS);
     if (!isLatest || !isSwept) return;
     this.record = { ...this.record, trouble: undefined };
     await this.saveRecord();

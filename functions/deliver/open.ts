@@ -1,7 +1,9 @@
-import { lastHeard } from '../policy/event-record.js';
+import { lastHeard, settledThrough } from '../policy/event-record.js';
 import { catchUp, incarnationOf, insert, isOrphaned, liveEntries } from '../policy/line.js';
 import { adopted } from '../policy/notification.js';
 import { rankOf } from '../policy/rank.js';
+import { OWN_WORKER } from '../store/held-event.js';
+import { takeDigestOutcome } from './digest-outcome.js';
 import type { Ledger } from './ledger.js';
 
 /** Reads an event's line, and ends in it what has ended since it was written. */
@@ -15,17 +17,19 @@ export async function openLine(ledger: Ledger): Promise<void> {
     ledger.invocation.worker.settings,
     Date.now(),
   );
+  if (line.claimedBy !== undefined && line.claimedBy !== OWN_WORKER)
+    await takeDigestOutcome(ledger, line.claimedBy);
   await parkIfOrphaned(ledger, line.incarnation);
 }
 
 /** Gives a line to the notification that format 1 parked last, if that is still its event's latest. */
 export async function adoptParked(ledger: Ledger): Promise<void> {
   const { record, event, eventKey } = ledger;
-  const { trouble, waiting, mark, delivered, discarded = 0 } = record;
+  const { trouble, waiting, mark } = record;
   if (
     !trouble ||
     waiting ||
-    mark <= Math.max(delivered, discarded) ||
+    mark <= settledThrough(record) ||
     event.line.some(({ position }) => position === mark)
   )
     return;

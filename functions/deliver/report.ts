@@ -1,8 +1,10 @@
 import type { Outcome } from '../contract/failure.js';
 import type { Notification } from '../contract/message.js';
+import type { DigestOrder } from '../contract/turn.js';
 import { rowOf, shownId } from '../policy/event-record.js';
 import type { Entry } from '../policy/notification.js';
 import type { Telemetry } from '../telemetry/telemetry.js';
+import type { Member } from './digest-members.js';
 import type { Ledger } from './ledger.js';
 import type { Setback } from './setback.js';
 
@@ -26,16 +28,45 @@ export function reportAttempt(
   const fields = { ...identify(notification), attempt, outcome: outcome.kind, durationMs };
   telemetry.metric('AttemptDuration', durationMs);
   if (outcome.kind === 'delivered') {
-    telemetry.logger.info('attempt', { ...fields, status: outcome.status });
-    telemetry.metric('Delivered', 1);
-    telemetry.metric(
-      'DeliveryLatency',
-      Math.max(0, Date.now() - Math.floor(notification.envelope.stamp / 1000)),
+    reportDelivery(
+      telemetry,
+      { ...fields, status: outcome.status },
+      Math.floor(notification.envelope.stamp / 1000),
     );
   } else {
     telemetry.logger.warn('attempt', { ...fields, failure: outcome.failure });
     telemetry.metric('FailedAttempts', 1);
   }
+}
+
+/** Each member has a line of its own, so that a search for its alert finds it. */
+export function reportDigest(
+  telemetry: Telemetry,
+  { id: digestId }: DigestOrder,
+  members: readonly Member[],
+  outcome: Outcome,
+  durationMs: number,
+): void {
+  telemetry.metric('AttemptDuration', durationMs);
+  if (outcome.kind !== 'delivered') telemetry.metric('FailedAttempts', 1);
+  for (const { entry, job } of members) {
+    const fields = {
+      ...identify({ id: entry.id, job }),
+      attempt: entry.attempts + 1,
+      outcome: outcome.kind,
+      durationMs,
+      digestId,
+    };
+    if (outcome.kind === 'delivered')
+      reportDelivery(telemetry, { ...fields, status: outcome.status }, entry.dispatchedAt);
+    else telemetry.logger.warn('attempt', { ...fields, failure: outcome.failure });
+  }
+}
+
+function reportDelivery(telemetry: Telemetry, fields: Record<string, unknown>, dispatchedAt: number): void {
+  telemetry.logger.info('attempt', fields);
+  telemetry.metric('Delivered', 1);
+  telemetry.metric('DeliveryLatency', Math.max(0, Date.now() - dispatchedAt));
 }
 
 /** For one that never joined its line. */

@@ -1,12 +1,12 @@
 import type { Parked } from '../contract/event-record.js';
 import type { Failure } from '../contract/failure.js';
-import { type Entry, waitOf } from '../policy/notification.js';
+import { type Entry, failureOf } from '../policy/notification.js';
 import type { FailedAttempt } from '../policy/streak.js';
 import { expiryOf } from '../policy/tickets.js';
 import { allEnded } from '../store/table.js';
 import type { Ledger } from './ledger.js';
 
-/** A failed attempt, a parking, or both. */
+/** A failed attempt, a parking, or a long wait. */
 export interface Setback {
   before: Entry;
   after: Entry;
@@ -17,7 +17,7 @@ export interface Setback {
 /** Tells the alert and the destination, and stores a parked notification where operators look for it. */
 export async function recordSetback(ledger: Ledger, setback: Setback): Promise<void> {
   const { after, at, attempt } = setback;
-  const failure = waitOf(after)?.failure;
+  const failure = failureOf(after);
   await allEnded([
     failure && tellAlert(ledger, after, failure, at),
     attempt && ledger.health.failed(attempt),

@@ -5,6 +5,7 @@ import { Sender } from '../messaging/sender.js';
 import type { Publish } from '../messaging/topic.js';
 import { DestinationItems } from '../store/destinations.js';
 import { HealthTable } from '../store/health.js';
+import { mutesItem } from '../store/mutes.js';
 import { type ReadSecret, Secrets } from '../store/secrets.js';
 import { Table } from '../store/table.js';
 import type { Telemetry } from '../telemetry/telemetry.js';
@@ -27,6 +28,7 @@ export interface Worker extends DeliverConfig {
   state: Table;
   health: HealthTable;
   destinations: Destinations;
+  mutes: ReturnType<typeof mutesItem>;
   queue: Sender;
   deadLetters: Sender;
   timers: Sender;
@@ -41,6 +43,7 @@ export function createWorker(config: DeliverConfig): Worker {
     state: new Table(dynamodb, config.stateTable),
     health: new HealthTable(new Table(dynamodb, config.healthTable)),
     destinations: new Destinations(destinationItems, new Secrets(config.readSecret)),
+    mutes: mutesItem(new Table(dynamodb, config.healthTable)),
     queue: new Sender(sqs, config.queueUrl),
     deadLetters: new Sender(sqs, config.deadLetterQueueUrl),
     timers: new Sender(sqs, config.timerQueueUrl),

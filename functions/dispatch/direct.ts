@@ -8,13 +8,21 @@ import { within } from '../contract/timers.js';
 import { misaddressed } from '../policy/cause.js';
 import { activeTrace, inDeliverySpan } from '../telemetry/spans.js';
 import { attempt } from '../webhook/attempt.js';
-import { type Destination, type ParsedDestination, parseDestination } from '../webhook/destination.js';
+import {
+  type Destination,
+  type ParsedDestination,
+  parseDestination,
+  rateOf,
+} from '../webhook/destination.js';
 import { createTransport, type Transport } from '../webhook/transport.js';
+import { Gate } from './gate.js';
 
 /** The waits between three quick attempts. */
 const RETRY_DELAYS_MS = [250, 1000];
 /** A longer `Retry-After` ends the attempts. */
 const MAX_WAIT_MS = 10_000;
+/** In the background, a notification is tried again after each 429 for this long. */
+const THROTTLED_FOR_MS = 3_600_000;
 
 export interface DirectOptions
   extends Pick<DeliverySettings, 'allowedHosts' | 'proxyUrl' | 'attemptTimeoutSeconds'> {
@@ -26,11 +34,14 @@ type Schedule = (run: () => Promise<Outcome>) => Promise<Outcome | undefined>;
 
 /** Delivers from this process, with a FIFO chain for each `eventId`. */
 export class DirectDelivery {
-  readonly #destinations = new Map<string, ParsedDestination>();
+  readonly #destinations = new Map<string, { destination: ParsedDestination; gate: Gate }>();
+  readonly #isInBackground: boolean;
   readonly #transport: Transport;
   readonly #chains = new Map<string, Promise<unknown>>();
 
-  constructor({ destinations, ...settings }: DirectOptions) {
+  /** `share` is how many attempts one destination may have under way, where nobody is waiting for their end. */
+  constructor({ destinations, ...settings }: DirectOptions, share: number = Infinity) {
+    this.#isInBackground = share < Infinity;
     this.#transport = createTransport(parseSettings(settings));
     if (!Array.isArray(destinations))
       throw new AlertpostError('invalid_settings', 'Invalid settings: destinations: expected an array');
@@ -40,7 +51,7 @@ export class DirectDelivery {
       };
       if (this.#destinations.has(destination.id)) refuse('id: is used twice');
       if (destination.fallbackId !== undefined) refuse('fallbackId: needs the deployed stack');
-      this.#destinations.set(destination.id, destination);
+      this.#destinations.set(destination.id, { destination, gate: new Gate(rateOf(destination), share) });
     }
   }
 
@@ -52,30 +63,45 @@ export class DirectDelivery {
     signal?: AbortSignal,
   ): Promise<void> {
     const trace = activeTrace();
+    const givesUpAt = Date.now() + THROTTLED_FOR_MS;
     const run = async (): Promise<Outcome | undefined> => {
       const destinationId = job.channel.webhookId;
-      const destination = this.#destinations.get(destinationId);
+      const { destination, gate } = this.#destinations.get(destinationId) ?? {};
       const failure = misaddressed(job, destination);
-      if (failure || !destination) return failure && { kind: 'rejected', failure };
+      if (failure || !destination || !gate) return failure && { kind: 'rejected', failure };
       const notificationId = notificationIdOf(job);
-      for (let tries = 0; ; tries++) {
-        const outcome = await schedule(() =>
-          inDeliverySpan(trace, { notificationId, destinationId }, () =>
-            attempt(this.#transport, { destination }, job, notificationId),
-          ),
+      const isUrgent = job.message.state === 'ALERT' && job.message.severity === 'critical';
+      const send = async (): Promise<Outcome> => {
+        const startedAt = Date.now();
+        const outcome = await inDeliverySpan(trace, { notificationId, destinationId }, () =>
+          attempt(this.#transport, { destination }, job, notificationId),
         );
+        if (outcome.kind === 'throttled' && this.#isInBackground) gate.pause(outcome, startedAt);
+        return outcome;
+      };
+      for (let tries = 0; !signal?.aborted; ) {
+        const outcome = await gate.run(isUrgent, () => schedule(send));
         if (!outcome || outcome.kind === 'delivered' || outcome.kind === 'rejected') return outcome;
-        const delayMs = Math.max(RETRY_DELAYS_MS[tries] ?? Infinity, (outcome.retryAfterSeconds ?? 0) * 1000);
+        if (outcome.kind === 'throttled' && this.#isInBackground && Date.now() < givesUpAt) continue;
+        const delayMs = Math.max(
+          RETRY_DELAYS_MS[tries++] ?? Infinity,
+          (outcome.retryAfterSeconds ?? 0) * 1000,
+        );
         if (delayMs > MAX_WAIT_MS) return outcome;
-        // An abort ends the wait, and `schedule` then declines.
         await wait(delayMs, undefined, { signal }).catch(() => undefined);
       }
+      return undefined;
     };
     const tail = (this.#chains.get(job.eventId)?.then(run, run) ?? run()).then(conclude);
     this.#chains.set(job.eventId, tail);
     return tail.finally(() => {
       if (this.#chains.get(job.eventId) === tail) this.#chains.delete(job.eventId);
     });
+  }
+
+  /** Ends the wait of all that are held by a pace. */
+  turnAllAway(): void {
+    for (const { gate } of this.#destinations.values()) gate.turnAllAway();
   }
 
   /** Resolves when nothing is under way, or after `onDeadline` has run. */

@@ -12,7 +12,8 @@ import { type Job, type NotificationJob, parseJob } from '../contract/job.js';
 import { type Logger, SILENT } from '../telemetry/telemetry.js';
 import { DirectDelivery, type DirectOptions } from './direct.js';
 
-const WORKERS = 20;
+const WORKERS = 100;
+const WORKERS_FOR_ONE_DESTINATION = 20;
 const MAX_WAITING = 5000;
 const MAX_ALERTS = 10_000;
 
@@ -47,7 +48,7 @@ export class InProcessNotificationDispatcher implements NotificationDispatcher {
   #shutdown = newShutdown();
 
   constructor({ logger = SILENT, ...options }: InProcessOptions) {
-    this.#delivery = new DirectDelivery(options);
+    this.#delivery = new DirectDelivery(options, WORKERS_FOR_ONE_DESTINATION);
     this.#logger = logger;
   }
 
@@ -79,6 +80,7 @@ export class InProcessNotificationDispatcher implements NotificationDispatcher {
       }
       this.#unfinished.clear();
       this.#shutdown.abort();
+      this.#delivery.turnAllAway();
       this.#shutdown = newShutdown();
     });
   }

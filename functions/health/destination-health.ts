@@ -5,6 +5,7 @@ import type { Settings } from '../contract/settings.js';
 import type { Publish } from '../messaging/topic.js';
 import { causeOf } from '../policy/cause.js';
 import { type DestinationHappening, isUnwell, type Success, transition } from '../policy/destination.js';
+import { claimSlot, type SlotRequest } from '../policy/pace.js';
 import { addFailure, type FailedAttempt, resetStreak } from '../policy/streak.js';
 import type { HealthItems } from '../store/health.js';
 import type { SharedItem } from '../store/shared-item.js';
@@ -58,6 +59,17 @@ export class DestinationHealth {
     await this.#change(this.#items.streak, (item) => resetStreak(item, success.at));
     await this.apply({ kind: 'succeeded', success });
     return true;
+  }
+
+  /** The time at which the request may start, or nothing if it must be held. */
+  async claimSlot(request: SlotRequest): Promise<number | undefined> {
+    let at: number | undefined;
+    await this.#items.standing.update((standing) => {
+      const claimed = claimSlot(standing, request, Date.now());
+      ({ at } = claimed);
+      return claimed.pacing;
+    });
+    return at;
   }
 
   async apply(happening: DestinationHappening): Promise<void> {

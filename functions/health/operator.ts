@@ -1,9 +1,12 @@
 import type { Failure } from '../contract/failure.js';
+import type { StoredMute } from '../contract/mute.js';
 import { encodeWakeRequest } from '../contract/turn.js';
 import type { Sender } from '../messaging/sender.js';
 import { afterOperator, type OperatorAction, stateOf, statusOf } from '../policy/destination.js';
+import { mutesFor } from '../policy/mute.js';
 import { resetStreak, streakLength } from '../policy/streak.js';
 import { chainItem, healthItems } from '../store/health.js';
+import { mutesItem } from '../store/mutes.js';
 import type { Table } from '../store/table.js';
 
 /** A destination's health, as an operator sees it. */
@@ -17,6 +20,9 @@ export interface Health {
   lastError?: Failure;
   /** The end of a pause that the receiver asked for or, while the circuit is open, the time of the next probe. */
   coolingDownUntil?: Date;
+  /** How many notifications are waiting, if any are, and since when the oldest is. Muted and parked ones are not counted. */
+  waiting?: number;
+  oldestWaitingSince?: Date;
   disabledAt?: Date;
   disabledReason?: 'manual' | 'consecutive_failure' | 'failing' | 'gone';
 }
@@ -48,17 +54,20 @@ export async function readHealth(table: Table, destinationId: string): Promise<H
   };
 }
 
-/** Applies what an operator has done, and has the destination's scheduler look at its backlog. */
+/** Applies what an operator has done, and has the destination's scheduler look at its backlog. `known` saves reading the mutes. */
 export async function applyOperator(
   table: Table,
   queue: Sender,
   destinationId: string,
   kind: OperatorAction['kind'],
+  known?: readonly StoredMute[],
 ): Promise<void> {
   const { streak, standing } = healthItems(table, destinationId);
   const at = Date.now();
   if (kind === 'enabled' || kind === 'deleted') await streak.update((item) => resetStreak(item, at));
-  const { before } = await standing.update((item) => afterOperator(item, { kind, at }));
+  const mutes = mutesFor(known ?? (await mutesItem(table).current()).mutes, destinationId, at);
+  const mutedUntil = Math.max(0, ...mutes.map(({ until }) => until));
+  const { before } = await standing.update((item) => afterOperator(item, { kind, at, mutedUntil }));
   // An operator's process knows only the FIFO queue, so `deliver` does the waking.
   if (before.parkedUntil > at || (await chainItem(table, destinationId).current()).isHolding)
     await queue.send(encodeWakeRequest(destinationId));

@@ -67,6 +67,17 @@ export function reportParked(
   );
 }
 
+/** It says how things stand, so those in between are not counted, and cost no write. */
+export function reportBacklog(standing: Standing, occasion: Occasion, since: number): Standing {
+  const topic = 'alert.destination.backlog';
+  return hourly(standing, topic, { ...occasion, id: '' }, (item) =>
+    raise(item, topic, occasion, {
+      since: iso(since),
+      waiting_for_seconds: Math.round((occasion.at - since) / 1000),
+    }),
+  );
+}
+
 /** The long-failing rule, which sees a dead destination however little traffic it has. */
 export function countLongFailure(standing: Standing, attempt: FailedAttempt, settings: Settings): Standing {
   let run = standing.run ?? { since: attempt.at, count: 0, ids: [], raised: false };

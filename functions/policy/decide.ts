@@ -4,10 +4,12 @@ import type { Standing } from '../contract/health-record.js';
 import type { Settings } from '../contract/settings.js';
 import { misaddressed } from './cause.js';
 import { isCircuitOpen, mayProbe, stateOf } from './destination.js';
-import { type Entry, type Happening, isWaiting, type Wait, waitOf } from './notification.js';
+import { type Entry, type Happening, isMuted, isWaiting, type Wait, waitOf } from './notification.js';
 
 const MAX_STARTS = 3;
 const DAY_SECONDS = 86_400;
+/** A backlog that is this old is shown. */
+export const LATE_AFTER_MS = 300_000;
 
 /** What allows the head of a line an attempt. */
 export type Permit =
@@ -37,6 +39,7 @@ export type Step = { kind: 'send' } | { kind: 'wait' } | Happening;
 /** What becomes of the head of a line now. */
 export function decide(head: Entry, situation: Situation): Step {
   const { permit, destination, revision, standing, settings, now } = situation;
+  if (isMuted(head)) return { kind: 'wait' };
   const isAllowed = mayGo(head, situation);
   if (!isWaiting(head) && !isAllowed) return { kind: 'wait' };
 
@@ -48,7 +51,8 @@ export function decide(head: Entry, situation: Situation): Step {
   // However old it is, one that has never been tried takes the attempt that it is offered.
   const mayRunOut = isWaiting(head) && !(isAllowed && head.status.kind === 'ready');
   if (mayRunOut && now >= deadlineOf(head, settings)) return { kind: 'ranOutOfTime' };
-  return { kind: isAllowed ? 'send' : 'wait' };
+  if (isAllowed) return { kind: 'send' };
+  return { kind: now >= lateAt(head) ? 'waitedLong' : 'wait' };
 }
 
 /** A turn or a probe is for one step. What follows it goes only while the destination is up. */
@@ -59,7 +63,7 @@ export function permitAfter(permit: Permit): Permit {
 /** What to tell the alert of one that is held before its first attempt, if its destination is to blame. */
 export function reasonForHolding(standing: Standing, now: number): Failure | undefined {
   const { kind } = stateOf(standing, now);
-  if (kind === 'paused' || kind === 'paced')
+  if (kind === 'paused')
     return { code: 'throttled', message: 'held, since the receiver has asked us to slow down' };
   const cause = standing.failing?.lastError.message;
   return kind === 'down' && cause
@@ -73,7 +77,7 @@ function mayGo(head: Entry, { permit, revision, standing, now }: Situation): boo
   if (permit === 'probe') return mayProbe(standing, now);
   const { kind } = stateOf(standing, now);
   if (permit === 'none' || kind === 'disabled' || kind === 'paused') return false;
-  if (permit !== 'turn') return !wait && (kind === 'up' || (permit === 'unasked' && kind !== 'paced'));
+  if (permit !== 'turn') return !wait && (kind === 'up' || permit === 'unasked');
   if (!wait || wait.awaits === 'pace' || (takesEdits(head) && wait.revision !== revision)) return true;
   return wait.awaits !== 'edit' && retryDueAt(wait, standing) <= now;
 }
@@ -99,4 +103,9 @@ export function retryDueAt(
 export function deadlineOf(entry: Entry, { retryForSeconds }: Settings): number {
   const hasFailed = (waitOf(entry)?.awaits ?? 'pace') !== 'pace';
   return entry.since + (hasFailed ? retryForSeconds : Math.max(retryForSeconds, DAY_SECONDS)) * 1000;
+}
+
+/** When one that only waits for its turn shows on its alert, if it does not yet. */
+export function lateAt({ status, since }: Entry): number {
+  return status.kind === 'ready' && !status.isLate ? since + LATE_AFTER_MS : Infinity;
 }

@@ -4,6 +4,7 @@ import type { Settings } from '../contract/settings.js';
 import {
   announce,
   countLongFailure,
+  reportBacklog,
   reportDisabled,
   reportParked,
   reportRecovered,
@@ -12,17 +13,16 @@ import {
 import { causeOf } from './cause.js';
 import { doubtAfterFailure, doubtAfterSuccess } from './doubt.js';
 import type { Occasion } from './outbox.js';
+import { slowedDown } from './pace.js';
 import { askedUntil, scheduledMs } from './retry.js';
 import { type FailedAttempt, streakLength } from './streak.js';
 
-/** A destination's states. Where several hold, the first counts. */
+/** A destination's states. Where several hold, the first counts. In each, requests keep to its pace. */
 export type DestinationState =
   /** Its notifications are parked. Probes go on, unless an operator disabled it. */
   | { kind: 'disabled'; isManual: boolean }
   /** The receiver has asked for a pause, in which nothing is sent. */
   | { kind: 'paused'; until: number }
-  /** The pause is over, and one notification at a time goes until the receiver takes one. */
-  | { kind: 'paced' }
   /** Its circuit is open: first attempts and probes go, within its share of the workers, and retries wait. */
   | { kind: 'down' }
   /** Everything goes, within its share of the workers. */
@@ -43,11 +43,15 @@ export type DestinationHappening =
   /** An attempt took long while workers were scarce. */
   | { kind: 'dawdled'; at: number }
   | { kind: 'parked'; parked: Parked; at: number }
+  /** The oldest that only waits for its turn has done so since `since`, which is long. */
+  | { kind: 'backlogged'; occasion: Occasion; since: number }
   | OperatorAction;
 
 export interface OperatorAction {
-  kind: 'saved' | 'disabled' | 'enabled' | 'deleted';
+  kind: 'saved' | 'disabled' | 'enabled' | 'deleted' | 'mutesChanged';
   at: number;
+  /** The end of the last mute that covers the destination. */
+  mutedUntil: number;
 }
 
 const EVENTS_TO_OPEN = 5;
@@ -71,8 +75,7 @@ export function stateOf(standing: Standing, now: number): DestinationState {
   const { coolDown, slowUntil = 0 } = standing;
   if (statusOf(standing) === 'disabled')
     return { kind: 'disabled', isManual: standing.manuallyDisabledAt !== undefined };
-  if (coolDown?.throttled)
-    return now < coolDown.until ? { kind: 'paused', until: coolDown.until } : { kind: 'paced' };
+  if (coolDown?.throttled && now < coolDown.until) return { kind: 'paused', until: coolDown.until };
   if (isCircuitOpen(standing)) return { kind: 'down' };
   return { kind: now < slowUntil ? 'slow' : 'up' };
 }
@@ -122,14 +125,20 @@ export function transition(
     }
     case 'parked':
       return reportParked(standing, happening.parked, happening.at);
+    case 'backlogged':
+      return reportBacklog(standing, happening.occasion, happening.since);
     default:
       return afterOperator(standing, happening);
   }
 }
 
 /** The part of `transition` that needs no settings, which an operator's process does not have. */
-export function afterOperator(standing: Standing, happening: OperatorAction): Standing {
+export function afterOperator(before: Standing, happening: OperatorAction): Standing {
+  const { mutedUntil } = happening;
+  const standing = mutedUntil > (before.mutedUntil ?? 0) ? { ...before, mutedUntil } : before;
   switch (happening.kind) {
+    case 'mutesChanged':
+      return standing;
     case 'saved': {
       // The pause may have been asked for by another receiver than the one that it now names.
       const { coolDown } = standing;
@@ -150,7 +159,7 @@ export function afterOperator(standing: Standing, happening: OperatorAction): St
       return { ...standing, ...lifted, enabledAt: happening.at, acquittedAt: happening.at };
     }
     case 'deleted':
-      return { ...GOOD_STANDING, outbox: standing.outbox };
+      return { ...GOOD_STANDING, outbox: standing.outbox, mutedUntil: standing.mutedUntil };
   }
 }
 
@@ -166,8 +175,11 @@ function afterFailure(
     cause === 'throttled'
       ? pauseAfter(before, attempt, settings, random)
       : pauseStillOn(before, attempt.startedAt);
+  const isNewPause = cause === 'throttled' && coolDown?.round !== before.coolDown?.round;
+  const pacing =
+    isNewPause && coolDown && slowedDown(before, attempt.startedAt, coolDown.until, coolDown.round > 1);
   // A later success was recorded first. Only a wait that the receiver asked for still matters.
-  if (at < before.succeededAt) return cause === 'throttled' ? { ...before, coolDown } : before;
+  if (at < before.succeededAt) return cause === 'throttled' ? { ...before, coolDown, ...pacing } : before;
 
   const { since = at, lastAt = at, announced = false } = before.failing ?? {};
   const failing = { since, lastAt: Math.max(at, lastAt), lastError: outcome.failure, announced };
@@ -175,6 +187,7 @@ function afterFailure(
   let standing: Standing = {
     ...before,
     coolDown,
+    ...pacing,
     failing,
     ...(isOutage && outageAfter(before, attempt, settings)),
     ...(attempt.isOwnFault && {
@@ -236,7 +249,7 @@ function pauseAfter(
   return { until: Math.max(until, current?.until ?? 0), round, throttled: true };
 }
 
-/** Any other outcome ends the pacing, but does not cut short a wait that the receiver asked for. */
+/** Any other outcome ends the series of pauses, but does not cut short a wait that the receiver asked for. */
 function pauseStillOn({ coolDown }: Standing, startedAt: number): Standing['coolDown'] {
   return coolDown?.throttled && startedAt < coolDown.until ? coolDown : undefined;
 }

@@ -36,6 +36,24 @@ export function lastHeard({ recent, heard = 0 }: EventRecord): News | undefined 
   return row && { state: row.state, severity: SEVERITIES[heard] ?? 'critical' };
 }
 
+/** The position up to which nothing is left to send. */
+export function settledThrough({ delivered, discarded = 0 }: EventRecord): number {
+  return Math.max(delivered, discarded);
+}
+
+/** False only if the rows show that no firing was tried or copied since the last resolve. */
+export function mayHaveHeardFiring(
+  { recent, delivered, fallback, started }: EventRecord,
+  line: readonly Entry[],
+): boolean {
+  const resolve = recent.findLastIndex(({ state, ending }) => state === 'OK' && ending === 'delivered');
+  const isWhole = resolve >= 0 || (delivered === 0 && recent.length < REMEMBERED);
+  const wasTried = [...recent.slice(resolve + 1), ...line].some(
+    ({ state, attempts }) => state === 'ALERT' && attempts > 0,
+  );
+  return !isWhole || wasTried || Boolean(fallback?.open || started);
+}
+
 export function attemptsSoFar(record: EventRecord, { id, envelope }: Notification): number {
   const known = record.waiting?.id === id ? record.waiting : record.recent.find((row) => row.id === id);
   return Math.max(known?.attempts ?? 0, envelope.replay?.attempts ?? 0);
@@ -82,7 +100,10 @@ export function startsOf({ started }: EventRecord, id: string): number {
 /** The record once a notification has gone from one state to the next. */
 export function withChange(old: EventRecord, before: Entry, after: Entry, at: number): EventRecord {
   const { id, status } = after;
-  const record = startsOf(old, id) > 0 && status.kind !== 'ready' ? { ...old, started: undefined } : old;
+  const record =
+    startsOf(old, id) > 0 && status.kind !== 'ready' && status.kind !== 'muted'
+      ? { ...old, started: undefined }
+      : old;
   const ended = (ending: Ending): EventRecord => {
     const cause = (waitOf(after) ?? waitOf(before))?.failure.message ?? rowOf(record, id)?.cause;
     const { state, attempts, dispatchedAt } = after;
@@ -91,6 +112,7 @@ export function withChange(old: EventRecord, before: Entry, after: Entry, at: nu
   switch (status.kind) {
     case 'delivered': {
       const delivered = withDelivery(ended('delivered'), after);
+      if (status.digestId) return withNote(delivered, id, { digestId: status.digestId });
       return status.isPlain ? withNote(delivered, id, { plain: true }) : delivered;
     }
     case 'parked':
@@ -150,6 +172,7 @@ function withDelivery(record: EventRecord, { id, position, sequence, state, seve
     recent,
     heard: heard[state],
     discarded: undefined,
+    mayBeOpen: state === 'INSUFFICIENT_DATA' ? record.mayBeOpen : undefined,
   };
 }
 

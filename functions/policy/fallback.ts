@@ -2,7 +2,8 @@ import type { DestinationRecord } from '../contract/destination.js';
 import type { EventRecord } from '../contract/event-record.js';
 import { misaddressed } from './cause.js';
 import type { EventState } from './line.js';
-import { type Entry, isWaiting } from './notification.js';
+import { type Entry, isMuted, isWaiting } from './notification.js';
+import { bySeverity } from './rank.js';
 
 const DEFAULT_AFTER_SECONDS = 60;
 
@@ -25,8 +26,8 @@ export function nextCopy(
   const { fallback } = event.record;
   const id = fallback?.open ? fallback.id : destination?.fallbackId;
   const entry = fallback?.open
-    ? uncopied(event)[0]
-    : uncopied(event).find((firing) => dueAt(firing, destination) <= now);
+    ? uncopied(event, destination)[0]
+    : uncopied(event, destination).find((firing) => dueAt(firing, destination) <= now);
   if (id === undefined || !entry) return undefined;
   return {
     entry,
@@ -37,13 +38,16 @@ export function nextCopy(
 
 /** When a firing of the line will be late, or infinity. */
 export function fallbackDeadline(event: EventState, destination: Definition | undefined): number {
-  return Math.min(...uncopied(event).map((entry) => dueAt(entry, destination)));
+  return Math.min(...uncopied(event, destination).map((entry) => dueAt(entry, destination)));
 }
 
-function uncopied({ record, line }: EventState): Entry[] {
+function uncopied({ record, line }: EventState, destination: Definition | undefined): Entry[] {
+  const lowest = { state: 'ALERT', severity: destination?.fallbackFrom ?? 'info' } as const;
   return line.filter(
     (entry) =>
       entry.mayFallBack &&
+      !isMuted(entry) &&
+      (entry.state !== 'ALERT' || bySeverity(entry, lowest) <= 0) &&
       (isWaiting(entry) || entry.status.kind === 'parked') &&
       BigInt(entry.sequence) > BigInt(record.fallback?.after ?? -1),
   );

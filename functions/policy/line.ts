@@ -2,7 +2,14 @@ import type { DestinationRecord } from '../contract/destination.js';
 import type { EventRecord } from '../contract/event-record.js';
 import type { Notification } from '../contract/message.js';
 import type { Settings } from '../contract/settings.js';
-import { attemptsSoFar, lastHeard, withChange, withMark, withoutWaiting } from './event-record.js';
+import {
+  attemptsSoFar,
+  lastHeard,
+  settledThrough,
+  withChange,
+  withMark,
+  withoutWaiting,
+} from './event-record.js';
 import { accepted, type Entry, type Happening, isWaiting, transition } from './notification.js';
 import { bySeverity, isRepeat, type News, rankOf } from './rank.js';
 import { expiryOf } from './tickets.js';
@@ -37,7 +44,7 @@ export function liveEntries({ record, line }: EventState): Entry[] {
 
 /** Ends what has expired, and what the record has overtaken: after a crash, or a delivery by a worker of format 1. */
 export function catchUp(event: EventState, settings: Settings, now: number): EventState {
-  const overtaken = event.line.filter(({ position }) => position <= event.record.delivered);
+  const overtaken = event.line.filter(({ position }) => position <= settledThrough(event.record));
   return event.line
     .filter((entry) => expiryOf(entry) <= now && !overtaken.includes(entry))
     .reduce(

@@ -11,12 +11,14 @@ import { askedUntil, scheduledMs } from './retry.js';
 /** A notification's states. */
 type Status =
   /** Nothing stands against it. It goes when its event and its destination allow. */
-  | { kind: 'ready' }
+  | { kind: 'ready'; isLate?: true }
+  /** A firing that is held until a mute ends. It is the last of its line, and has no deadline. */
+  | { kind: 'muted'; muteId: string; until: number }
   /** It has failed and is being retried. It holds up the rest of its event. */
   | ({ kind: 'retrying' } & Wait)
   /** It is set aside for 14 days, and holds up nothing. */
   | ({ kind: 'parked'; reason: ParkReason } & Wait)
-  | { kind: 'delivered'; isPlain: boolean }
+  | { kind: 'delivered'; isPlain: boolean; digestId?: string }
   /** A later notification of its event stands for it. */
   | { kind: 'superseded' }
   /** An operator has dropped it. */
@@ -66,6 +68,8 @@ export interface Entry extends News {
   parkedAt?: number;
   /** False for one that has had its chance at the fallback. */
   mayFallBack: boolean;
+  /** It goes in no digest: it is too large, or was in one that failed in a way that it may have caused. */
+  isAlone?: true;
   status: Status;
 }
 
@@ -81,12 +85,16 @@ interface Failed {
 
 export type Happening =
   | Failed
-  | { kind: 'delivered'; isPlain: boolean }
+  | { kind: 'delivered'; isPlain: boolean; digestId?: string }
   /** It was not sent, since its destination is unknown or another team's. */
   | { kind: 'misaddressed'; failure: Failure; revision?: string }
   | { kind: 'destinationDisabled'; revision?: string }
   | { kind: 'destinationDeleted' }
+  | { kind: 'waitedLong' }
   | { kind: 'ranOutOfTime' }
+  | { kind: 'muted'; muteId: string; until: number }
+  | { kind: 'unmuted' }
+  | { kind: 'leftOutOfDigests' }
   | { kind: 'killedWorkers'; revision?: string }
   | { kind: 'replayed'; since: number; sequence: string }
   /** An earlier firing, or an earlier notification of the same state, has given way to it. */
@@ -96,6 +104,10 @@ export type Happening =
 const DISABLED: Failure = { code: 'disabled', message: 'the destination is disabled' };
 const DELETED: Failure = { code: 'unknown_destination', message: 'the destination was deleted' };
 const NEVER_TRIED: Failure = { code: 'cooling_down', message: 'its turn did not come within a day' };
+const BACKLOGGED: Failure = {
+  code: 'throttled',
+  message: "it has waited five minutes in the destination's backlog",
+};
 const KILLS_WORKERS: Failure = {
   code: 'cooling_down',
   message: 'the delivery function died each time that it began to send this',
@@ -137,6 +149,14 @@ export function transition(entry: Entry, happening: Happening, settings: Setting
       const ownTime = awaits === 'retry' ? notBefore : undefined;
       return park('exhausted', { awaits, failure, triedAt, notBefore: ownTime, revision });
     }
+    case 'waitedLong':
+      return { ...entry, status: { kind: 'ready', isLate: true } };
+    case 'muted':
+      return { ...entry, since: now, status: happening };
+    case 'unmuted':
+      return { ...entry, since: now, status: { kind: 'ready' } };
+    case 'leftOutOfDigests':
+      return { ...entry, isAlone: true };
     case 'replayed':
       return {
         ...entry,
@@ -209,7 +229,16 @@ export function waitOf({ status }: Entry): Wait | undefined {
 
 /** Whether it is held and not parked. */
 export function isWaiting({ status }: Entry): boolean {
-  return status.kind === 'ready' || status.kind === 'retrying';
+  return status.kind === 'ready' || status.kind === 'retrying' || status.kind === 'muted';
+}
+
+export function isMuted({ status }: Entry): boolean {
+  return status.kind === 'muted';
+}
+
+/** What its alert is to be told, if anything. */
+export function failureOf(entry: Entry): Failure | undefined {
+  return entry.status.kind === 'ready' && entry.status.isLate ? BACKLOGGED : waitOf(entry)?.failure;
 }
 
 /** The first state of one that has just come out of the queue. */

@@ -1,5 +1,5 @@
 import type { Notification } from '../contract/message.js';
-import { rowOf } from './event-record.js';
+import { rowOf, settledThrough } from './event-record.js';
 import type { EventState } from './line.js';
 import { isWaiting } from './notification.js';
 
@@ -26,7 +26,8 @@ export function admit({ record, line }: EventState, notification: Notification):
   }
   if (envelope.duplicate || line.some((entry) => entry.id === id && isWaiting(entry)))
     return { kind: 'duplicate' };
-  if (id === record.markId && record.delivered < record.mark) return { kind: 'live', position: record.mark };
+  if (id === record.markId && settledThrough(record) < record.mark)
+    return { kind: 'live', position: record.mark };
   if (id === record.markId || rowOf(record, id)) return { kind: 'duplicate' };
   if (isOvertaken({ record, line }, notification)) return { kind: 'overtaken' };
   // Queue order is the truth: whatever its stamp, a first pass goes above the mark.

@@ -3,21 +3,19 @@ import { deliverTimeoutSeconds, visibilitySecondsFor } from '../contract/resourc
 import type { Settings } from '../contract/settings.js';
 import type { Turn } from '../contract/turn.js';
 import type { Adoption } from './adoption.js';
+import { type Allowance, allowanceOf, inDigests, MAX_TURNS, mayShare } from './allowance.js';
 import { choose, type Fairness, FRESH_START } from './choose.js';
-import { retryDueAt } from './decide.js';
-import { isCircuitOpen, mayProbe, stateOf } from './destination.js';
+import { LATE_AFTER_MS, retryDueAt } from './decide.js';
 import { isDoubting } from './doubt.js';
-import { isChanged, isTimingProbes, nextProbeAt, type Probe, probedSince, probeWith } from './probe.js';
+import { HORIZON_MS } from './pace.js';
+import { isChanged, isTimingProbes, nextProbeAt, type Probe, probeWith } from './probe.js';
 import type { RankedLane, Ticket } from './tickets.js';
-
-/** Turns of each kind that may be out at once. It keeps a plan far smaller than an item. */
-export const MAX_TURNS = 250;
 
 /** A turn that is out. It is over once its ticket has been rewritten or deleted. */
 interface Issued {
   key: string;
   revision: string;
-  purpose: Turn['purpose'];
+  purpose: Turn['purpose'] | 'digest';
   at: number;
   /** How often it has been issued. */
   times: number;
@@ -47,6 +45,7 @@ export interface Outlook {
   standing: Standing;
   /** Absent if there is no such destination. */
   revision: string | undefined;
+  takesDigests: boolean;
   settings: Settings;
   maxConcurrency: number;
   now: number;
@@ -59,43 +58,23 @@ export interface Fronts {
   edited: Seen[];
   /** Of the lanes `fallback` and `deadline`. */
   toReview: Seen[];
+  /** Those whose mute has ended, with no time, and one for each mute that has not. */
+  muted: Seen[];
   /** Those that follow the last probe's. */
   toProbe: Seen[];
 }
 
-export interface Allowance {
-  /** How many more turns may allow an attempt. */
-  room: number;
-  sendsFirst: boolean;
-  sendsRetries: boolean;
-  probes: boolean;
-  /** Nothing may go on waiting, so every review is due. */
-  parksAll: boolean;
-}
-
 export interface Decision {
   turns: { purpose: Turn['purpose']; ticket: Ticket }[];
+  digests: Ticket[][];
   plan: Plan;
   /** Infinity if only a worker, an operator or `recover` need wake the scheduler again. */
   wakeAt: number;
   probeAt?: number;
   /** How long something that is due has been waiting. */
   overdueMs: number;
-}
-
-export function allowanceOf({ pending, standing, revision, maxConcurrency, now }: Outlook): Allowance {
-  const { kind } = stateOf(standing, now);
-  const exists = revision !== undefined;
-  // A worker takes ten turns at once, so one that is slow or down gets a fifth of the workers.
-  const share = kind === 'paced' ? 1 : kind === 'up' ? Math.max(100, 5 * maxConcurrency) : 2 * maxConcurrency;
-  const sendsFirst = exists && kind !== 'disabled' && kind !== 'paused';
-  return {
-    room: Math.min(MAX_TURNS, share) - pending.filter(({ issued }) => issued.purpose !== 'review').length,
-    sendsFirst,
-    sendsRetries: sendsFirst && !isCircuitOpen(standing),
-    probes: exists && probedSince(standing) !== undefined && mayProbe(standing, now),
-    parksAll: !exists || kind === 'disabled',
-  };
+  /** Since when the oldest that was seen has been waiting for nothing but its turn. */
+  queuedSince?: number;
 }
 
 /** Decides who gets a turn now, and when to look again. */
@@ -106,14 +85,15 @@ export function planTurns(outlook: Outlook, fronts: Fronts): Decision {
   const issued: Issued[] = [];
   const taken = new Set(pending.map(({ ticket }) => ticket.key));
   const isFree = ({ key }: Seen): boolean => !taken.has(key);
-  const issue = (purpose: Turn['purpose'], ticket: Seen, at = now, times = 1): void => {
-    turns.push({ purpose, ticket });
+  const issue = (purpose: Issued['purpose'], ticket: Seen, at = now, times = 1): void => {
+    if (purpose !== 'digest') turns.push({ purpose, ticket });
     issued.push({ key: ticket.key, revision: ticket.itemRevision, purpose, at, times });
     taken.add(ticket.key);
   };
 
   for (const { issued: old, ticket } of pending) {
-    if (now >= reissueAt(old, settings)) issue(old.purpose, ticket, old.at, old.times + 1);
+    if (now >= reissueAt(old, settings))
+      issue(old.purpose === 'digest' ? 'review' : old.purpose, ticket, old.at, old.times + 1);
     else issued.push(old);
   }
 
@@ -121,9 +101,10 @@ export function planTurns(outlook: Outlook, fronts: Fronts): Decision {
   const expired = Object.values(fronts)
     .flat()
     .filter(({ expiresAt }) => expiresAt <= now);
-  const reviewAt = ({ at = 0 }: Seen): number => (allowance.parksAll ? 0 : at);
+  const reviewAt = ({ at = 0, muteId }: Seen): number => (allowance.parksAll && !muteId ? 0 : at);
+  const toReview = [...fronts.toReview, ...fronts.muted];
   let reviews = issued.filter(({ purpose }) => purpose === 'review').length;
-  for (const ticket of [...fronts.toReview.filter((one) => reviewAt(one) <= now), ...expired])
+  for (const ticket of [...toReview.filter((one) => reviewAt(one) <= now), ...expired])
     if (isFree(ticket) && reviews++ < MAX_TURNS) issue('review', ticket);
 
   const { probe, probeAt } = planProbe(outlook, allowance, fronts, isFree);
@@ -133,24 +114,36 @@ export function planTurns(outlook: Outlook, fronts: Fronts): Decision {
     const { awaits = 'pace' } = ticket;
     return awaits === 'pace' ? 0 : retryDueAt({ ...ticket, awaits }, standing);
   };
-  const edited = allowance.sendsFirst ? fronts.edited : [];
-  const due = [...fronts.toSend.filter((ticket) => sendAt(ticket) <= now), ...edited].filter(isFree);
-  const { chosen, fairness } = choose(due, allowance.room - (probe ? 1 : 0), outlook.plan, now);
-  for (const ticket of chosen) issue('send', ticket);
+  const sendable = allowance.sendsFirst
+    ? [...fronts.toSend.filter((ticket) => sendAt(ticket) <= now), ...fronts.edited]
+    : [];
+  const due = sendable.filter(isFree);
+  const requests = allowance.requests - (probe ? 1 : 0);
+  const isDigesting = requests > 0 && due.filter(mayShare).length >= allowance.digestFrom;
+  const { chosen, fairness } = choose(due, isDigesting ? allowance.room : requests, outlook.plan, now);
+  const messages = isDigesting ? inDigests(chosen, requests) : chosen.map((ticket) => [ticket]);
+  for (const members of messages)
+    for (const ticket of members) issue(members.length > 1 ? 'digest' : 'send', ticket);
 
-  // What is due and got no turn needs no timer: the worker that ends a turn wakes the scheduler.
-  const state = stateOf(standing, now);
+  // What is due and got no turn needs no timer, unless it waits for a slot: the worker that ends a turn wakes the scheduler.
+  const { pace } = allowance;
+  const queued = fronts.toSend.filter(({ awaits = 'pace' }) => awaits === 'pace');
+  const queuedSince = Math.min(...queued.map(({ since }) => since));
   const times = [
     ...issued.map((one) => reissueAt(one, settings)),
-    ...fronts.toReview.map(reviewAt),
+    ...toReview.map(reviewAt),
     ...fronts.toSend.map(sendAt),
     probeAt ?? Infinity,
-    standing.coolDown?.throttled && state.kind !== 'paced' ? standing.coolDown.until : Infinity,
+    pace && pace.freeAt > now + HORIZON_MS ? pace.freeAt - HORIZON_MS : Infinity,
+    queuedSince + LATE_AFTER_MS,
+    standing.coolDown?.throttled ? standing.coolDown.until : Infinity,
   ];
   const oldestDueAt = Math.min(...due.filter(isFree).map(({ since }) => since));
-  const behindSince = state.kind === 'paced' ? now : Math.max(fairness.behindSince ?? now, oldestDueAt);
+  const behindSince = pace ? now : Math.max(fairness.behindSince ?? now, oldestDueAt);
   return {
     turns,
+    digests: messages.filter((members) => members.length > 1),
+    queuedSince: queued.length > 0 ? queuedSince : undefined,
     plan: { ...fairness, issued, probe: probe?.record ?? outlook.plan.probe },
     wakeAt: Math.min(...times.filter((at) => at > now)),
     probeAt,
@@ -160,7 +153,7 @@ export function planTurns(outlook: Outlook, fronts: Fronts): Decision {
 
 function planProbe(
   { plan, pending, standing, revision, settings, now }: Outlook,
-  { probes, room }: Allowance,
+  { probes, requests }: Allowance,
   { toProbe, edited }: Fronts,
   isFree: (ticket: Seen) => boolean,
 ): { probe?: { ticket: Seen; record: Probe }; probeAt?: number } {
@@ -179,7 +172,7 @@ function planProbe(
   const ticket = candidates.find((one) => isFree(one) && visibleAt(one) <= now);
   const timed = (at: number): number | undefined => (isTimingProbes(standing, now) ? at : undefined);
   const dueAt = Math.max(nextProbeAt(view, ticket ?? first, now), Math.min(...candidates.map(visibleAt)));
-  if (!ticket || room <= 0 || dueAt > now) return { probeAt: timed(dueAt) };
+  if (!ticket || requests <= 0 || dueAt > now) return { probeAt: timed(dueAt) };
   const record = probeWith(view, ticket, now);
   return {
     probe: { ticket, record },

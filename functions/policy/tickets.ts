@@ -1,7 +1,7 @@
 import { RETENTION_SECONDS } from '../contract/resources.js';
 import type { Settings } from '../contract/settings.js';
-import { deadlineOf, takesEdits } from './decide.js';
-import { type Entry, isWaiting, type Wait, waitOf } from './notification.js';
+import { deadlineOf, lateAt, takesEdits } from './decide.js';
+import { type Entry, isMuted, isWaiting, type Wait, waitOf } from './notification.js';
 import { OWN_FAULT_RANK, TOP_RANK } from './rank.js';
 
 // A ticket is a small item whose key sorts it, so that the scheduler reads only the front of each lane.
@@ -19,8 +19,10 @@ export type TimedLane =
   | 'edit'
   /** Lines with a firing that will be late. */
   | 'fallback'
-  /** The other lines with something waiting, by when it is exhausted. */
-  | 'deadline';
+  /** The other lines with something waiting, by when it is late or exhausted. */
+  | 'deadline'
+  /** Lines with only a muted firing, by their mute. */
+  | 'muted';
 
 export interface Ticket
   extends Partial<Pick<Wait, 'awaits' | 'triedAt' | 'notBefore' | 'askedUntil' | 'revision'>> {
@@ -34,6 +36,8 @@ export interface Ticket
   /** In a timed lane: its time. */
   at?: number;
   expiresAt: number;
+  muteId?: string;
+  isAlone?: true;
 }
 
 /** Longer than anything waits, and then as long as it could be parked. */
@@ -48,6 +52,9 @@ const sortable = (time: number): string =>
 
 export const lanePrefix = (lane: RankedLane | TimedLane): string => `${lane}#`;
 export const rankPrefix = (lane: RankedLane, rank: number): string => `${lane}#${rank}#`;
+
+export const mutePrefix = (muteId: string): string => `${lanePrefix('muted')}${muteId}#`;
+export const afterMute = (muteId: string): string => mutePrefix(muteId) + LAST;
 
 /** The key that follows all the tickets of this one's alert and rank. */
 export function afterAlert({ key }: Ticket): string {
@@ -79,8 +86,12 @@ export function ticketsOf(
     since: head.since,
     expiresAt: expiryOf(head),
   };
+  if (head.status.kind === 'muted') {
+    const { muteId, until: at } = head.status;
+    return [{ key: mutePrefix(muteId) + eventKey, ...common, at, muteId }];
+  }
   const { awaits, triedAt, notBefore, askedUntil, revision } = wait ?? {};
-  const toSend = { awaits, triedAt, notBefore, askedUntil, revision };
+  const toSend = { awaits, triedAt, notBefore, askedUntil, revision, isAlone: head.isAlone };
   const ranked = (lane: RankedLane): Ticket => ({
     key: `${rankPrefix(lane, common.rank)}${alert}#${sortable(head.since)}#${eventKey}`,
     ...common,
@@ -101,12 +112,12 @@ export function ticketsOf(
     tickets.push(askedUntil ? timed('timed', askedUntil, toSend) : ranked('retry'));
   if (takesEdits(head)) tickets.push(timed('edit', triedAt ?? head.parkedAt ?? 0, toSend));
   if (!isWaiting(head)) return tickets;
-  const deadline = deadlineOf(head, settings);
+  const deadline = Math.min(lateAt(head), deadlineOf(head, settings));
   return [...tickets, fallbackAt < deadline ? timed('fallback', fallbackAt) : timed('deadline', deadline)];
 }
 
 function rankOfLine(head: Entry, entries: readonly Entry[]): number {
   if (waitOf(head)?.awaits === 'retry') return OWN_FAULT_RANK;
   // A critical firing cannot go before those ahead of it have gone.
-  return entries.some(({ rank }) => rank === TOP_RANK) ? TOP_RANK : head.rank;
+  return entries.some((entry) => entry.rank === TOP_RANK && !isMuted(entry)) ? TOP_RANK : head.rank;
 }

@@ -11,11 +11,13 @@ import type { Publish } from '../messaging/topic.js';
 import { chainOverdueMs } from '../policy/chain.js';
 import { type Cursor, healthItems, recoverCursor, type Trouble, troubles } from '../store/health.js';
 import { Table } from '../store/table.js';
+import { TicketItems } from '../store/tickets.js';
 import type { Telemetry } from '../telemetry/telemetry.js';
 
 /** For the last page, its sends, and the cursor. */
 const RESERVE_MS = 15_000;
 const AT_ONCE = 500;
+const COUNTS_AT_ONCE = 50;
 
 export interface RecoverConfig extends StackConfig {
   sqs: SQSClient;
@@ -31,6 +33,7 @@ export function createHandler(config: RecoverConfig): RecoverHandler {
   const { telemetry } = config;
   const { logger } = telemetry;
   const table = new Table(config.dynamodb, config.healthTable);
+  const state = new Table(config.dynamodb, config.stateTable);
   const timers = new Sender(config.sqs, config.timerQueueUrl);
   const flush = (): void => telemetry.flush();
 
@@ -50,15 +53,34 @@ export function createHandler(config: RecoverConfig): RecoverHandler {
     }
   }
 
+  /** The events that have something waiting. It is counted here, since the scheduler's cost must not grow with it. */
+  async function countWaiting(destinationIds: string[], hasTime: () => boolean): Promise<number> {
+    let count = 0;
+    const countNext = async (): Promise<void> => {
+      for (let id = destinationIds.pop(); id !== undefined && hasTime(); id = destinationIds.pop())
+        for await (const _ of new TicketItems(state, id).waiting()) {
+          count++;
+          if (!hasTime()) return;
+        }
+    };
+    await Promise.all(Array.from({ length: COUNTS_AT_ONCE }, countNext));
+    return count;
+  }
+
   /** Goes on from the cursor. It returns where the next run starts, and how many failed. */
-  async function walk(start: Cursor, hasTime: () => boolean): Promise<{ next: Cursor; failed: number }> {
+  async function walk(
+    start: Cursor,
+    hasTime: () => boolean,
+  ): Promise<{ next: Cursor; failed: number; holding: string[] }> {
     const chunk: Trouble[] = [];
+    const holding: string[] = [];
     let [failed, overdueMs, next]: [number, number, Cursor] = [0, 0, {}];
     const mendChunk = async (): Promise<void> => {
       failed += (await Promise.all(chunk.splice(0).map(mend))).filter((isMended) => !isMended).length;
     };
     for await (const trouble of troubles(table, start.after)) {
       overdueMs = Math.max(overdueMs, chainOverdueMs(trouble.chain, Date.now()));
+      if (trouble.chain.isHolding) holding.push(trouble.destinationId);
       if (chunk.push(trouble) === AT_ONCE) await mendChunk();
       if (hasTime()) continue;
       next = { after: trouble.key };
@@ -67,18 +89,17 @@ export function createHandler(config: RecoverConfig): RecoverHandler {
     await mendChunk();
     // A scheduler that does not run cannot say so itself.
     if (overdueMs > 0) telemetry.metric('Overdue', overdueMs / 1000);
-    return { next, failed };
+    return { next, failed, holding };
   }
 
   return middy<unknown, void>({ timeoutEarlyInMillis: 0 })
     .use({ after: flush, onError: flush })
     .handler(async (_, context) => {
       const cursor = recoverCursor(table);
-      const { next, failed } = await walk(
-        await cursor.current(),
-        () => context.getRemainingTimeInMillis() > RESERVE_MS,
-      );
+      const hasTime = (): boolean => context.getRemainingTimeInMillis() > RESERVE_MS;
+      const { next, failed, holding } = await walk(await cursor.current(), hasTime);
       await cursor.update((stored) => (JSON.stringify(stored) === JSON.stringify(next) ? stored : next));
+      if (holding.length > 0) telemetry.metric('Waiting', await countWaiting(holding, hasTime));
       if (failed > 0) throw new AlertpostError('unavailable', `${failed} destinations were not recovered`);
     });
 }

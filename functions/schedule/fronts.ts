@@ -1,6 +1,16 @@
-import { allowanceOf, type Fronts, MAX_TURNS, type Outlook, type Plan, type Seen } from '../policy/plan.js';
+import type { StoredMute } from '../contract/mute.js';
+import { allowanceOf, MAX_TURNS } from '../policy/allowance.js';
+import type { Fronts, Outlook, Plan, Seen } from '../policy/plan.js';
 import { OWN_FAULT_RANK } from '../policy/rank.js';
-import { afterAlert, lanePrefix, type RankedLane, rankPrefix, type TimedLane } from '../policy/tickets.js';
+import {
+  afterAlert,
+  afterMute,
+  lanePrefix,
+  mutePrefix,
+  type RankedLane,
+  rankPrefix,
+  type TimedLane,
+} from '../policy/tickets.js';
 import type { TicketItems } from '../store/tickets.js';
 
 /** As many as one read unit covers. */
@@ -12,28 +22,36 @@ const MAX_SKIPS = 8;
 /** For this long after an acquittal, tickets are read whose own time has not come. */
 const ACQUITTING_MS = 300_000;
 
-/** Reads as much of each lane as this run could use, however long the lanes are. */
+/** Reads as much of each lane as this run could use, however long the lanes are. Without `mutes`, nothing was ever muted. */
 export async function readFronts(
   tickets: TicketItems,
   outlook: Outlook,
+  mutes: readonly StoredMute[] | undefined,
 ): Promise<{ fronts: Fronts; cursors: Plan['cursors'] }> {
   const { plan, pending, standing, revision, now } = outlook;
-  const { room, sendsFirst, sendsRetries, probes, parksAll } = allowanceOf(outlook);
+  const { room, digestFrom, sendsFirst, sendsRetries, probes, parksAll } = allowanceOf(outlook);
   // Those that have a turn out are still in their lanes.
-  const most = room > 0 ? room + pending.length + 1 : 0;
+  const most = room > 0 ? Math.max(room, digestFrom < Infinity ? digestFrom : 0) + pending.length + 1 : 0;
   const isDue = ({ at = 0 }: Seen): boolean => at <= now;
   const isAcquitting = now - (standing.acquittedAt ?? 0) < ACQUITTING_MS;
   const isEdited = (ticket: Seen): boolean => ticket.revision !== revision;
   const toReview = (lane: TimedLane): Promise<Seen[]> =>
     timedFront(tickets, lane, MAX_TURNS + pending.length, (ticket) => parksAll || isDue(ticket));
 
-  const [first, retry, timed, edited, fallbacks, deadlines, toProbe] = await Promise.all([
-    rankedFront(tickets, 'first', sendsFirst ? most : 0, plan.cursors?.first),
+  const [first, retry, timed, edited, fallbacks, deadlines, muted, toProbe] = await Promise.all([
+    // Even when nothing can go, the first few tell how old the backlog is.
+    rankedFront(
+      tickets,
+      'first',
+      parksAll ? 0 : Math.max(SMALL_PAGE, sendsFirst ? most : 0),
+      plan.cursors?.first,
+    ),
     rankedFront(tickets, 'retry', sendsRetries ? most : 0, plan.cursors?.retry),
     timedFront(tickets, 'timed', sendsRetries ? most : 0, (ticket) => isAcquitting || isDue(ticket)),
     timedFront(tickets, 'edit', sendsFirst ? most : probes ? SMALL_PAGE : 0, isEdited),
     toReview('fallback'),
     toReview('deadline'),
+    mutes ? mutedFront(tickets, mutes, MAX_TURNS + pending.length) : [],
     probes ? probeFront(tickets, plan.probe?.key) : [],
   ]);
   return {
@@ -41,6 +59,7 @@ export async function readFronts(
       toSend: [...first.front, ...retry.front, ...timed],
       edited: edited.filter(isEdited),
       toReview: [...fallbacks, ...deadlines],
+      muted,
       toProbe,
     },
     cursors: { first: first.cursor, retry: retry.cursor },
@@ -90,6 +109,24 @@ async function rankedFront(
   );
   const lower = await Promise.all(lowerRanks.map((rank) => tickets.page(rankPrefix(lane, rank), SMALL_PAGE)));
   return { front: [...front, ...lower.flat()], cursor };
+}
+
+/** One ticket for each mute that is in force, and the rest of those that have ended. */
+async function mutedFront(tickets: TicketItems, mutes: readonly StoredMute[], most: number): Promise<Seen[]> {
+  const front: Seen[] = [];
+  let ended = 0;
+  for (let after: string | undefined; ended < most; ) {
+    const [first] = await tickets.page(lanePrefix('muted'), 1, after);
+    if (first?.muteId === undefined) break;
+    after = afterMute(first.muteId);
+    if (mutes.some(({ id }) => id === first.muteId)) front.push(first);
+    else {
+      const page = await tickets.page(mutePrefix(first.muteId), most - ended);
+      ended += page.length;
+      front.push(...page.map((ticket) => ({ ...ticket, at: undefined })));
+    }
+  }
+  return front;
 }
 
 /** Probes go round the lanes `retry` and `timed`, from where the last one was. */

@@ -2,6 +2,7 @@ import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { CLIENT_CONFIG, SQS_CLIENT_CONFIG } from '../contract/aws-call.js';
 import { readStackConfig } from '../contract/environment.js';
+import { topicPublisher } from '../messaging/topic.js';
 import { powertoolsTelemetry } from '../telemetry/powertools.js';
 import { createHandler, type ScheduleHandler } from './handler.js';
 
@@ -9,6 +10,7 @@ const config = readStackConfig(process.env);
 
 export const handler: ScheduleHandler = createHandler({
   ...config,
+  publish: topicPublisher(config.topicArn),
   telemetry: powertoolsTelemetry(config.queueUrl),
   sqs: new SQSClient(SQS_CLIENT_CONFIG),
   dynamodb: new DynamoDBClient(CLIENT_CONFIG),

@@ -1,12 +1,17 @@
 import { groupIdOf } from '../contract/ids.js';
 import type { OutgoingMessage } from '../contract/outgoing.js';
-import { encodeTurn } from '../contract/turn.js';
+import { encodeDigestOrder, encodeTurn } from '../contract/turn.js';
+import { DestinationHealth } from '../health/destination-health.js';
 import { type Adoption, dueAdoption, withWalked } from '../policy/adoption.js';
+import { LATE_AFTER_MS } from '../policy/decide.js';
+import { mutesFor } from '../policy/mute.js';
 import { type Decision, type Outlook, type Plan, planTurns } from '../policy/plan.js';
 import { healthItems } from '../store/health.js';
+import { mutesItem } from '../store/mutes.js';
 import { ParkedItems, parkedEventKey } from '../store/parked.js';
 import { planItem } from '../store/plans.js';
 import { TicketItems } from '../store/tickets.js';
+import { hasDigests } from '../webhook/destination.js';
 import { readFronts } from './fronts.js';
 import type { Scheduler } from './scheduler.js';
 
@@ -22,20 +27,33 @@ export async function look(scheduler: Scheduler, destinationId: string): Promise
   const plan = await item.current();
   // Before the standing: a turn that has ended has also had its effect on that.
   const pending = await stillOut(tickets, plan);
+  const health = new DestinationHealth(healthItems(scheduler.health, destinationId), {
+    ...scheduler,
+    logger: telemetry.logger,
+  });
   const [standing, { value: destination, revision }] = await Promise.all([
-    healthItems(scheduler.health, destinationId).standing.current(),
+    health.standing(),
     scheduler.destinations.get(destinationId),
   ]);
+  const mutes = standing.mutedUntil ? (await mutesItem(scheduler.health).current()).mutes : undefined;
   const outlook = {
     plan,
     pending,
     standing,
     revision: destination && revision,
+    takesDigests:
+      destination !== undefined &&
+      hasDigests(destination.definition) &&
+      destination.definition.digest !== false,
     settings,
     maxConcurrency,
     now: Date.now(),
   };
-  const { fronts, cursors } = await readFronts(tickets, outlook);
+  const { fronts, cursors } = await readFronts(
+    tickets,
+    outlook,
+    mutes && mutesFor(mutes, destinationId, outlook.now),
+  );
   const decision = planTurns(outlook, fronts);
   const due = dueAdoption(plan.adoption, standing.parkedUntil, outlook.now);
   const { reviews, adoption } = due
@@ -43,17 +61,39 @@ export async function look(scheduler: Scheduler, destinationId: string): Promise
     : { reviews: [], adoption: plan.adoption };
 
   // The turns go first: after a crash, one that is issued twice allows one attempt all the same.
-  const turns = decision.turns.map(({ purpose, ticket: { key, eventKey, groupId, triedAt } }) =>
-    encodeTurn({ purpose, destinationId, eventKey, ticket: key, triedAt }, groupId),
+  await Promise.all(
+    [...messagesOf(decision, destinationId), ...reviews].map((message) => scheduler.queue.send(message)),
   );
-  await Promise.all([...turns, ...reviews].map((message) => scheduler.queue.send(message)));
   const next: Plan = { ...decision.plan, cursors, adoption };
   await item.update((stored) => (JSON.stringify(stored) === JSON.stringify(next) ? stored : next));
 
   if (decision.overdueMs > 0) telemetry.metric('Overdue', decision.overdueMs / 1000);
+  const { queuedSince: since = outlook.now } = decision;
+  if (since < outlook.now) telemetry.metric('BacklogAge', (outlook.now - since) / 1000);
+  if (outlook.now - since >= LATE_AFTER_MS)
+    await health.apply({
+      kind: 'backlogged',
+      occasion: { destinationId, id: 'backlog', at: outlook.now },
+      since,
+    });
   const isHolding =
     Object.values(fronts).some((front) => front.length > 0) || (await tickets.page('', 1)).length > 0;
   return { wakeAt: adoption?.after ? 0 : decision.wakeAt, probeAt: decision.probeAt, isHolding };
+}
+
+function messagesOf({ turns, digests }: Decision, destinationId: string): OutgoingMessage[] {
+  return [
+    ...turns.map(({ purpose, ticket: { key, eventKey, groupId, triedAt } }) =>
+      encodeTurn({ purpose, destinationId, eventKey, ticket: key, triedAt }, groupId),
+    ),
+    ...digests.map((tickets) =>
+      encodeDigestOrder({
+        destinationId,
+        rank: Math.min(...tickets.map(({ rank }) => rank)),
+        candidates: tickets.map(({ key, eventKey, groupId }) => ({ eventKey, groupId, ticket: key })),
+      }),
+    ),
+  ];
 }
 
 async function stillOut(tickets: TicketItems, plan: Plan): Promise<Outlook['pending']> {

@@ -2,6 +2,7 @@ import type { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import type { SQSClient } from '@aws-sdk/client-sqs';
 import type { StackConfig } from '../contract/environment.js';
 import { Sender } from '../messaging/sender.js';
+import type { Publish } from '../messaging/topic.js';
 import { DestinationItems } from '../store/destinations.js';
 import { Table } from '../store/table.js';
 import type { Telemetry } from '../telemetry/telemetry.js';
@@ -9,6 +10,7 @@ import type { Telemetry } from '../telemetry/telemetry.js';
 export interface ScheduleConfig extends StackConfig {
   sqs: SQSClient;
   dynamodb: DynamoDBClient;
+  publish: Publish;
   telemetry: Telemetry;
 }
 

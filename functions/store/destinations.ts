@@ -27,8 +27,8 @@ export class DestinationItems {
     );
   }
 
-  delete(id: string): Promise<void> {
-    return this.table.delete(destinationKey(id));
+  async delete(id: string): Promise<void> {
+    await this.table.delete(destinationKey(id));
   }
 
   async list(): Promise<DestinationRecord[]> {

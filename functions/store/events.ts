@@ -20,6 +20,7 @@ export class EventItem {
   readonly #key: Key;
   #revision?: string;
   #record: EventRecord;
+  #saving = Promise.resolve();
 
   constructor(table: Table, eventKey: string, read: Read<EventRecord>, empty: EventRecord) {
     this.#table = table;
@@ -32,7 +33,13 @@ export class EventItem {
     return this.#record;
   }
 
-  async save(record: EventRecord): Promise<void> {
+  /** One write after another, since a fallback's copy may be made while an attempt is being prepared. */
+  save(record: EventRecord): Promise<void> {
+    this.#saving = this.#saving.catch(() => undefined).then(() => this.#write(record));
+    return this.#saving;
+  }
+
+  async #write(record: EventRecord): Promise<void> {
     if (record === this.#record) return;
     const revision = await this.#table.put(this.#key, encodeRecord(record), {
       over: { revision: this.#revision },

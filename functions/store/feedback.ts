@@ -79,8 +79,8 @@ export class AlertFeedback {
     }));
   }
 
-  close(eventKey: string): Promise<void> {
-    return this.#table.delete(openKey(this.#alertKey, eventKey));
+  async close(eventKey: string): Promise<void> {
+    await this.#table.delete(openKey(this.#alertKey, eventKey));
   }
 
   /** Also takes back what no drain has seen yet. */

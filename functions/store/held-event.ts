@@ -6,6 +6,9 @@ import { ParkedItems } from './parked.js';
 import { allEnded, type Read, type Table } from './table.js';
 import { TicketItems } from './tickets.js';
 
+/** Stands in a claim for the worker that holds the event's group. */
+export const OWN_WORKER = 'worker';
+
 /** One event's line, with its jobs and tickets, as the worker that holds its group reads and writes them. */
 export class HeldEvent {
   readonly parked: ParkedItems;
@@ -47,6 +50,16 @@ export class HeldEvent {
   /** A turn is over only when its ticket has been rewritten or deleted, so the next `save` does one or the other. */
   spend(ticket: string): void {
     this.#spent = ticket;
+  }
+
+  get isSpending(): boolean {
+    return this.#spent !== undefined;
+  }
+
+  /** Keeps everyone else from sending from the stored line, until the next `save`. It throws `Busy` if they were first. */
+  async claim(claimedBy: string): Promise<void> {
+    const line = this.#stored?.value;
+    if (line) this.#stored = await this.#lines.save(this.#eventKey, { ...line, claimedBy }, this.#stored);
   }
 
   /** Nothing, if its item has expired. */

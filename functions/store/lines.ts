@@ -7,7 +7,7 @@ import { AWAITED, type Entry } from '../policy/notification.js';
 import { expiryOf } from '../policy/tickets.js';
 import { getAll } from './batch-get.js';
 import { eventItemKey } from './events.js';
-import { type Key, paged, type Read, type Table, writtenElsewhere } from './table.js';
+import { Busy, type Key, paged, type Read, type Table } from './table.js';
 
 const wait = {
   awaits: z.enum(AWAITED),
@@ -33,8 +33,10 @@ const entrySchema: z.ZodType<Entry> = z.object({
   attempts: z.number(),
   parkedAt: z.number().optional(),
   mayFallBack: z.boolean(),
+  isAlone: z.literal(true).optional(),
   status: z.discriminatedUnion('kind', [
-    z.object({ kind: z.literal('ready') }),
+    z.object({ kind: z.literal('ready'), isLate: z.literal(true).optional() }),
+    z.object({ kind: z.literal('muted'), muteId: z.string(), until: z.number() }),
     z.object({ kind: z.literal('retrying'), ...wait }),
     z.object({ kind: z.literal('parked'), reason: z.enum(PARK_REASONS), ...wait }),
   ]),
@@ -47,6 +49,8 @@ const lineSchema = z.object({
   incarnation: z.string().optional(),
   /** The key of each of its tickets, with a hash of what that says. */
   tickets: z.record(z.string(), z.string()),
+  /** Who is sending from it: a digest, by its id, or its own worker. */
+  claimedBy: z.string().optional(),
 });
 
 const payloadSchema = z.object({ job: jobSchema, envelope: envelopeSchema });
@@ -84,7 +88,7 @@ export class LineItems {
     const key = this.#key(eventKey);
     if (line.entries.length === 0) {
       if (over?.revision === undefined) return over;
-      await this.#table.delete(key, over.revision);
+      if (!(await this.#table.delete(key, over.revision))) throw new Busy();
       return {};
     }
     if (JSON.stringify(line) === JSON.stringify(over?.value)) return over;
@@ -92,7 +96,7 @@ export class LineItems {
       over,
       expiresAt: Math.max(...line.entries.map(expiryOf)),
     });
-    if (!revision) throw writtenElsewhere(key);
+    if (!revision) throw new Busy();
     return { value: line, revision };
   }
 
@@ -104,8 +108,8 @@ export class LineItems {
     await this.#table.put(jobKey(eventKey, entry.position), payload, { expiresAt: expiryOf(entry) });
   }
 
-  deleteJob(eventKey: string, { position }: Entry): Promise<void> {
-    return this.#table.delete(jobKey(eventKey, position));
+  async deleteJob(eventKey: string, { position }: Entry): Promise<void> {
+    await this.#table.delete(jobKey(eventKey, position));
   }
 
   #key(eventKey: string): Key {

@@ -33,8 +33,8 @@ export class ParkedItems {
     return (await this.#table.get(this.#key(eventKey, position), parkedSchema)).value;
   }
 
-  delete(eventKey: string, position: number): Promise<void> {
-    return this.#table.delete(this.#key(eventKey, position));
+  async delete(eventKey: string, position: number): Promise<void> {
+    await this.#table.delete(this.#key(eventKey, position));
   }
 
   /** Deletes an event's notifications up to a position. Returns false if time ran out first. */

@@ -14,7 +14,7 @@ const planSchema: z.ZodType<Plan> = z.object({
     z.object({
       key: z.string(),
       revision: z.string(),
-      purpose: z.enum(PURPOSES),
+      purpose: z.enum([...PURPOSES, 'digest']),
       at: z.number(),
       times: z.number(),
     }),

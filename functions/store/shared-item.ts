@@ -53,7 +53,11 @@ export class SharedItem<T> {
   }
 
   async current(): Promise<T> {
-    return (await this.#read()).value ?? this.#kind.empty;
+    const { value } = await this.#read().catch((error: unknown) => {
+      this.#known = undefined;
+      throw error;
+    });
+    return value ?? this.#kind.empty;
   }
 
   /** A change that returns its argument writes nothing. */

@@ -135,14 +135,14 @@ export class Table {
     return written ? revision : undefined;
   }
 
-  /** With a revision, it leaves an item that has changed since. */
-  async delete(key: Key, revision?: string): Promise<void> {
+  /** With a revision, it leaves an item that has changed since, and returns false. */
+  async delete(key: Key, revision?: string): Promise<boolean> {
     const condition = revision && {
-      ConditionExpression: 'rev = :old',
+      ConditionExpression: 'rev = :old OR attribute_not_exists(pk)',
       ExpressionAttributeValues: { ':old': { S: revision } },
     };
     const command = new DeleteItemCommand({ TableName: this.name, Key: toAttributes(key), ...condition });
-    await unlessConflict(callAws('DynamoDB', (options) => this.client.send(command, options)));
+    return unlessConflict(callAws('DynamoDB', (options) => this.client.send(command, options)));
   }
 
   async query<T>(pk: string, schema: z.ZodType<T>, options: QueryOptions = {}): Promise<Page<T>> {
@@ -172,6 +172,9 @@ export class Table {
     return toPage(await callAws('DynamoDB', (options) => this.client.send(command, options)), schema);
   }
 }
+
+/** Another worker has the item just now. It is no error: the message comes again in a moment. */
+export class Busy extends Error {}
 
 /** For an item that only the holder of a group writes. */
 export function writtenElsewhere({ pk }: Key): AlertpostError {

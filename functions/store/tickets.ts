@@ -2,9 +2,11 @@ import * as z from 'zod';
 import { digest } from '../contract/ids.js';
 import { AWAITED } from '../policy/notification.js';
 import type { Seen } from '../policy/plan.js';
-import type { Ticket } from '../policy/tickets.js';
+import { lanePrefix, type Ticket } from '../policy/tickets.js';
 import { getAll } from './batch-get.js';
 import type { Key, Table } from './table.js';
+
+const PAGE = 1000;
 
 const ticketSchema: z.ZodType<Omit<Ticket, 'key'>> = z.object({
   eventKey: z.string(),
@@ -14,6 +16,8 @@ const ticketSchema: z.ZodType<Omit<Ticket, 'key'>> = z.object({
   since: z.number(),
   at: z.number().optional(),
   expiresAt: z.number(),
+  muteId: z.string().optional(),
+  isAlone: z.literal(true).optional(),
   awaits: z.enum(AWAITED).optional(),
   triedAt: z.number().optional(),
   notBefore: z.number().optional(),
@@ -35,8 +39,8 @@ export class TicketItems {
     await this.#table.put(this.#key(key), ticket, { expiresAt: ticket.expiresAt });
   }
 
-  delete(key: string): Promise<void> {
-    return this.#table.delete(this.#key(key));
+  async delete(key: string): Promise<void> {
+    await this.#table.delete(this.#key(key));
   }
 
   async getMany(keys: readonly string[]): Promise<(Seen | undefined)[]> {
@@ -61,6 +65,18 @@ export class TicketItems {
       keepsExpired: true,
     });
     return items.map(({ key, value, revision }) => ({ ...value, key: key.sk, itemRevision: revision }));
+  }
+
+  /** One for each line that has something waiting, other than a muted firing. */
+  async *waiting(): AsyncGenerator<Seen> {
+    for (const lane of ['fallback', 'deadline'] as const) {
+      let after: string | undefined;
+      do {
+        const page = await this.page(lanePrefix(lane), PAGE, after);
+        yield* page;
+        after = page[PAGE - 1]?.key;
+      } while (after);
+    }
   }
 
   #key(key: string): Key {

@@ -41,6 +41,18 @@ export async function attempt(
   } catch (error) {
     return rejected('bad_template', describeError(error));
   }
+  return post(transport, target, rendered, notificationId);
+}
+
+/** The rest of an attempt, once it is rendered. `key` is the same each time that the same thing is sent. */
+export async function post(
+  transport: Transport,
+  target: Target,
+  rendered: Rendered,
+  key: string,
+): Promise<Outcome> {
+  const { destination } = target;
+  const service = serviceOf(destination);
   const { body } = rendered;
   const secrets = signingSecrets(target, Date.now());
   const headers: Record<string, string> = {
@@ -49,8 +61,8 @@ export async function attempt(
     ...rendered.headers,
   };
   for (const [name, value] of Object.entries(destination.headers ?? {})) headers[name.toLowerCase()] = value;
-  headers['idempotency-key'] = notificationId;
-  if (secrets.length > 0) Object.assign(headers, signatureHeaders(secrets, notificationId, body, Date.now()));
+  headers['idempotency-key'] = key;
+  if (secrets.length > 0) Object.assign(headers, signatureHeaders(secrets, key, body, Date.now()));
 
   const url = withQuery(destination.url, { ...destination.queryParams, ...rendered.query });
   const answer = await transport({ url, headers, body, ca: destination.ca });

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { DestinationRecord, Rate } from '../contract/destination.js';
 import { AlertpostError, describeError } from '../contract/errors.js';
 import { caseless, type Job, STATES } from '../contract/job.js';
 import { parse } from '../contract/parse.js';
@@ -23,6 +24,18 @@ const serviceName = z.looseObject({
 export function serviceOf({ service }: Pick<ParsedDestination, 'service'>): Service {
   // biome-ignore lint/performance/noDynamicNamespaceImportAccess: every service is wanted.
   return services[service];
+}
+
+export function rateOf(destination: ParsedDestination): Rate | undefined {
+  const { rate } = serviceOf(destination);
+  return destination.rateLimit ?? (rate?.hosts.test(new URL(destination.url).hostname) ? rate : undefined);
+}
+
+/** Whether its service has digests, whether or not they are turned on. */
+export function hasDigests({ service }: DestinationRecord['definition']): boolean {
+  return Object.entries(services).some(
+    ([name, { renderDigest }]) => name === service.trim().toLowerCase() && renderDigest,
+  );
 }
 
 export function parseDestination(input: unknown): ParsedDestination {

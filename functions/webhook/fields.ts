@@ -61,3 +61,10 @@ export const baseFields = {
   /** PEM certificates to trust in place of the usual ones. */
   ca: z.string().trim().max(65_536).refine(isCertificate, 'expected a certificate in PEM form').optional(),
 };
+
+/** The fields of a destination that people read. */
+export const chatFields = {
+  ...baseFields,
+  /** False keeps each notification in a message of its own, however long the backlog. */
+  digest: z.boolean().optional(),
+};

@@ -33,6 +33,19 @@ export function plainText(job: Job): string {
   return [headline(job), job.group, job.message.body].filter(Boolean).join('\n');
 }
 
+export function digestHeadline(jobs: readonly Job[]): string {
+  const firing = jobs.filter(({ message }) => message.state === 'ALERT').length;
+  return `${jobs.length} ${jobs.length === 1 ? 'notification' : 'notifications'}, ${firing} firing`;
+}
+
+/** How a digest names one notification. */
+export function digestLine(job: Job): string {
+  const { state, severity } = job.message;
+  return [headline(job), oneLine(job.group ?? ''), state === 'ALERT' && severity]
+    .filter(Boolean)
+    .join('  ·  ');
+}
+
 /** The severity, the group and the labels, as at most `count` short pairs. */
 export function facts({ group, message }: Job, count: number): [name: string, value: string][] {
   const all = [

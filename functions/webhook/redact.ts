@@ -8,7 +8,17 @@ const REASON_CHARACTERS = 160;
 /** A word that shares this many characters in a row with a secret is taken for a part of it. */
 const SHARED_RUN = 8;
 /** Every other field of a destination is secret, so a new service's are too. */
-const PUBLIC_FIELDS = new Set(['id', 'service', 'name', 'teamId', 'fallbackId', 'fallbackAfterSeconds']);
+const PUBLIC_FIELDS = new Set([
+  'id',
+  'service',
+  'name',
+  'teamId',
+  'fallbackId',
+  'fallbackAfterSeconds',
+  'fallbackFrom',
+  'rateLimit',
+  'digest',
+]);
 
 /** A destination without its secrets. Of its URL the origin is left, and of headers and parameters the names. */
 export function redactDestination(definition: Record<string, unknown>): Record<string, unknown> {

@@ -1,4 +1,5 @@
 import type * as z from 'zod';
+import type { Rate } from '../contract/destination.js';
 import type { Outcome } from '../contract/failure.js';
 import type { Job } from '../contract/job.js';
 
@@ -19,6 +20,10 @@ export interface Answer {
 export interface Service<Schema extends z.ZodType = z.ZodType> {
   schema: Schema;
   render(job: Job, destination: z.output<Schema>, notificationId: string): Rendered | Promise<Rendered>;
+  /** The vendor's documented rate, and the hosts on which it applies. */
+  rate?: Rate & { hosts: RegExp };
+  /** One message that names all of these, or nothing if they do not fit whole. */
+  renderDigest?(this: void, jobs: readonly Job[]): Rendered | undefined;
   /** The news without decoration, for when the receiver has refused the usual form. */
   renderPlain?(job: Job): Rendered;
   /** Where an answer means more than its status says. */

@@ -117,6 +117,7 @@ export class AlertDelivery extends Construct {
       }),
     );
     grant(storage, 'schedule', schedule);
+    grantPublish(schedule);
 
     const recover = bundledFunction(this, 'Recover', {
       bundle: 'recover',

@@ -38,6 +38,18 @@ export interface DestinationProps {
   readonly fallbackId?: string;
   /** @default 60 */
   readonly fallbackAfterSeconds?: number;
+  /**
+   * The lowest severity of a firing that goes to the fallback.
+   * @default 'info'
+   */
+  readonly fallbackFrom?: 'critical' | 'error' | 'warning' | 'info';
+  /** @default - the vendor's documented rate on its own hosts, and none elsewhere */
+  readonly rateLimit?: { readonly count: number; readonly perSeconds: number };
+  /**
+   * For `slack`, `teams` and `discord`: whether notifications may share a message in a storm.
+   * @default true
+   */
+  readonly digest?: boolean;
 }
 
 const PLAIN_FIELDS = new Set([
@@ -48,6 +60,9 @@ const PLAIN_FIELDS = new Set([
   'ca',
   'fallbackId',
   'fallbackAfterSeconds',
+  'fallbackFrom',
+  'rateLimit',
+  'digest',
 ]);
 const PLAIN_HEADER = /^(content-type|accept|user-agent)$/i;
 

@@ -42,6 +42,7 @@ const PERMISSIONS = {
   },
   recover: {
     timerQueue: ['SendMessage'],
+    stateTable: ['Query'],
     healthTable: ['GetItem', 'PutItem', 'Scan'],
   },
   provision: {

@@ -142,6 +142,13 @@ export class Monitoring extends Construct {
           graph('Oldest message, and most overdue (s)', age, overdue),
           graph('Errors and throttles', errors, deliver.metricThrottles()),
         ],
+        [
+          graph(
+            'Events waiting in backlogs',
+            ours('Waiting', { statistic: 'Maximum', period: Duration.seconds(settings.recoverEverySeconds) }),
+          ),
+          graph('Age of the oldest backlog (s)', ours('BacklogAge', { statistic: 'Maximum' })),
+        ],
       ],
     });
   }

@@ -1,6 +1,14 @@
 import { type Command, Option } from 'commander';
 import type { Destination } from '../../functions/index.js';
-import { invalidInput, readObject, readText, readVariable, repeatable, splitPair } from './input.js';
+import {
+  invalidInput,
+  parseDuration,
+  readObject,
+  readText,
+  readVariable,
+  repeatable,
+  splitPair,
+} from './input.js';
 import { describeCause, examples, paintStatus, print, printable, table } from './output.js';
 import { openSession } from './target.js';
 
@@ -11,6 +19,9 @@ interface PutFlags {
   team?: string;
   fallback?: string;
   fallbackAfter?: number;
+  fallbackFrom?: string;
+  rate?: string;
+  digest: boolean;
   fromEnv?: string[];
   fromFile?: string[];
   url?: string;
@@ -66,6 +77,12 @@ export function addDestinationCommands(program: Command): void {
     .option('--team <id>', "take only this team's jobs")
     .option('--fallback <id>', 'the destination that also gets late and parked firings')
     .option('--fallback-after <seconds>', 'when a firing is late; 60 by default', Number)
+    .option('--fallback-from <severity>', 'the lowest severity that goes to the fallback; info by default')
+    .option(
+      '--rate <count/period>',
+      "the most requests that it takes, such as 10/1m; by default its vendor's",
+    )
+    .option('--no-digest', 'never let notifications share a chat message')
     .addOption(new Option('--url <url>').hideHelp())
     .addHelpText(
       'after',
@@ -110,9 +127,20 @@ async function put(id: string | undefined, flags: PutFlags, command: Command): P
     );
   }
   const { service, name, team: teamId, fallback: fallbackId, fallbackAfter: fallbackAfterSeconds } = flags;
-  const given = Object.entries({ id, service, name, teamId, fallbackId, fallbackAfterSeconds }).filter(
-    ([, value]) => value !== undefined,
-  );
+  const storms = {
+    fallbackFrom: flags.fallbackFrom,
+    rateLimit: flags.rate === undefined ? undefined : parseRate(flags.rate),
+    digest: flags.digest ? undefined : false,
+  };
+  const given = Object.entries({
+    id,
+    service,
+    name,
+    teamId,
+    fallbackId,
+    fallbackAfterSeconds,
+    ...storms,
+  }).filter(([, value]) => value !== undefined);
   const destination: Record<string, unknown> = {
     ...(flags.file && (await readObject(flags.file))),
     ...Object.fromEntries(given),
@@ -132,6 +160,16 @@ async function put(id: string | undefined, flags: PutFlags, command: Command): P
   print(json, { id: destination.id, result: 'saved' }, () => [
     `Saved ${destination.id}. Try it with "alertpost destinations test ${destination.id}".`,
   ]);
+}
+
+function parseRate(text: string): { count: number; perSeconds: number } {
+  const [, count, period = ''] = /^\s*(\d+)\s*\/\s*(.+)$/.exec(text) ?? [];
+  if (count === undefined)
+    throw invalidInput('--rate takes a count and a period, such as 1/s, 10/1m or 25/5m');
+  return {
+    count: Number(count),
+    perSeconds: parseDuration(period.replace(/^(?=\D)/, '1'), "--rate's period"),
+  };
 }
 
 async function list(_: unknown, command: Command): Promise<void> {

@@ -121,3 +121,22 @@ export function splitPair(pair: string, flag: string): [name: string, value: str
 export function repeatable(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
+
+const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
+const DURATION_PART =
+  /(\d+(?:\.\d+)?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?)(?![a-z]) ?/g;
+
+/** The seconds in a text such as `90s`, `2h`, `1d12h` or `30 minutes`. */
+export function parseDuration(text: string, flag: string): number {
+  let seconds = 0;
+  const rest = text
+    .trim()
+    .toLowerCase()
+    .replace(DURATION_PART, (_, count: string, unit: string) => {
+      seconds += Number(count) * (UNIT_SECONDS[unit.charAt(0)] ?? 0);
+      return '';
+    });
+  if (rest !== '' || seconds === 0)
+    throw invalidInput(`${flag} takes a length of time with its unit, such as 90s, 30m, 2h or 1d12h`);
+  return seconds;
+}

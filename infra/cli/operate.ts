@@ -17,6 +17,7 @@ const AWAITED: Record<NonNullable<Entry['waitingFor']>, string> = {
   retry: 'its own retry',
   edit: 'a change to the destination',
   operator: 'a replay',
+  mute: 'the end of a mute',
 };
 
 export function addOperatorCommands(program: Command): void {
@@ -70,6 +71,8 @@ async function status(_: unknown, command: Command): Promise<void> {
   const rows = destinations.map((one) => {
     const notes = [
       one.disabledReason && `disabled: ${one.disabledReason}`,
+      one.oldestWaitingSince &&
+        `${one.waiting} waiting, the oldest for ${Math.round((Date.now() - one.oldestWaitingSince.getTime()) / 1000)} s`,
       one.coolingDownUntil && 'cooling down',
       describeCause(one.lastError),
     ];
@@ -87,7 +90,7 @@ async function status(_: unknown, command: Command): Promise<void> {
     '',
     ...(rows.length === 0
       ? ['No destinations.']
-      : table(['DESTINATION', 'SERVICE', 'STATUS', 'STREAK', 'FAILING SINCE', 'CAUSE'], rows)),
+      : table(['DESTINATION', 'SERVICE', 'STATUS', 'STREAK', 'FAILING SINCE', 'BACKLOG AND CAUSE'], rows)),
   ]);
 }
 
@@ -125,6 +128,7 @@ function describeNotes({
   duplicates,
   discarded,
   plain,
+  digestId,
 }: Entry): string | undefined {
   const notes = [
     waitingFor && `waits for ${AWAITED[waitingFor]}`,
@@ -133,6 +137,7 @@ function describeNotes({
     duplicates && `${plural(duplicates, 'duplicate')} not sent`,
     discarded && 'discarded',
     plain && 'sent in plain form',
+    digestId && `in digest ${digestId.slice(0, 8)}`,
   ];
   return notes.filter(Boolean).join('; ') || undefined;
 }

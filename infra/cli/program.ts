@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addDestinationCommands } from './destinations.js';
 import { addLocalCommands } from './local.js';
+import { addMuteCommands } from './mutes.js';
 import { addOperatorCommands } from './operate.js';
 import { examples, printError } from './output.js';
 import { addSendCommand } from './send.js';
@@ -29,6 +30,7 @@ export function createProgram(): Command {
   addSendCommand(program);
   addDestinationCommands(program);
   addOperatorCommands(program);
+  addMuteCommands(program);
   return program.addHelpText(
     'after',
     `

@@ -1,9 +1,11 @@
 import * as z from 'zod';
 import { fit } from '../../contract/text.js';
 import { parseJsonAnswer } from '../classify.js';
-import { baseFields } from '../fields.js';
+import { chatFields } from '../fields.js';
 import {
   bodyText,
+  digestHeadline,
+  digestLine,
   defuseMarkdown as encode,
   facts,
   headline,
@@ -32,7 +34,16 @@ function message(content: object): Rendered {
 }
 
 export const discord = defineService({
-  schema: z.strictObject({ ...baseFields, service: z.literal('discord') }),
+  schema: z.strictObject({ ...chatFields, service: z.literal('discord') }),
+  // Discord documents none for a channel. This is what its users report.
+  rate: { count: 30, perSeconds: 60, hosts: /(^|\.)discord(app)?\.com$/ },
+  renderDigest(jobs) {
+    const description = encode(jobs.map(digestLine).join('\n'));
+    const color = COLOURS[jobs.some((job) => job.message.state === 'ALERT') ? 'ALERT' : 'OK'];
+    return description.length <= DESCRIPTION_CHARACTERS
+      ? message({ embeds: [{ title: digestHeadline(jobs), description, color }] })
+      : undefined;
+  },
   render(job) {
     const title = fit(headline(job), TITLE_CHARACTERS, { encode });
     const fields = facts(job, FIELDS).map(([name, value]) => ({

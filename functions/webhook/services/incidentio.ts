@@ -19,6 +19,7 @@ export const incidentio = defineService({
       .transform((token) => token.replace(/^Bearer\s+/i, ''))
       .optional(),
   }),
+  rate: { count: 120, perSeconds: 60, hosts: /\.incident\.io$/ },
   render(job, { token }) {
     const event = {
       title: fit(oneLine(job.message.title) || 'Alert', TITLE_CHARACTERS, { encode: defuseMarkdown }),

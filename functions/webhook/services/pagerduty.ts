@@ -23,6 +23,7 @@ export const pagerduty = defineService({
       .trim()
       .regex(/^[!-~]{1,128}$/, 'expected an integration key, without spaces'),
   }),
+  rate: { count: 120, perSeconds: 60, hosts: /\.pagerduty\.com$/ },
   render(job, { routingKey }) {
     const { title, state, severity, startTime } = job.message;
     const link = safeLink(job);

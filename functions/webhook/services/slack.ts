@@ -1,12 +1,23 @@
 import * as z from 'zod';
 import { fit } from '../../contract/text.js';
-import { baseFields } from '../fields.js';
-import { bodyText, facts, headline, plainText, safeLink, wellFormedJson } from '../present.js';
+import { chatFields } from '../fields.js';
+import {
+  bodyText,
+  digestHeadline,
+  digestLine,
+  facts,
+  headline,
+  plainText,
+  safeLink,
+  wellFormedJson,
+} from '../present.js';
 import { defineService } from '../service.js';
 
 // https://api.slack.com/reference/block-kit/blocks
 const HEADER_CHARACTERS = 150;
 const TEXT_CHARACTERS = 3000;
+/** Far fewer than the 50 blocks allowed, so that a digest can still be read. */
+const DIGEST_SECTIONS = 4;
 
 function encode(text: string): string {
   return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
@@ -18,7 +29,25 @@ function markdown(text: string): object {
 }
 
 export const slack = defineService({
-  schema: z.strictObject({ ...baseFields, service: z.literal('slack') }),
+  schema: z.strictObject({ ...chatFields, service: z.literal('slack') }),
+  // https://api.slack.com/apis/rate-limits
+  rate: { count: 1, perSeconds: 1, hosts: /(^|\.)slack(-gov)?\.com$/ },
+  renderDigest(jobs) {
+    const sections: string[] = [];
+    for (const line of jobs.map((job) => encode(digestLine(job)))) {
+      const joined = `${sections.at(-1)}\n${line}`;
+      if (sections.length > 0 && joined.length <= TEXT_CHARACTERS) sections[sections.length - 1] = joined;
+      else sections.push(line);
+    }
+    if (sections.length > DIGEST_SECTIONS || sections.some(({ length }) => length > TEXT_CHARACTERS))
+      return undefined;
+    const text = digestHeadline(jobs);
+    const blocks = [
+      { type: 'header', text: { type: 'plain_text', text } },
+      ...sections.map((section) => ({ type: 'section', text: markdown(section) })),
+    ];
+    return { body: wellFormedJson({ text, blocks }) };
+  },
   render(job) {
     const body = bodyText(job);
     const link = safeLink(job);

@@ -1,8 +1,17 @@
 import * as z from 'zod';
 import { fit, jsonBytes } from '../../contract/text.js';
 import { classify } from '../classify.js';
-import { baseFields } from '../fields.js';
-import { bodyText, facts, headline, plainText, safeLink, wellFormedJson } from '../present.js';
+import { chatFields } from '../fields.js';
+import {
+  bodyText,
+  digestHeadline,
+  digestLine,
+  facts,
+  headline,
+  plainText,
+  safeLink,
+  wellFormedJson,
+} from '../present.js';
 import { defineService } from '../service.js';
 
 // https://learn.microsoft.com/microsoftteams/platform/webhooks-and-connectors/how-to/add-incoming-webhook
@@ -28,7 +37,17 @@ function card(content: object): object {
 }
 
 export const teams = defineService({
-  schema: z.strictObject({ ...baseFields, service: z.literal('teams') }),
+  schema: z.strictObject({ ...chatFields, service: z.literal('teams') }),
+  // https://learn.microsoft.com/connectors/teams, for a workflow that posts as the Flow bot
+  rate: { count: 25, perSeconds: 300, hosts: /\.(logic\.azure|api\.powerplatform)\.com$/ },
+  renderDigest(jobs) {
+    const lines = jobs.map((job) => plain(digestLine(job)));
+    const message = card({
+      msteams: { width: 'Full' },
+      body: [plain(digestHeadline(jobs), { size: 'Large', weight: 'Bolder' }), ...lines],
+    });
+    return jsonBytes(message) <= MESSAGE_BYTES ? { body: wellFormedJson(message) } : undefined;
+  },
   render(job) {
     const link = safeLink(job);
     const title = fit(headline(job), TITLE_BYTES, { measure: jsonBytes });

@@ -10,6 +10,8 @@ const HURRIED: LocalOptions = {
   autoDisable: true,
 };
 
+const STORM_SIZE = 100;
+
 type Scene = (stage: Stage, local: EmbeddedStack) => Promise<void>;
 
 export async function runDemo(json: boolean): Promise<void> {
@@ -25,7 +27,7 @@ export async function runDemo(json: boolean): Promise<void> {
     }
   };
   await play(HURRIED, inOrder, feedback, outage);
-  await play({}, recovery);
+  await play({}, recovery, storm);
 }
 
 async function inOrder(stage: Stage, { admin }: EmbeddedStack): Promise<void> {
@@ -95,19 +97,13 @@ async function outage(stage: Stage, { admin }: EmbeddedStack): Promise<void> {
   }
 }
 
-/** The only scene with the default settings, so that its times are those of a deployed stack. */
+/** From here on the settings are the defaults, so the times are those of a deployed stack. */
 async function recovery(stage: Stage, { admin, dispatcher }: EmbeddedStack): Promise<void> {
   stage.scene('4. When a receiver is back, a new page goes at once, and the backlog follows');
   const hook = await stage.receiver('oncall');
   hook.usual = 503;
   await admin.putDestination({ id: 'oncall', service: 'generic', url: hook.url });
-  const page = (title: string, severity: 'critical' | 'warning'): Promise<void> =>
-    dispatcher.dispatch({
-      eventId: title,
-      alertId: 'hosts',
-      channel: { type: 'webhook', webhookId: 'oncall' },
-      message: { title, severity, state: 'ALERT', startTime: Date.now(), endTime: Date.now() },
-    });
+  const page = pager(dispatcher, 'hosts', 'oncall');
   await Promise.all([1, 2, 3, 4, 5].map((host) => page(`Load high on web-${host}`, 'warning')));
   const attempts = async (): Promise<number> => (await admin.health('oncall')).consecutiveFailures;
   await stage.until('a probe', async () => (await attempts()) > 5);
@@ -119,4 +115,47 @@ async function recovery(stage: Stage, { admin, dispatcher }: EmbeddedStack): Pro
   stage.say('oncall', 'is back');
   await page('Database down', 'critical');
   await stage.until('the backlog', () => hook.accepted.length === 6);
+}
+
+async function storm(stage: Stage, { admin, dispatcher }: EmbeddedStack): Promise<void> {
+  stage.scene('5. In a storm the urgent page goes first, and the rest share messages');
+  const channel = await stage.receiver('channel');
+  await admin.putDestination({
+    id: 'channel',
+    service: 'slack',
+    url: channel.url,
+    rateLimit: { count: 1, perSeconds: 1 },
+  });
+  const page = pager(dispatcher, 'disks', 'channel');
+  await Promise.all(
+    Array.from({ length: STORM_SIZE }, (_, host) => page(`Disk filling on web-${host}`, 'warning')),
+  );
+  stage.say(
+    'evaluator',
+    `sends ${STORM_SIZE} warnings to a channel that takes one message a second, and then a critical page`,
+  );
+  await page('Checkout is down', 'critical');
+  const outcomes = async (): Promise<string[]> =>
+    (await admin.history('disks')).flatMap(({ notifications }) =>
+      notifications.map(({ outcome }) => outcome),
+    );
+  const named = (): number =>
+    channel.accepted.reduce((sum, text) => sum + (Number.parseInt(text, 10) || 1), 0);
+  await stage.until('every page', () => named() > STORM_SIZE);
+  await stage.until('their records', async () => !(await outcomes()).includes('waiting'));
+  stage.say('history', `${(await outcomes()).length} delivered, in ${channel.accepted.length} messages`);
+}
+
+function pager(
+  dispatcher: EmbeddedStack['dispatcher'],
+  alertId: string,
+  webhookId: string,
+): (title: string, severity: 'critical' | 'warning') => Promise<void> {
+  return (title, severity) =>
+    dispatcher.dispatch({
+      eventId: title,
+      alertId,
+      channel: { type: 'webhook', webhookId },
+      message: { title, severity, state: 'ALERT', startTime: Date.now(), endTime: Date.now() },
+    });
 }

@@ -1,0 +1,115 @@
+import type { Job } from '../contract/job.js';
+import type { DigestOrder } from '../contract/turn.js';
+import { decide } from '../policy/decide.js';
+import { settledThrough } from '../policy/event-record.js';
+import { incarnationOf, isOrphaned, liveEntries } from '../policy/line.js';
+import { muteOf } from '../policy/mute.js';
+import type { Entry } from '../policy/notification.js';
+import type { Digest } from '../store/digests.js';
+import { readEvents } from '../store/events.js';
+import { HeldEvent } from '../store/held-event.js';
+import { allEnded, Busy } from '../store/table.js';
+import type { Rendered } from '../webhook/service.js';
+import type { StoredDestination } from './destinations.js';
+import type { Invocation } from './invocation.js';
+import { activeMutes } from './mutes.js';
+
+export interface Member {
+  eventKey: string;
+  entry: Entry;
+  job: Job;
+  held: HeldEvent;
+}
+
+/** Claims, in the order's order, as many as fit one message. `tooLarge` would not fit one even alone. */
+export async function claimMembers(
+  invocation: Invocation,
+  order: DigestOrder,
+  destination: StoredDestination,
+  render: (jobs: readonly Job[]) => Rendered | undefined,
+): Promise<{ members: Member[]; tooLarge: string[] }> {
+  const fitting: Member[] = [];
+  const large: Member[] = [];
+  for (const candidate of await readCandidates(invocation, order, destination)) {
+    if (render([...fitting, candidate].map(({ job }) => job))) fitting.push(candidate);
+    else if (!render([candidate.job])) large.push(candidate);
+  }
+  const lost = new Set<Member>();
+  await allEnded(
+    [...fitting, ...large].map((member) =>
+      member.held
+        .claim(order.id)
+        .catch((error: unknown) => (error instanceof Busy ? lost.add(member) : Promise.reject(error))),
+    ),
+  );
+  return {
+    members: fitting.filter((member) => !lost.has(member)),
+    tooLarge: large.map(({ eventKey }) => eventKey),
+  };
+}
+
+/** The oldest held notification of each event, where a turn would send it now. */
+async function readCandidates(
+  invocation: Invocation,
+  { id, destinationId, candidates }: DigestOrder,
+  { value, revision }: StoredDestination,
+): Promise<Member[]> {
+  const { state, settings } = invocation.worker;
+  const helds = candidates.map(({ eventKey }) => ({
+    eventKey,
+    held: new HeldEvent(state, destinationId, eventKey),
+  }));
+  const lines = await Promise.all(helds.map(({ held }) => held.load()));
+  const [records, standing, mutes] = await Promise.all([
+    readEvents(
+      state,
+      helds.map(({ eventKey }) => eventKey),
+    ),
+    invocation.health(destinationId).standing(),
+    activeMutes(invocation, destinationId),
+  ]);
+  const situation = {
+    permit: 'turn',
+    destination: value?.definition,
+    revision,
+    standing,
+    starts: 0,
+    settings,
+    now: Date.now(),
+  } as const;
+  const members = await Promise.all(
+    helds.map(async ({ eventKey, held }, index): Promise<Member[]> => {
+      const [line, record] = [lines[index], records[index]];
+      if (
+        !line ||
+        !record ||
+        (line.claimedBy ?? id) !== id ||
+        isOrphaned(line.incarnation, incarnationOf(value))
+      )
+        return [];
+      const [entry] = liveEntries({ record, line: line.entries });
+      const isDue =
+        entry && entry.position > settledThrough(record) && decide(entry, situation).kind === 'send';
+      const job = isDue && (await held.payloadOf(entry))?.job;
+      return job && !muteOf(mutes, job) ? [{ eventKey, entry, job, held }] : [];
+    }),
+  );
+  return members.flat();
+}
+
+/** For a digest that is sent again. Its claims have kept each line as it was. */
+export async function readMembers(
+  { worker }: Invocation,
+  destinationId: string,
+  stored: NonNullable<Digest['members']>,
+): Promise<Member[]> {
+  const members = await Promise.all(
+    stored.map(async ({ eventKey, position }): Promise<Member[]> => {
+      const held = new HeldEvent(worker.state, destinationId, eventKey);
+      const entry = (await held.load())?.entries.find((one) => one.position === position);
+      const job = entry && (await held.payloadOf(entry))?.job;
+      return job ? [{ eventKey, entry, job, held }] : [];
+    }),
+  );
+  return members.flat();
+}

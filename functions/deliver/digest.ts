@@ -1,0 +1,103 @@
+import { digest as hash } from '../contract/ids.js';
+import { deliverTimeoutSeconds, visibilitySecondsFor } from '../contract/resources.js';
+import { type DigestOrder, encodeTurn } from '../contract/turn.js';
+import { mayProbe } from '../policy/destination.js';
+import { muteOf } from '../policy/mute.js';
+import { type Digest, DigestItem } from '../store/digests.js';
+import { allEnded, Busy } from '../store/table.js';
+import { post } from '../webhook/attempt.js';
+import { serviceOf } from '../webhook/destination.js';
+import { claimMembers, readMembers } from './digest-members.js';
+import type { Invocation } from './invocation.js';
+import { activeMutes } from './mutes.js';
+import { reportDigest } from './report.js';
+import { waitForSlot } from './slot.js';
+
+const MAX_STARTS = 3;
+
+/** Sends one message for several events, and then gives each a turn, in which its own worker records the outcome. */
+export async function sendDigest(invocation: Invocation, order: DigestOrder): Promise<void> {
+  const { id, destinationId, candidates } = order;
+  const { state, queue } = invocation.worker;
+  const health = invocation.health(destinationId);
+  health.freshen();
+  const item = new DigestItem(state, id);
+  const stored = await item.load();
+  const { result } = stored?.result ? stored : await run(invocation, order, item, stored);
+
+  if (typeof result === 'object') {
+    const { outcome, startedAt, at } = result;
+    const common = { destinationId, id: hash(id).slice(0, 12), startedAt, at };
+    if (outcome.kind === 'delivered') await health.succeeded(common);
+    else
+      await health.failed({
+        ...common,
+        outcome,
+        eventKey: id,
+        notificationId: id,
+        number: 1,
+        isOwnFault: false,
+      });
+  }
+  await allEnded(
+    candidates.map(({ eventKey, groupId, ticket }) =>
+      queue.send(encodeTurn({ purpose: 'review', destinationId, eventKey, ticket }, groupId)),
+    ),
+  );
+}
+
+async function run(
+  invocation: Invocation,
+  order: DigestOrder,
+  item: DigestItem,
+  stored: Digest | undefined,
+): Promise<Digest> {
+  const { id, destinationId, rank } = order;
+  const { worker } = invocation;
+  const health = invocation.health(destinationId);
+  // Long enough for this message to come again after a crash, so that the digest keeps its members.
+  const timeoutSeconds = deliverTimeoutSeconds(worker.settings);
+  const until = (): number => Date.now() + (visibilitySecondsFor(timeoutSeconds) + timeoutSeconds) * 1000;
+  let digest = stored ?? (await item.save({ tooLarge: [], starts: 0, until: until() }));
+  const abandon = (): Promise<Digest> => item.save({ ...digest, result: 'abandoned' });
+
+  const destination = await invocation.destination(destinationId, true);
+  const target = destination.value && (await worker.destinations.resolve(destination.value));
+  const render = target && !('kind' in target) && serviceOf(target.destination).renderDigest;
+  // Each on its own will find what is wrong, and be parked or retried for it.
+  if (!render)
+    return item.save({
+      ...digest,
+      tooLarge: order.candidates.map(({ eventKey }) => eventKey),
+      result: 'abandoned',
+    });
+  if (digest.starts >= MAX_STARTS || !mayProbe(await health.standing(), Date.now())) return abandon();
+
+  const { members, tooLarge } = digest.members
+    ? { members: await readMembers(invocation, destinationId, digest.members), tooLarge: digest.tooLarge }
+    : await claimMembers(invocation, order, destination, render);
+  digest = {
+    ...digest,
+    tooLarge,
+    members: members.map(({ eventKey, entry }) => ({ eventKey, position: entry.position })),
+  };
+  const rendered = members.length > 0 && render(members.map(({ job }) => job));
+  if (!rendered) return abandon();
+
+  const { revision } = destination;
+  if (
+    !(await waitForSlot(health, target, { claim: 'chosen', rank, revision })) ||
+    !invocation.hasTimeForAttempt()
+  ) {
+    if (digest.starts > 0) throw new Busy();
+    return abandon();
+  }
+  const mutes = digest.starts === 0 ? await activeMutes(invocation, destinationId) : [];
+  if (members.some(({ job }) => muteOf(mutes, job))) return abandon();
+  digest = await item.save({ ...digest, starts: digest.starts + 1, until: until() });
+  const startedAt = Date.now();
+  const outcome = await post(worker.transport, target, rendered, id);
+  const at = Date.now();
+  reportDigest(worker.telemetry, order, members, outcome, at - startedAt);
+  return item.save({ ...digest, result: { outcome, startedAt, at, revision } });
+}

@@ -1,0 +1,37 @@
+import type { Job } from '../contract/job.js';
+import type { Match } from '../contract/mute.js';
+
+/** A field that the job lacks matches no pattern. */
+export function matches({ labels = {}, ...fields }: Match, job: Job): boolean {
+  const { severity, labels: own = {} } = job.message;
+  return (
+    fitsAny(fields.alertId, job.alertId) &&
+    fitsAny(fields.teamId, job.teamId) &&
+    fitsAny(fields.group, job.group) &&
+    fitsAny(fields.severity, severity) &&
+    Object.entries(labels).every(([name, patterns]) =>
+      fitsAny(patterns, Object.hasOwn(own, name) ? own[name] : undefined),
+    )
+  );
+}
+
+function fitsAny(patterns: string | string[] | undefined, text: string | undefined): boolean {
+  return (
+    patterns === undefined || (text !== undefined && [patterns].flat().some((pattern) => fits(pattern, text)))
+  );
+}
+
+/** It never goes back in the text: the earliest place for each part is always as good as any. */
+export function fits(pattern: string, text: string): boolean {
+  const [first = '', ...parts] = pattern.split('*');
+  const last = parts.pop();
+  if (last === undefined) return text === first;
+  if (!text.startsWith(first)) return false;
+  let end = first.length;
+  for (const part of parts) {
+    const start = text.indexOf(part, end);
+    if (start < 0) return false;
+    end = start + part.length;
+  }
+  return text.length - last.length >= end && text.endsWith(last);
+}
