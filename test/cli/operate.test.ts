@@ -92,6 +92,50 @@ it('shows what a held page waits for, and discards it', async () => {
   expect((await run('history a1')).stdout).toMatch(/ALERT +superseded .*discarded/);
 });
 
+it('mutes, lists and unmutes, and saves a rate', async () => {
+  const receiver = await startReceiver();
+  const { run, json, admin, dispatcher } = await connected({ env: { HOOK: receiver.url } });
+  await json(
+    'destinations put ops --service slack --from-env url=HOOK --rate 10/1m --no-digest --fallback-from Error',
+  );
+  expect(await json('destinations list')).toMatchObject([
+    { rateLimit: { count: 10, perSeconds: 60 }, digest: false, fallbackFrom: 'error' },
+  ]);
+  const { id } = await json('mute --for 1h30m --label host=web-* --label host=db-1 --reason update');
+  const [{ until, createdAt }] = await admin.mutes();
+  expect(Math.round((until - createdAt) / 60_000)).toBe(90);
+  expect((await run('mutes')).stdout).toMatch(new RegExp(`${id} .* all +update +labels.host=web-\\*\\|db-1`));
+
+  await dispatcher.dispatch(job('e1', 'ALERT', { message: { labels: { host: 'web-1' } } }));
+  await eventually(async () =>
+    expect((await run('history a1')).stdout).toContain('waits for the end of a mute'),
+  );
+  expect(receiver.requests).toEqual([]);
+  await json(`unmute ${id}`);
+  await eventually(() => expect(receiver.requests).toHaveLength(1));
+
+  const refusals = await Promise.all(
+    [
+      `unmute ${id}`,
+      'mute --for 2h',
+      'mute --all',
+      'mute --all --for 2',
+      'mute --all --for 8d',
+      'mute --all --until 2020-01-01T00:00Z',
+    ].map((args) => run(args)),
+  );
+  expect(refusals.map(({ code, stderr }) => `${code} ${stderr}`)).toEqual(
+    [
+      /^3 .*no mute/,
+      /^2 .*what to mute/,
+      /^2 .*--for or --until/,
+      /^2 .*with its unit/,
+      /^2 .*7 days at most/,
+      /^2 .*in the past/,
+    ].map((pattern) => expect.stringMatching(pattern)),
+  );
+});
+
 it('aligns a table by what the terminal shows', () => {
   const rows = table(
     ['NAME', '|'],

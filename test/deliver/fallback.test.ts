@@ -74,3 +74,18 @@ withFallback(
     expect(await admin.parked('ops')).toMatchObject([{ reason: 'disabled' }]);
   },
 );
+
+withFallback(
+  'firings below fallbackFrom stay out of the fallback, and the resolve of one that went follows it',
+  {},
+  async ({ moods, pass, send, accepted }) => {
+    moods.set('ops', 503);
+    await send('minor', { severity: 'warning' });
+    await send('minor resolve', { event: 'minor', state: 'OK' });
+    await send('major', { severity: 'error' }).then(() => pass(70));
+    await send('milder', { event: 'major', severity: 'info' });
+    await send('major resolve', { event: 'major', state: 'OK', severity: 'info' }).then(() => pass(70));
+    expect(accepted('backup')).toEqual(['major', 'major resolve']);
+  },
+  { fallbackFrom: 'error' },
+);

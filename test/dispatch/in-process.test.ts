@@ -3,6 +3,7 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { InlineNotificationDispatcher, InProcessNotificationDispatcher } from '../../functions/in-process.js';
 import { job } from '../support/jobs.js';
 import { eventually } from '../support/local.js';
+import { limiter } from '../support/rate.js';
 import { startReceiver } from '../support/receiver.js';
 
 const NONE = { delivered: 0, failed: 0, droppedOnOverflow: 0, droppedOnShutdown: 0 };
@@ -92,6 +93,53 @@ describe('InProcessNotificationDispatcher', () => {
       { destinationId: 'ops', code: 'http_status' },
     ]);
     expect(await dispatcher.drainDeliveryFailures('a1')).toEqual([]);
+  });
+
+  it.each([
+    ['its rateLimit', { rateLimit: { count: 10, perSeconds: 1 } }, 10, 20, 22],
+    ['Retry-After', {}, 1, 6, 14],
+  ])('loses nothing to a receiver with a rate, by %s', async (_, fields, rate, pages, mostRequests) => {
+    const retryAfter = limiter(rate, 1);
+    const receiver = await startReceiver(() =>
+      retryAfter() > 0 ? { status: 429, headers: { 'retry-after': '1' } } : 200,
+    );
+    const { dispatcher } = await inProcess(undefined, {
+      destinations: [{ id: 'ops', service: 'generic', url: receiver.url, ...fields }],
+    });
+    for (let index = 0; index < pages; index++) await dispatcher.dispatch(job(`e${index}`));
+    await dispatcher.shutdown(60_000);
+    expect(dispatcher.stats).toEqual({ ...NONE, delivered: pages });
+    expect(receiver.requests.length).toBeLessThanOrEqual(mostRequests);
+  });
+
+  it('sends a critical firing ahead of warnings that wait for the pace, and drops those at a shutdown', async () => {
+    const receiver = await startReceiver();
+    const destinations = [
+      { id: 'ops', service: 'generic', url: receiver.url, rateLimit: { count: 1, perSeconds: 1 } },
+    ];
+    const { dispatcher } = await inProcess(undefined, { destinations });
+    for (let index = 0; index < 50; index++)
+      await dispatcher.dispatch(job(`e${index}`, 'ALERT', { message: { severity: 'warning' } }));
+    await dispatcher.dispatch(job('urgent'));
+    await eventually(() => expect(receiver.requests.map(({ json }) => json.eventId)).toContain('urgent'));
+    expect(receiver.requests.findIndex(({ json }) => json.eventId === 'urgent')).toBeLessThan(3);
+    await dispatcher.shutdown(0);
+    await dispatcher.shutdown(Infinity);
+    expect(dispatcher.stats.droppedOnShutdown).toBeGreaterThan(40);
+  });
+
+  it('delivers to a healthy destination while another hangs', async () => {
+    const [hanging, healthy] = [await startReceiver(hang), await startReceiver()];
+    const destinations = Object.entries({ hanging, healthy }).map(([id, { url }]) => ({
+      id,
+      service: 'generic',
+      url,
+    }));
+    const { dispatcher } = await inProcess(undefined, { destinations });
+    for (let index = 0; index < 200; index++)
+      await dispatcher.dispatch(job(`e${index}`, 'ALERT', { to: 'hanging' }));
+    await dispatcher.dispatch(job('other', 'ALERT', { to: 'healthy' }));
+    await eventually(() => expect(dispatcher.stats).toEqual({ ...NONE, delivered: 1 }), 30_000);
   });
 
   it("keeps an alert's five latest failures", async () => {

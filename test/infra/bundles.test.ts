@@ -175,6 +175,7 @@ it('runs the five bundles end to end within their synthesized policies, with log
   await eventually(async () => expect(await admin.replay('broken')).toEqual({ replayed: 1 }));
   await admin.testDestination('spare');
   await admin.rotateSecret('spare');
+  await admin.unmute((await admin.mute({ until: Date.now() + 60_000 })).id);
   expect(await admin.history('ops')).toHaveLength(1);
   const unreadable = { MessageBody: 'not JSON', MessageGroupId: 'x', MessageDeduplicationId: 'x' };
   await sqs.send(new SendMessageCommand({ QueueUrl: stack.queueUrl, ...unreadable }));

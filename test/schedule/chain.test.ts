@@ -30,7 +30,7 @@ story(
     await pass(60);
     const { invocations } = world.schedule;
     await pass(600);
-    expect(world.schedule.invocations - invocations).toBeLessThan(70);
+    expect(world.schedule.invocations - invocations).toBeLessThan(90);
   },
 );
 

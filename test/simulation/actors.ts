@@ -7,11 +7,12 @@ import { between, chance, pick } from './clock.js';
 
 export const FALLBACK = { from: 'pager', to: 'backup', afterSeconds: 20 };
 
-export const destination = (id) => ({
+export const destination = (id, { extras }) => ({
   id,
   service: 'generic',
   url: `https://${id}.test/${SECRET}`,
   ...(id === FALLBACK.from && { fallbackId: FALLBACK.to, fallbackAfterSeconds: FALLBACK.afterSeconds }),
+  ...extras[id],
 });
 
 /** Dispatches one lane's jobs, each until it is accepted, and now and then twice. */
@@ -26,7 +27,7 @@ export async function evaluate(world, facts, lane, endsAt) {
     const severity = last && chance(0.7) ? last.severity : pick(['critical', 'error', 'warning']);
     // The payload's times are noise, as they may be.
     const message = {
-      title: String(index),
+      title: `${eventId}#${index}`,
       state,
       severity,
       startTime: between(0, 1e9),
@@ -78,6 +79,12 @@ export async function meddle(world, facts, endsAt) {
   };
   // One that fails may still take effect, at any later time.
   const discard = (id) => admin.discard(id).then(facts.begin('discard', id));
+  const unmute = async (mute) => {
+    mute.sure.to = Math.min(mute.sure.to, Date.now());
+    if (await admin.unmute(mute.id).catch(() => true)) return;
+    mute.to = Math.min(mute.to, Date.now());
+    facts.note(`unmute ${mute.destinationId} ${mute.alertId}`);
+  };
   const mood = (id) => {
     const next = pick(moods);
     facts.end('unwell', id);
@@ -102,14 +109,29 @@ export async function meddle(world, facts, endsAt) {
     replayAll: (id) => during('replayAll', id, admin.replay(id, { all: true })),
     disable: (id) => chance(0.4) && facts.begin('disabled', id) && admin.disable(id),
     enable: (id) => during('enable', id, admin.enable(id)).then(() => facts.end('disabled', id)),
-    edit: (id) => during('edit', id, admin.putDestination(destination(id))),
+    edit: (id) => during('edit', id, admin.putDestination(destination(id, facts))),
     discard: (id) =>
       id !== 'backup' && chance(0.3) && void confirmed('discarded', id, discard(id)).catch(() => {}),
     async remake() {
       const back = facts.begin('absent', 'chat');
       await confirmed('deleted', 'chat', during('delete', 'chat', reliable.deleteDestination('chat')));
       await sleep(between(0, 10_000));
-      await reliable.putDestination(destination('chat')).then(back);
+      await reliable.putDestination(destination('chat', facts)).then(back);
+    },
+    async mute(id) {
+      const { alertId } = pick(
+        [...facts.lanes.values()].filter((lane) => lane.destination === id && lane.alertId),
+      ) ?? { alertId: 'a1' };
+      const [destinationId, until] = [
+        id !== 'backup' && chance(0.7) ? id : undefined,
+        Date.now() + between(5000, 90_000),
+      ];
+      const mute = { destinationId, alertId, to: until, sure: { from: Infinity, to: until } };
+      facts.mutes.push(mute);
+      mute.id = (await admin.mute({ destinationId, match: { alertId }, until })).id;
+      mute.sure.from = Date.now();
+      if (chance(0.4)) void sleep(between(0, 30_000)).then(() => unmute(mute));
+      return [destinationId, alertId, new Date(until)];
     },
     redrive: () => admin.redrive(),
     consoleRedrive: () => dead.redriveTo(queue),

@@ -30,8 +30,8 @@ export const BREAKS = [
   [
     'feedback is never cleared',
     'store/feedback.ts',
-    'return this.#table.delete(openKey(this.#alertKey, eventKey));',
-    'return Promise.resolve();',
+    'await this.#table.delete(openKey(this.#alertKey, eventKey));',
+    '',
   ],
   [
     'the newest of a line goes first',
@@ -49,7 +49,7 @@ export const BREAKS = [
   [
     'each attempt has a new key',
     'webhook/attempt.ts',
-    "['idempotency-key'] = notificationId",
+    "['idempotency-key'] = key",
     "['idempotency-key'] = String(Math.random())",
   ],
   ['a held job is not stored', 'deliver/ledger.ts', 'this.held.putJobs(live),', ''],
@@ -66,7 +66,12 @@ export const BREAKS = [
     "kind === 'disabled' || kind === 'paused'",
     "kind === 'disabled' || kind === 'paused' || kind === 'down'",
   ],
-  ["a 429's pause is ignored", 'policy/destination.ts', 'if (coolDown?.throttled)\n', 'if (false)\n'],
+  [
+    "a 429's pause is ignored",
+    'policy/destination.ts',
+    'if (coolDown?.throttled && now < coolDown.until) return',
+    'if (false) return',
+  ],
   [
     'the scheduler never ends its chain',
     'schedule/look.ts',
@@ -86,4 +91,23 @@ export const BREAKS = [
     'detail: answer.body || reasonOf(',
   ],
   ['discard drops nothing that waits', 'deliver/turn.ts', "ledger.apply(entry, { kind: 'discarded' });", ''],
+  ['the pace is ignored', 'deliver/slot.ts', "if ('kind' in target) return true;", 'return true;'],
+  [
+    'mutes are ignored',
+    'policy/mute.ts',
+    "if (job.message.state !== 'ALERT') return undefined;",
+    'return undefined;',
+  ],
+  [
+    'a mute drops the resolve of an incident that was sent',
+    'policy/mute.ts',
+    '!hasMuted || mayHaveHeardFiring(old.record, old.line)',
+    '!hasMuted',
+  ],
+  [
+    "an event does not wait for its digest's outcome",
+    'deliver/open.ts',
+    'line.claimedBy !== undefined &&',
+    'false &&',
+  ],
 ];

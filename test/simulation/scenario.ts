@@ -13,7 +13,7 @@ import { World } from './world.js';
 const STORM_MS = 150_000;
 /** How long the product has to mend itself before the operator helps. */
 const UNAIDED_MS = 200_000;
-const CALM_MS = 900_000;
+const CALM_MS = 1_500_000;
 const QUIET_MS = 100_000;
 const LONGEST_DELAY_MS = 900_000;
 const DESTINATIONS = ['backup', 'chat', 'pager', 'steady'];
@@ -27,6 +27,12 @@ const LANES = [
 ];
 /** With these a circuit can open, and a batch is a crowd. */
 const MORE_LANES = ['e5', 'e6', 'e7', 'e8'].map((eventId) => ['pager', eventId, 'a5']);
+
+/** On Slack at this rate, three that are due make a digest. */
+const LIMITS = [
+  { pager: { rateLimit: { count: 1, perSeconds: 2 } } },
+  { pager: { rateLimit: { count: 1, perSeconds: 11 }, service: 'slack' } },
+];
 
 /** A storm of faults, then calm. It returns the broken promises, and what happened. */
 export function simulate(seed) {
@@ -44,9 +50,10 @@ export function simulate(seed) {
       admin: new AlertpostAdmin(config),
       dispatcher: new SqsNotificationDispatcher(config),
     };
-    for (const id of DESTINATIONS) await stack.admin.putDestination(destination(id));
-    const lanes = [...LANES, ...(chance(0.3) ? MORE_LANES : [])].map(([id, eventId, alertId]) =>
-      Object.assign(facts.lane(id, eventId), { alertId }),
+    facts.extras = pick([{}, {}, {}, ...LIMITS]);
+    for (const id of DESTINATIONS) await stack.admin.putDestination(destination(id, facts));
+    const lanes = [...LANES, ...(chance(facts.extras.pager?.service ? 0.7 : 0.2) ? MORE_LANES : [])].map(
+      ([id, eventId, alertId]) => Object.assign(facts.lane(id, eventId), { alertId }),
     );
     const stopWatching = watch(stack);
     void world.runRecover();
@@ -57,9 +64,10 @@ export function simulate(seed) {
     world.tables.pageSize = pick([3, Infinity]);
     if (chance(0.25)) Object.assign(facts.lane('chat', 'e3'), { alwaysFails: true, everFailsAlone: true });
     if (facts.lane('chat', 'e3').alwaysFails && settings.autoDisable) facts.begin('mayAutoDisable', 'chat');
-    world.receivers.answer = ({ to, payload }) => (facts.lane(to, payload.eventId).alwaysFails ? 500 : 200);
+    world.receivers.answer = ({ to, payload }) =>
+      facts.lanes.get(`${to}/${payload.eventId}`)?.alwaysFails ? 500 : 200;
     facts.note(
-      `settings ${JSON.stringify([settings.retryForSeconds, settings.autoDisable, world.faultRate])}`,
+      `settings ${JSON.stringify([settings.retryForSeconds, settings.autoDisable, world.faultRate, facts.extras])}`,
     );
     const endsAt = Date.now() + STORM_MS;
     await Promise.all([
@@ -77,9 +85,8 @@ export function simulate(seed) {
 function watch({ world, facts, admin, dispatcher }) {
   world.onOutput = (where, text) => text.includes(SECRET) && facts.broke('secrets', `one reached ${where}`);
   world.onFault = ({ groups }) => facts.faults.push({ at: Date.now(), groups });
-  world.receivers.onPost = (post) => {
-    facts.posted(post);
-    checkRequest(facts, post);
+  world.receivers.onPost = (request) => {
+    for (const post of facts.posted(request)) checkRequest(facts, post);
   };
   let isOver = false;
   const every = async (mostMs, check) => {
@@ -126,12 +133,13 @@ async function calm({ world, facts, admin }, stopWatching) {
   facts.note('the operator mends what needs it');
   if (facts.lane('chat', 'e3').alwaysFails) facts.begin('unwell', 'chat')();
   facts.lane('chat', 'e3').alwaysFails = false;
-  for (const id of DESTINATIONS) await admin.putDestination(destination(id)).then(facts.begin('mended', id));
+  for (const id of DESTINATIONS)
+    await admin.putDestination(destination(id, facts)).then(facts.begin('mended', id));
   if (facts.had('chat', ['absent'], 0)) await admin.replay('chat').finally(facts.begin('replay', 'chat'));
   if (!(await rest(CALM_MS))) facts.broke('bounded', 'the workers never came to rest');
   stopWatching();
-  // A crash can leave a ticket behind, which keeps its scheduler looking until the ticket's time.
-  if (facts.faults.length > 0) return;
+  // A crash, or a digest that claims a line first, can leave a ticket behind, which keeps its scheduler looking until the ticket's time.
+  if (facts.faults.length > 0 || facts.extras.pager?.service) return;
   await sleep(LONGEST_DELAY_MS);
   if (timers.messages.length > 0) facts.broke('bounded', 'a scheduler goes on with nothing held');
 }

@@ -39,7 +39,7 @@ export async function startHarness(given = {}) {
   const events = [];
   const publish = async (event) => void events.push(event);
   const handler = createHandler({ ...config, publish, telemetry: logsOnly() });
-  const schedule = createSchedule({ ...config, telemetry: logsOnly() });
+  const schedule = createSchedule({ ...config, publish, telemetry: logsOnly() });
 
   const harness = {
     config,

@@ -14,6 +14,9 @@ export class Facts {
   spells = [];
   /** The invocations that met an injected fault, with its time. */
   faults = [];
+  mutes = [];
+  /** Fields that some destinations have in this run, by id. */
+  extras = {};
 
   constructor(settings) {
     this.settings = settings;
@@ -60,17 +63,43 @@ export class Facts {
     return this.posts.filter(({ to }) => to === destination);
   }
 
-  posted(post) {
-    const lane = this.lane(post.to, post.payload.eventId);
-    Object.assign(post, { lane, index: Number(post.title), state: post.payload.state });
-    this.note(`POST ${lane.name} #${post.index} ${post.state} ${post.status}`);
-    lane.posts.push(post);
-    this.posts.push(post);
+  /** Returns one post for each notification that a request names. */
+  posted(request) {
+    const named = [...new Set(JSON.stringify(request.payload).match(/\[\w+\] \w+#\d+/g))];
+    const isDigest = /^\d+ notification/.test(request.payload.text);
+    // The plain form follows, and the two are one attempt.
+    const isFirstForm = request.status === 400 && !isDigest && request.payload.blocks !== undefined;
+    return named.map((name) => {
+      const [, word, eventId, index] = /\[(\w+)\] (\w+)#(\d+)/.exec(name);
+      const lane = this.lane(request.to, eventId);
+      const post = {
+        ...request,
+        request,
+        named,
+        isDigest,
+        isFirstForm,
+        lane,
+        index: Number(index),
+        state: word === 'FIRING' ? 'ALERT' : 'OK',
+      };
+      this.note(`POST ${lane.name} #${index} ${post.state} ${post.status}${isDigest ? ' in a digest' : ''}`);
+      lane.posts.push(post);
+      this.posts.push(post);
+      return post;
+    });
+  }
+
+  /** The mutes that cover a lane. `from` and `to` are the widest that each may have lasted, and `sure` the narrowest. */
+  mutesOf({ destination, alertId }) {
+    return this.mutes.filter(
+      (mute) => (mute.destinationId ?? destination) === destination && mute.alertId === alertId,
+    );
   }
 }
 
 /** An invocation that met no fault and has ended has no excuse for not recording its requests. */
-export const isRecorded = ({ invocation }) => invocation.isClean && invocation.endedAt !== undefined;
+export const isRecorded = ({ invocation, isFirstForm }) =>
+  invocation.isClean && invocation.endedAt !== undefined && !isFirstForm;
 export const isKnownDelivered = (post) => post.status === 200 && isRecorded(post);
 /** What the sender must take for a failure, also where the receiver took the request and never answered. */
 export const hasFailed = ({ status }) => status !== 200;

@@ -7,7 +7,9 @@ const MAX_FAILURES_PER_DRAIN = 5;
 /** A failing webhook never looks healthy on its alert. It drains twice, since an evaluator may drain and then crash. */
 export async function checkFeedback(facts, dispatcher) {
   for (const { name, destination, alertId, posts } of facts.lanes.values()) {
-    const failure = posts.findLast((post) => hasFailed(post) && isRecorded(post));
+    const failure = posts.findLast(
+      (post) => hasFailed(post) && isRecorded(post) && (!post.isDigest || hasHadItsTurn(facts, post)),
+    );
     if (!failure || !alertId) continue;
     await dispatcher.drainDeliveryFailures(alertId);
     const errors = await dispatcher.drainDeliveryFailures(alertId);
@@ -22,12 +24,17 @@ export async function checkFeedback(facts, dispatcher) {
   }
 }
 
+/** Each member of a digest records its failure a moment later. One that was refused goes on alone instead. */
+function hasHadItsTurn(facts, { status, endedAt }) {
+  return status !== 400 && facts.faults.length === 0 && Date.now() > endedAt + 30_000;
+}
+
 /** Nor on its destination, whose streak is the failed requests since the last success. */
 export async function checkHealth(facts, admin, destination) {
   const health = await admin.health(destination).catch(() => undefined);
   if (!health) return;
   const { status, consecutiveFailures } = health;
-  const posts = facts.postsTo(destination);
+  const posts = [...new Map(facts.postsTo(destination).map((post) => [post.request, post])).values()];
   const lastEnd = (...kinds) => Math.max(0, ...facts.spellsOf(destination, ...kinds).map(({ to }) => to));
   const successes = posts.filter((post) => post.status === 200);
   const wellUntil = Math.max(lastEnd('delete'), ...successes.map(({ endedAt }) => endedAt));

@@ -26,8 +26,26 @@ export function checkKept(facts) {
   }
 }
 
-export function isDropped(facts, { destination }, job) {
-  return facts.had(destination, ['discard'], job.startedAt);
+export function isDropped(facts, lane, job) {
+  return facts.had(lane.destination, ['discard'], job.startedAt) || isMutedAway(facts, lane, job);
+}
+
+/** A firing that a later one followed during a mute, or a resolve of an incident that nobody can have heard of. */
+function isMutedAway(facts, lane, job) {
+  const { jobs, posts, eventId } = lane;
+  const incident =
+    jobs[
+      (posts.findLast((post) => post.state === 'OK' && post.status === 200 && post.index < job.index)
+        ?.index ?? -1) + 1
+    ];
+  if (!facts.mutesOf(lane).some(({ to }) => to >= incident.startedAt)) return false;
+  if (job.state === 'ALERT') return job !== jobs.at(-1);
+  const copies = lane.destination === 'pager' ? facts.lane('backup', eventId).posts : [];
+  const lastCopy = copies.findLast((post) => post.index <= job.index);
+  return (
+    lastCopy?.state !== 'ALERT' &&
+    !posts.some((post) => post.state === 'ALERT' && post.index >= incident.index && post.index < job.index)
+  );
 }
 
 /** To a later one of its run that says as much. */

@@ -1,5 +1,8 @@
 import { hasFailed, isKnownDelivered, isRecorded } from './facts.js';
 
+const MUTE_MS = 5000;
+const JITTER_MS = 200;
+
 /** In order, once, and nothing that an operator has dropped. It runs for each request, as it arrives. */
 export function checkRequest(facts, post) {
   const { lane, index } = post;
@@ -13,8 +16,16 @@ export function checkRequest(facts, post) {
   const underWay = earlier.find((other) => other.endedAt > post.at && other.invocation.isClean);
   if (underWay) facts.broke('order', `${name} was sent while #${underWay.index} was under way`);
 
+  // A digest keeps its members, whatever has happened since its first request may have begun.
+  const isDigestAgain = post.isDigest && facts.faults.length > 0;
   const repeats = earlier.filter((other) => other.index === index);
-  if (repeats.some(({ key }) => key !== post.key)) facts.broke('once', `${name} changed its key`);
+  if (!post.isDigest && repeats.some(({ key, isDigest }) => !isDigest && key !== post.key))
+    facts.broke('once', `${name} changed its key`);
+  if (
+    post.isDigest &&
+    facts.posts.some(({ key, named }) => key === post.key && String(named) !== String(post.named))
+  )
+    facts.broke('once', `a digest with ${name} changed its members`);
   if (repeats.some(isKnownDelivered)) facts.broke('once', `${name} was repeated without cause`);
 
   const wasHeldBefore = ({ from }) =>
@@ -33,6 +44,18 @@ export function checkRequest(facts, post) {
   if (isDropped('deleted') && !facts.had(lane.destination, ['replay', 'replayAll'], 0))
     facts.broke('delete', `${name} was sent unasked to a new destination with the old one's id`);
 
+  if (
+    post.state === 'ALERT' &&
+    !isDigestAgain &&
+    facts.mutesOf(lane).some(({ sure }) => post.at > sure.from + MUTE_MS && post.at < sure.to)
+  )
+    facts.broke('mute', `${name} was sent while it was muted`);
+
+  const gapMs = 1000 * facts.extras[lane.destination]?.rateLimit?.perSeconds;
+  const previous = facts.postsTo(lane.destination).findLast(({ request }) => request !== post.request);
+  if (post.at - previous?.at < gapMs - JITTER_MS && !previous.isFirstForm)
+    facts.broke('pace', `${name} came too soon after the last`);
+
   const pause = facts
     .postsTo(lane.destination)
     .find(
@@ -42,6 +65,6 @@ export function checkRequest(facts, post) {
         post.at > other.endedAt + 4000 &&
         post.at < other.endedAt + other.retryAfter * 1000,
     );
-  if (pause && !facts.had(lane.destination, ['enable', 'edit', 'mended', 'delete'], pause.at))
+  if (pause && !facts.had(lane.destination, ['enable', 'edit', 'mended', 'absent'], pause.at))
     facts.broke('pause', `${name} was sent during the ${pause.retryAfter} s that its receiver asked for`);
 }

@@ -9,6 +9,7 @@ const OWN_SCHEDULE_MS = 75_000;
 /** A killed worker's messages come back within a minute. */
 const AFTER_FAULT_MS = 60_000;
 const FALLBACK_MS = 5000;
+const MUTE_END_MS = 5000;
 
 /** On time, and isolated: each lane's deadline rests on its own destination alone. It runs every second or so. */
 export function checkOnTime(facts) {
@@ -40,8 +41,13 @@ export function checkOnTime(facts) {
 }
 
 /** Since when nothing of AWS's, the operator's or the receiver's asking has stood in the way. */
-function freeSince(facts, { destination, eventId }) {
+function freeSince(facts, lane) {
+  const { destination, eventId } = lane;
+  // A request in plain form, or one that a new mute has stopped, uses up a second slot.
+  const gapMs = 2000 * (facts.extras[destination]?.rateLimit?.perSeconds ?? -Infinity);
   return Math.max(
+    (facts.postsTo(destination).at(-1)?.endedAt ?? lane.jobs[0].startedAt) + gapMs,
+    ...facts.mutesOf(lane).map(({ to }) => to),
     (facts.faults.at(-1)?.at ?? -Infinity) + AFTER_FAULT_MS,
     ...facts.spellsOf(destination, 'disabled').map(({ to }) => to),
     ...facts
@@ -110,7 +116,9 @@ export function checkFallbackOnTime(facts, { from, to, afterSeconds }) {
     const start = lane.jobs.findLastIndex(({ state }) => state === 'OK') + 1;
     const job = lane.jobs[start];
     if (!job?.acceptedAt || job.isCopyLate || job.wasDeadLettered || isDropped(facts, lane, job)) continue;
+    const mutedUntil = Math.max(...facts.mutesOf(lane).map(({ to }) => to));
     const dueAt = Math.max(
+      mutedUntil + MUTE_END_MS + afterSeconds * 1000,
       job.acceptedAt + afterSeconds * 1000,
       (facts.faults.at(-1)?.at ?? -Infinity) + AFTER_FAULT_MS,
     );
@@ -136,7 +144,8 @@ export function checkFallbackOnTime(facts, { from, to, afterSeconds }) {
 
 /** At the end: a fallback that had a firing got its resolve, and one that was not needed got nothing. */
 export function checkFallbackEnd(facts, { from, to }) {
-  const wasNeeded = facts.faults.length > 0 || facts.had(from, ['unwell', 'disabled'], 0);
+  const wasNeeded =
+    facts.faults.length > 0 || facts.extras[from] || facts.had(from, ['unwell', 'disabled'], 0);
   for (const { name, eventId, posts } of [...facts.lanes.values()].filter(
     ({ destination }) => destination === to,
   )) {

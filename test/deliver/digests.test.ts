@@ -1,0 +1,113 @@
+import { expect } from 'vitest';
+import { story } from '../simulation/story.js';
+
+const rateLimit = { count: 1, perSeconds: 1 };
+const namesIn = ({ payload }) => JSON.stringify(payload).match(/host-\d+/g) ?? [];
+const digests = (posts) => posts.filter((post) => new Set(namesIn(post)).size > 1);
+const delivered = async ({ admin }) =>
+  (await admin.history('a1'))
+    .flatMap(({ notifications }) => notifications)
+    .filter(({ outcome }) => outcome === 'delivered');
+
+for (const [service, fits] of [
+  ['slack', ({ blocks }) => blocks.length <= 50 && blocks.every(({ text }) => text.text.length <= 3000)],
+  ['discord', ({ embeds }) => embeds[0].description.length <= 4096],
+  ['teams', (payload) => JSON.stringify(payload).length <= 28_000],
+])
+  story(`a storm to ${service} goes in digests that fit, and name each event whole`, {}, async (stack) => {
+    const { dispatcher, put, posts, pass } = stack;
+    await put('ops', { service, rateLimit });
+    const title = (index) =>
+      `host-${index} ${'is very busy '.repeat(index === 7 ? 2000 : 20)}<!channel> @everyone end`;
+    await Promise.all(
+      Array.from({ length: 200 }, (_, index) =>
+        dispatcher.dispatch({
+          eventId: `e${index}`,
+          alertId: 'a1',
+          group: `rack-${index}`,
+          channel: { type: 'webhook', webhookId: 'ops' },
+          message: { title: title(index), state: 'ALERT', severity: 'warning', startTime: 1, endTime: 2 },
+        }),
+      ),
+    );
+    await pass(60);
+    const all = await delivered(stack);
+    expect(all).toHaveLength(200);
+    expect(new Set(all.flatMap(({ digestId }) => digestId ?? []))).toEqual(
+      new Set(digests(posts).map(({ key }) => key)),
+    );
+    for (const post of digests(posts)) {
+      const text = JSON.stringify(post.payload);
+      expect(fits(post.payload)).toBe(true);
+      expect(text.match(/\[FIRING\] host-(\d+) [^[]* end {2}· {2}rack-\1 /g)).toHaveLength(
+        namesIn(post).length,
+      );
+      if (service !== 'teams') expect(text).not.toContain('<!channel>');
+    }
+  });
+
+for (const fields of [
+  { service: 'slack', digest: false },
+  { service: 'generic' },
+  { service: 'pagerduty', routingKey: 'key' },
+])
+  story(`${JSON.stringify(fields)} gets no digest`, {}, async ({ put, sendMany, posts, pass }) => {
+    await put('ops', { rateLimit, ...fields });
+    await sendMany(60, 'host-').then(() => pass(75));
+    expect([posts.length, digests(posts)]).toEqual([60, []]);
+  });
+
+story('a backlog that takes under 30 s makes no digest', {}, async ({ put, sendMany, posts, pass }) => {
+  await put('ops', { service: 'slack', rateLimit });
+  await sendMany(25, 'host-').then(() => pass(35));
+  expect(posts).toHaveLength(25);
+});
+
+story(
+  'a digest that is cut off by a crash comes again with its members and its key, before their resolves',
+  {},
+  async (stack) => {
+    const { receivers, put, sendMany, posts, pass } = stack;
+    await put('ops', { service: 'slack', rateLimit });
+    receivers.answer = (post) =>
+      digests([...posts, post]).length === 1 && digests([post]).length === 1 ? 'kill' : 200;
+    await sendMany(40, 'host-', { severity: 'warning' }).then(() => pass(10));
+    await sendMany(40, 'host-', { state: 'OK' }).then(() => pass(150));
+    const [first, ...later] = digests(posts);
+    expect(later.filter(({ key }) => key === first.key).map(({ payload }) => payload)).toEqual([
+      first.payload,
+    ]);
+    for (let index = 0; index < 40; index++) {
+      const states = posts.flatMap(
+        ({ isAccepted, payload }) =>
+          (isAccepted && JSON.stringify(payload).match(new RegExp(`\\[\\w+\\](?= host-${index}\\b)`))) || [],
+      );
+      expect(states).toEqual(['[FIRING]', '[RESOLVED]']);
+    }
+  },
+);
+
+story('the members of a digest that is refused go one by one', {}, async (stack) => {
+  const { receivers, put, sendMany, posts, pass } = stack;
+  await put('ops', { service: 'slack', rateLimit });
+  receivers.answer = (post) => (digests([post]).length > 0 ? 400 : 200);
+  await sendMany(40, 'host-').then(() => pass(60));
+  expect(digests(posts)).toHaveLength(1);
+  expect(await delivered(stack)).toHaveLength(40);
+});
+
+story(
+  'a digest that fails counts once in the streak, and shows on its alert',
+  {},
+  async ({ admin, receivers, put, sendMany, posts, pass, codes }) => {
+    await put('ops', { service: 'slack', rateLimit: { count: 1, perSeconds: 10 } });
+    receivers.answer = () => (posts.length === 0 ? 200 : 503);
+    await sendMany(20, 'host-').then(() => pass(15));
+    expect(await admin.health('ops')).toMatchObject({
+      status: 'failing',
+      consecutiveFailures: 1,
+      waiting: 19,
+    });
+    expect(await codes()).toEqual(Array(5).fill('http_status'));
+  },
+);
