@@ -28,7 +28,14 @@ const digestOrderSchema = z.object({
   destinationId: z.string(),
   /** That of its most urgent candidate. */
   rank: z.number(),
-  candidates: z.array(z.object({ eventKey: z.string(), groupId: z.string(), ticket: z.string() })),
+  candidates: z.array(
+    z.object({
+      eventKey: z.string(),
+      groupId: z.string(),
+      ticket: z.string(),
+      triedAt: z.number().optional(),
+    }),
+  ),
 });
 
 /** Asks a worker to send one message for as many of these events as fit. */

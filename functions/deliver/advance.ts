@@ -6,10 +6,8 @@ import { startsOf, withStart } from '../policy/event-record.js';
 import { liveEntries } from '../policy/line.js';
 import { mutable, muteOf } from '../policy/mute.js';
 import { type Entry, isMuted } from '../policy/notification.js';
-import { OWN_WORKER } from '../store/held-event.js';
 import type { Payload } from '../store/lines.js';
 import type { Target } from '../webhook/attempt.js';
-import { hasDigests } from '../webhook/destination.js';
 import { type Attempted, makeAttempt } from './attempt.js';
 import type { StoredDestination } from './destinations.js';
 import { copyToFallback, copyWhileSending } from './fallback.js';
@@ -88,7 +86,7 @@ async function send(
   stored: StoredDestination,
   { permit, isBack }: Occasion,
 ): Promise<Attempted | undefined> {
-  const { invocation, destinationId, held } = ledger;
+  const { invocation, destinationId } = ledger;
   const mayRequest = async (target: Target | FailedOutcome, isFirst: boolean): Promise<boolean> => {
     const claim = !isFirst ? 'follows' : permit === 'turn' || permit === 'probe' ? 'chosen' : 'unasked';
     const hasSlot = await waitForSlot(ledger.health, target, {
@@ -102,7 +100,7 @@ async function send(
       muteOf(await activeMutes(invocation, destinationId), payload.job)
     )
       return false;
-    if (stored.value && hasDigests(stored.value.definition)) await held.claim(OWN_WORKER);
+    await ledger.claim();
     if (isFirst && (isBack || ledger.record.started)) {
       // If writes are refused, this fails before the page is repeated. It also counts the workers that die of it.
       ledger.record = withStart(ledger.record, head.id);

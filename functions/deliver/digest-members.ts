@@ -21,13 +21,13 @@ export interface Member {
   held: HeldEvent;
 }
 
-/** Claims, in the order's order, as many as fit one message. `tooLarge` would not fit one even alone. */
+/** Claims, in the order's order, as many as fit one message. `alone` would not fit one even alone. */
 export async function claimMembers(
   invocation: Invocation,
   order: DigestOrder,
   destination: StoredDestination,
   render: (jobs: readonly Job[]) => Rendered | undefined,
-): Promise<{ members: Member[]; tooLarge: string[] }> {
+): Promise<{ members: Member[]; alone: string[] }> {
   const fitting: Member[] = [];
   const large: Member[] = [];
   for (const candidate of await readCandidates(invocation, order, destination)) {
@@ -44,7 +44,7 @@ export async function claimMembers(
   );
   return {
     members: fitting.filter((member) => !lost.has(member)),
-    tooLarge: large.map(({ eventKey }) => eventKey),
+    alone: large.map(({ eventKey }) => eventKey),
   };
 }
 

@@ -12,9 +12,9 @@ const BETWEEN_LOOKS_MS = 500;
 export async function takeDigestOutcome(ledger: Ledger, digestId: string): Promise<void> {
   const digest = await ended(new DigestItem(ledger.invocation.worker.state, digestId));
   if (!digest) return;
-  const { members, tooLarge, result, starts } = digest;
+  const { members, alone, result, starts } = digest;
   const [head] = ledger.event.line;
-  if (head && tooLarge.includes(ledger.eventKey)) return ledger.apply(head, { kind: 'leftOutOfDigests' });
+  if (head && alone.includes(ledger.eventKey)) return ledger.apply(head, { kind: 'leftOutOfDigests' });
 
   const position = members?.find(({ eventKey }) => eventKey === ledger.eventKey)?.position;
   const entry = ledger.event.line.find((one) => one.position === position);

@@ -23,7 +23,7 @@ export async function sendDigest(invocation: Invocation, order: DigestOrder): Pr
   health.freshen();
   const item = new DigestItem(state, id);
   const stored = await item.load();
-  const { result } = stored?.result ? stored : await run(invocation, order, item, stored);
+  const { result, alone } = stored?.result ? stored : await run(invocation, order, item, stored);
 
   if (typeof result === 'object') {
     const { outcome, startedAt, at } = result;
@@ -40,9 +40,10 @@ export async function sendDigest(invocation: Invocation, order: DigestOrder): Pr
       });
   }
   await allEnded(
-    candidates.map(({ eventKey, groupId, ticket }) =>
-      queue.send(encodeTurn({ purpose: 'review', destinationId, eventKey, ticket }, groupId)),
-    ),
+    candidates.map(({ groupId, ...turn }) => {
+      const purpose = alone.includes(turn.eventKey) ? 'send' : 'review';
+      return queue.send(encodeTurn({ purpose, destinationId, ...turn }, groupId));
+    }),
   );
 }
 
@@ -58,7 +59,7 @@ async function run(
   // Long enough for this message to come again after a crash, so that the digest keeps its members.
   const timeoutSeconds = deliverTimeoutSeconds(worker.settings);
   const until = (): number => Date.now() + (visibilitySecondsFor(timeoutSeconds) + timeoutSeconds) * 1000;
-  let digest = stored ?? (await item.save({ tooLarge: [], starts: 0, until: until() }));
+  let digest = stored ?? (await item.save({ alone: [], starts: 0, until: until() }));
   const abandon = (): Promise<Digest> => item.save({ ...digest, result: 'abandoned' });
 
   const destination = await invocation.destination(destinationId, true);
@@ -68,17 +69,17 @@ async function run(
   if (!render)
     return item.save({
       ...digest,
-      tooLarge: order.candidates.map(({ eventKey }) => eventKey),
+      alone: order.candidates.map(({ eventKey }) => eventKey),
       result: 'abandoned',
     });
   if (digest.starts >= MAX_STARTS || !mayProbe(await health.standing(), Date.now())) return abandon();
 
-  const { members, tooLarge } = digest.members
-    ? { members: await readMembers(invocation, destinationId, digest.members), tooLarge: digest.tooLarge }
+  const { members, alone } = digest.members
+    ? { members: await readMembers(invocation, destinationId, digest.members), alone: digest.alone }
     : await claimMembers(invocation, order, destination, render);
   digest = {
     ...digest,
-    tooLarge,
+    alone,
     members: members.map(({ eventKey, entry }) => ({ eventKey, position: entry.position })),
   };
   const rendered = members.length > 0 && render(members.map(({ job }) => job));

@@ -8,9 +8,10 @@ import { type Entry, failureOf, type Happening } from '../policy/notification.js
 import type { FailedAttempt } from '../policy/streak.js';
 import { ticketsOf } from '../policy/tickets.js';
 import { EventItem } from '../store/events.js';
-import { HeldEvent } from '../store/held-event.js';
+import { HeldEvent, OWN_WORKER } from '../store/held-event.js';
 import type { Payload } from '../store/lines.js';
 import { allEnded } from '../store/table.js';
+import { hasDigests } from '../webhook/destination.js';
 import type { BatchHealth } from './batch-health.js';
 import type { Invocation } from './invocation.js';
 import type { Address } from './received.js';
@@ -85,8 +86,18 @@ export class Ledger {
     this.held.carry(position, payload);
   }
 
-  saveRecord(): Promise<void> {
-    return this.#item.save(this.record);
+  /** Keeps digests from the stored line until the next commit. It throws `Busy` if one was first. */
+  async claim(): Promise<void> {
+    if (!this.held.isLoaded) return;
+    const { value } = await this.invocation.destination(this.destinationId, false);
+    if (value && hasDigests(value.definition)) await this.held.claim(OWN_WORKER);
+  }
+
+  async saveRecord(): Promise<void> {
+    // The record may not call one dropped that a digest is about to send.
+    if (this.event.line.some(({ status }) => status.kind === 'superseded' || status.kind === 'discarded'))
+      await this.claim();
+    await this.#item.save(this.record);
   }
 
   async commit(): Promise<void> {

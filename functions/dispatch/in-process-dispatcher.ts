@@ -14,6 +14,7 @@ import { DirectDelivery, type DirectOptions } from './direct.js';
 
 const WORKERS = 100;
 const WORKERS_FOR_ONE_DESTINATION = 20;
+/** For each destination, so that one that is paced cannot crowd out the others. */
 const MAX_WAITING = 5000;
 const MAX_ALERTS = 10_000;
 
@@ -43,6 +44,8 @@ export class InProcessNotificationDispatcher implements NotificationDispatcher {
   readonly #logger: Logger;
   readonly #workers = fastq.promise((run: () => Promise<Outcome | undefined>) => run(), WORKERS);
   readonly #unfinished = new Set<Job>();
+  /** By destination: the unfinished ones that have no attempt under way. */
+  readonly #waiting = new Map<string, number>();
   readonly #failures = new Map<string, AlertError[]>();
   readonly #stats: InProcessStats = { delivered: 0, failed: 0, droppedOnOverflow: 0, droppedOnShutdown: 0 };
   #shutdown = newShutdown();
@@ -86,7 +89,8 @@ export class InProcessNotificationDispatcher implements NotificationDispatcher {
   }
 
   #accept(job: Job): void {
-    if (this.#unfinished.size - this.#workers.running() >= MAX_WAITING) {
+    const { webhookId } = job.channel;
+    if ((this.#waiting.get(webhookId) ?? 0) >= MAX_WAITING) {
       this.#fail(job, 'droppedOnOverflow', {
         code: 'dropped',
         message: `dropped, since ${MAX_WAITING} were already waiting`,
@@ -94,16 +98,28 @@ export class InProcessNotificationDispatcher implements NotificationDispatcher {
       return;
     }
     this.#unfinished.add(job);
+    this.#countWaiting(webhookId, 1);
     const { signal } = this.#shutdown;
     // A worker is held for an attempt, and not for the wait before the next.
     const schedule = (run: () => Promise<Outcome>): Promise<Outcome | undefined> =>
-      this.#workers.push(() => (signal.aborted ? Promise.resolve(undefined) : run()));
+      this.#workers.push(async () => {
+        if (signal.aborted) return undefined;
+        this.#countWaiting(webhookId, -1);
+        return run().finally(() => this.#countWaiting(webhookId, 1));
+      });
     const conclude = (outcome: Outcome | undefined): void => {
+      this.#countWaiting(webhookId, -1);
       if (!this.#unfinished.delete(job) || !outcome) return;
       if (outcome.kind === 'delivered') this.#stats.delivered++;
       else this.#fail(job, 'failed', outcome.failure);
     };
     void this.#delivery.deliver(job, schedule, conclude, signal);
+  }
+
+  #countWaiting(destinationId: string, change: number): void {
+    const count = (this.#waiting.get(destinationId) ?? 0) + change;
+    if (count > 0) this.#waiting.set(destinationId, count);
+    else this.#waiting.delete(destinationId);
   }
 
   #fail({ alertId, eventId, channel }: Job, counter: keyof InProcessStats, failure: Failure): void {

@@ -29,9 +29,15 @@ export function nextCopy(
     ? uncopied(event, destination)[0]
     : uncopied(event, destination).find((firing) => dueAt(firing, destination) <= now);
   if (id === undefined || !entry) return undefined;
+  // One that is passed over, such as a muted firing, must not follow this one after a crash.
+  const isPassedOver = ({ sequence }: Entry): boolean =>
+    BigInt(sequence) > BigInt(fallback?.after ?? -1) && BigInt(sequence) < BigInt(entry.sequence);
   return {
     entry,
-    before: fallback?.open ? fallback : { id, open: true, after: String(BigInt(entry.sequence) - 1n) },
+    before:
+      fallback?.open && !event.line.some(isPassedOver)
+        ? fallback
+        : { id, open: true, after: String(BigInt(entry.sequence) - 1n) },
     after: { id, open: entry.state !== 'OK', after: entry.sequence },
   };
 }

@@ -168,7 +168,9 @@ export function transition(entry: Entry, happening: Happening, settings: Setting
     case 'tookOver': {
       const { from } = happening;
       const isLike = from.state === entry.state && (entry.state !== 'ALERT' || bySeverity(entry, from) === 0);
-      const [rank, since] = [Math.min(entry.rank, from.rank), Math.min(entry.since, from.since)];
+      // The time in a mute is no lateness of one that the mute does not cover.
+      const since = isMuted(from) && !isLike ? entry.since : Math.min(entry.since, from.since);
+      const rank = Math.min(entry.rank, from.rank);
       return { ...entry, rank, since, status: isLike ? from.status : entry.status };
     }
     default:

@@ -21,7 +21,7 @@ export type TimedLane =
   | 'fallback'
   /** The other lines with something waiting, by when it is late or exhausted. */
   | 'deadline'
-  /** Lines with only a muted firing, by their mute. */
+  /** Lines with a muted firing, by their mute and rank. */
   | 'muted';
 
 export interface Ticket
@@ -86,10 +86,19 @@ export function ticketsOf(
     since: head.since,
     expiresAt: expiryOf(head),
   };
-  if (head.status.kind === 'muted') {
-    const { muteId, until: at } = head.status;
-    return [{ key: mutePrefix(muteId) + eventKey, ...common, at, muteId }];
-  }
+  const tickets = entries.flatMap(({ status, rank }): Ticket[] =>
+    status.kind === 'muted'
+      ? [
+          {
+            key: `${mutePrefix(status.muteId)}${rank}#${eventKey}`,
+            ...common,
+            at: status.until,
+            muteId: status.muteId,
+          },
+        ]
+      : [],
+  );
+  if (isMuted(head)) return tickets;
   const { awaits, triedAt, notBefore, askedUntil, revision } = wait ?? {};
   const toSend = { awaits, triedAt, notBefore, askedUntil, revision, isAlone: head.isAlone };
   const ranked = (lane: RankedLane): Ticket => ({
@@ -104,7 +113,6 @@ export function ticketsOf(
     ...rest,
   });
 
-  const tickets: Ticket[] = [];
   if (!wait || awaits === 'pace') tickets.push(ranked('first'));
   else if (awaits === 'retry')
     tickets.push(timed('timed', Math.max(notBefore ?? 0, askedUntil ?? 0), toSend));

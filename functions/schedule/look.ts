@@ -90,7 +90,12 @@ function messagesOf({ turns, digests }: Decision, destinationId: string): Outgoi
       encodeDigestOrder({
         destinationId,
         rank: Math.min(...tickets.map(({ rank }) => rank)),
-        candidates: tickets.map(({ key, eventKey, groupId }) => ({ eventKey, groupId, ticket: key })),
+        candidates: tickets.map(({ key, eventKey, groupId, triedAt }) => ({
+          eventKey,
+          groupId,
+          ticket: key,
+          triedAt,
+        })),
       }),
     ),
   ];

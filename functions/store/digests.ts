@@ -15,8 +15,8 @@ const outcomeSchema = z.union([
 const digestSchema = z.object({
   /** Fixed once their lines have been claimed. */
   members: z.array(z.object({ eventKey: z.string(), position: z.number() })).optional(),
-  /** The events that were claimed, and fit no digest. */
-  tooLarge: z.array(z.string()),
+  /** The events that must go on their own, such as those that fit no digest. */
+  alone: z.array(z.string()),
   /** How many requests may have begun. */
   starts: z.number(),
   /** From then on a member's worker may give it up. */

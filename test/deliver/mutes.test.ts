@@ -134,6 +134,29 @@ muting(
   },
 );
 
+muting(
+  'a firing that escalates out of a long mute is as new as any',
+  async ({ admin, moods, mute, fire, pass, accepted }) => {
+    await mute(4 * 3600, { match: { severity: 'warning' } });
+    await fire('warning', { severity: 'warning' }).then(() => pass(7200));
+    moods.set('ops', 503);
+    await fire('critical').then(() => pass(30));
+    expect([accepted('backup'), await admin.parked('ops')]).toEqual([[], []]);
+  },
+);
+
+muting(
+  'when a large mute ends, the critical pages go first',
+  async ({ admin, mute, sendMany, pass, accepted }) => {
+    const { id } = await mute(600);
+    await sendMany(800, 'warning', { severity: 'warning' });
+    await sendMany(4, 'critical').then(() => pass(10));
+    await admin.unmute(id).then(() => pass(15));
+    expect(accepted()).toHaveLength(804);
+    expect(accepted().findLastIndex((title) => title.startsWith('critical'))).toBeLessThan(250);
+  },
+);
+
 story('a bad mute is refused with its cause', {}, async ({ admin }) => {
   const until = inSeconds(60);
   for (const [options, message] of [

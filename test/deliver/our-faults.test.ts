@@ -5,10 +5,10 @@ import { Table } from '../../functions/store/table.js';
 import { story } from '../simulation/story.js';
 
 /** Makes `ops` a destination whose URL is a secret. */
-async function declare({ config }) {
+async function declare({ config }, fields = {}) {
   const items = new DestinationItems(new Table(config.dynamodb, config.destinationsTable));
   const record = {
-    definition: { id: 'ops', service: 'generic' },
+    definition: { id: 'ops', service: 'generic', ...fields },
     references: [{ field: 'url', secretId: 's' }],
   };
   await items.put(record, await items.get('ops'));
@@ -44,6 +44,21 @@ story(
     expect(accepted()).toHaveLength(4);
   },
 );
+
+story('a secret that turns bad in a storm of digests shows too', {}, async (stack) => {
+  const { world, admin, moods, pass, send, sendMany } = stack;
+  await declare(stack, { service: 'slack', rateLimit: { count: 1, perSeconds: 1 } });
+  world.readSecret = async () => URL;
+  moods.set('ops', { status: 429, retryAfter: 400 });
+  await send('first').then(() => pass(2));
+  await sendMany(60, 'page');
+  world.readSecret = async () => 'no address';
+  await pass(410);
+  expect((await admin.health('ops')).lastError.code).toBe('bad_secret');
+  const { invocations } = world.deliver;
+  await pass(60);
+  expect(world.deliver.invocations - invocations).toBeLessThan(10);
+});
 
 story("no attempt starts after a secret has taken most of the function's time", {}, async (stack) => {
   const { world, posts, pass, send } = stack;

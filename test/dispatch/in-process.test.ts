@@ -128,7 +128,7 @@ describe('InProcessNotificationDispatcher', () => {
     expect(dispatcher.stats.droppedOnShutdown).toBeGreaterThan(40);
   });
 
-  it('delivers to a healthy destination while another hangs', async () => {
+  it('delivers to a healthy destination while another hangs and overflows', async () => {
     const [hanging, healthy] = [await startReceiver(hang), await startReceiver()];
     const destinations = Object.entries({ hanging, healthy }).map(([id, { url }]) => ({
       id,
@@ -136,10 +136,13 @@ describe('InProcessNotificationDispatcher', () => {
       url,
     }));
     const { dispatcher } = await inProcess(undefined, { destinations });
-    for (let index = 0; index < 200; index++)
+    for (let index = 0; index < 5100; index++)
       await dispatcher.dispatch(job(`e${index}`, 'ALERT', { to: 'hanging' }));
     await dispatcher.dispatch(job('other', 'ALERT', { to: 'healthy' }));
-    await eventually(() => expect(dispatcher.stats).toEqual({ ...NONE, delivered: 1 }), 30_000);
+    await eventually(
+      () => expect(dispatcher.stats).toEqual({ ...NONE, delivered: 1, droppedOnOverflow: 80 }),
+      30_000,
+    );
   });
 
   it("keeps an alert's five latest failures", async () => {
