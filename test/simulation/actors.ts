@@ -19,9 +19,10 @@ export const destination = (id, { extras }) => ({
 export async function evaluate(world, facts, lane, endsAt) {
   const dispatcher = new SqsNotificationDispatcher(world.process().config);
   const { jobs, eventId, alertId } = lane;
-  const longestMs = pick([10_000, 80_000, 80_000]);
+  const longestMs = (endsAt - Date.now()) / pick([2, 2, 10]);
+  const mostJobs = pick([2, 4, 4, 8, 24]);
   const pause = () => sleep(chance(0.5) ? between(1, 1000) : between(1000, longestMs));
-  for (await pause(); Date.now() < endsAt && jobs.length < 24; await pause()) {
+  for (await pause(); Date.now() < endsAt && jobs.length < mostJobs; await pause()) {
     const [index, last] = [jobs.length, jobs.at(-1)];
     const state = last?.state === 'ALERT' && chance(0.4) ? 'OK' : 'ALERT';
     const severity = last && chance(0.7) ? last.severity : pick(['critical', 'error', 'warning']);
@@ -137,7 +138,7 @@ export async function meddle(world, facts, endsAt) {
     consoleRedrive: () => dead.redriveTo(queue),
   };
   const chosen = [...Object.entries(actions).filter(() => chance(0.35)), ...Array(3).fill(['mood', mood])];
-  const longestMs = pick([7000, 40_000]);
+  const longestMs = pick([5000, (endsAt - Date.now()) / 4]);
   for (; Date.now() < endsAt; await sleep(between(1, longestMs))) {
     const [[name, action], id] = [pick(chosen), pick(targets)];
     const result = await (async () => action(id))().catch((error) => error.code ?? Promise.reject(error));

@@ -10,7 +10,7 @@ import { checkFallbackEnd, checkFallbackOnTime, checkOnTime } from './checker/ti
 import { between, chance, inVirtualTime, pick } from './clock.js';
 import { World } from './world.js';
 
-const STORM_MS = 150_000;
+const STORMS_MS = [25_000, 25_000, 40_000, 40_000, 150_000];
 /** How long the product has to mend itself before the operator helps. */
 const UNAIDED_MS = 200_000;
 const CALM_MS = 1_500_000;
@@ -52,9 +52,10 @@ export function simulate(seed) {
     };
     facts.extras = pick([{}, {}, {}, ...LIMITS]);
     for (const id of DESTINATIONS) await stack.admin.putDestination(destination(id, facts));
-    const lanes = [...LANES, ...(chance(facts.extras.pager?.service ? 0.7 : 0.2) ? MORE_LANES : [])].map(
-      ([id, eventId, alertId]) => Object.assign(facts.lane(id, eventId), { alertId }),
-    );
+    const lanes = [
+      ...LANES.filter(() => chance(0.75)),
+      ...(chance(facts.extras.pager?.service ? 0.7 : 0.2) ? MORE_LANES : []),
+    ].map(([id, eventId, alertId]) => Object.assign(facts.lane(id, eventId), { alertId }));
     const stopWatching = watch(stack);
     void world.runRecover();
 
@@ -62,14 +63,14 @@ export function simulate(seed) {
     world.queues.timers.duplicateRate = pick([0, 0.1]);
     world.deliver.shortBatchRate = pick([0, 0.3]);
     world.tables.pageSize = pick([3, Infinity]);
-    if (chance(0.25)) Object.assign(facts.lane('chat', 'e3'), { alwaysFails: true, everFailsAlone: true });
+    if (chance(0.15)) Object.assign(facts.lane('chat', 'e3'), { alwaysFails: true, everFailsAlone: true });
     if (facts.lane('chat', 'e3').alwaysFails && settings.autoDisable) facts.begin('mayAutoDisable', 'chat');
     world.receivers.answer = ({ to, payload }) =>
       facts.lanes.get(`${to}/${payload.eventId}`)?.alwaysFails ? 500 : 200;
     facts.note(
       `settings ${JSON.stringify([settings.retryForSeconds, settings.autoDisable, world.faultRate, facts.extras])}`,
     );
-    const endsAt = Date.now() + STORM_MS;
+    const endsAt = Date.now() + pick(STORMS_MS);
     await Promise.all([
       ...lanes.map((lane) => evaluate(world, facts, lane, endsAt)),
       meddle(world, facts, endsAt),

@@ -11,15 +11,16 @@ export async function checkFeedback(facts, dispatcher) {
       (post) => hasFailed(post) && isRecorded(post) && (!post.isDigest || hasHadItsTurn(facts, post)),
     );
     if (!failure || !alertId) continue;
-    await dispatcher.drainDeliveryFailures(alertId);
-    const errors = await dispatcher.drainDeliveryFailures(alertId);
     const isOver =
       posts.some((post) => post.status === 200 && post.index >= failure.index) ||
       facts.had(destination, ['discard'], failure.at);
+    if (isOver) continue;
+    await dispatcher.drainDeliveryFailures(alertId);
+    const errors = await dispatcher.drainDeliveryFailures(alertId);
     const isShown =
       errors.length === MAX_FAILURES_PER_DRAIN ||
       errors.some(({ destinationId }) => destinationId === destination);
-    if (!isOver && !isShown)
+    if (!isShown)
       facts.broke('never healthy', `${name} #${failure.index} is undelivered, and its alert does not say so`);
   }
 }

@@ -90,7 +90,7 @@ export async function checkVisible(facts, admin, queues) {
     const job = lane.jobs.at(-1);
     const isQueued = () =>
       queues.some(({ messages }) => messages.some(({ body }) => body.includes(`"endTime":${job.endTime}`)));
-    if (!job?.acceptedAt || isQueued()) continue;
+    if (!job?.acceptedAt || job.isShownAsEnded || isQueued()) continue;
     const events = await admin.history(lane.alertId);
     const shown = events
       .find((event) => event.eventId === lane.eventId && event.destinationId === lane.destination)
@@ -102,6 +102,7 @@ export async function checkVisible(facts, admin, queues) {
       isTaken && 'delivered',
       isDropped(facts, lane, job) && 'superseded',
     ];
+    job.isShownAsEnded = shown?.outcome === 'delivered';
     if (!allowed.includes(shown?.outcome))
       facts.broke('kept', `${lane.name} #${job.index} is ${shown?.outcome ?? 'not'} in history`);
   }
