@@ -101,6 +101,8 @@ export async function meddle(world, facts, endsAt) {
       await sleep(between(0, 3000));
       const head = pick(queue.heads.filter(({ receives }) => receives === 0));
       if (head) queue.deadLetter(head);
+      // A turn that is lost is issued again, each time after twice as long.
+      if (head?.body.includes('"kind"')) facts.turnsLost++;
       for (const { jobs } of facts.lanes.values())
         for (const job of jobs) job.wasDeadLettered ||= head?.body.includes(`"endTime":${job.endTime}`);
       world.deliver.isEnabled = true;

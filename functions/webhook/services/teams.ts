@@ -38,7 +38,7 @@ function card(content: object): object {
 
 export const teams = defineService({
   schema: z.strictObject({ ...chatFields, service: z.literal('teams') }),
-  // https://learn.microsoft.com/connectors/teams, for a workflow that posts as the Flow bot
+  // That of a workflow which posts as the Flow bot.
   rate: { count: 25, perSeconds: 300, hosts: /\.(logic\.azure|api\.powerplatform)\.com$/ },
   renderDigest(jobs) {
     const lines = jobs.map((job) => plain(digestLine(job)));

@@ -14,6 +14,7 @@ export class Facts {
   spells = [];
   /** The invocations that met an injected fault, with its time. */
   faults = [];
+  turnsLost = 0;
   mutes = [];
   /** Fields that some destinations have in this run, by id. */
   extras = {};

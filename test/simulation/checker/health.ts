@@ -1,4 +1,5 @@
 import { hasFailed, isRecorded } from './facts.js';
+import { isDropped } from './kept.js';
 
 /** Workers learn of each other's requests this late at most. */
 const RACE_MS = 4000;
@@ -6,7 +7,8 @@ const MAX_FAILURES_PER_DRAIN = 5;
 
 /** A failing webhook never looks healthy on its alert. It drains twice, since an evaluator may drain and then crash. */
 export async function checkFeedback(facts, dispatcher) {
-  for (const { name, destination, alertId, posts } of facts.lanes.values()) {
+  for (const lane of facts.lanes.values()) {
+    const { name, destination, alertId, jobs, posts } = lane;
     const failure = posts.findLast(
       (post) => hasFailed(post) && isRecorded(post) && (!post.isDigest || hasHadItsTurn(facts, post)),
     );
@@ -14,7 +16,7 @@ export async function checkFeedback(facts, dispatcher) {
     const isOver =
       posts.some((post) => post.status === 200 && post.index >= failure.index) ||
       facts.had(destination, ['discard'], failure.at);
-    if (isOver) continue;
+    if (isOver || isDropped(facts, lane, jobs.at(-1))) continue;
     await dispatcher.drainDeliveryFailures(alertId);
     const errors = await dispatcher.drainDeliveryFailures(alertId);
     const isShown =

@@ -43,12 +43,14 @@ export function checkOnTime(facts) {
 /** Since when nothing of AWS's, the operator's or the receiver's asking has stood in the way. */
 function freeSince(facts, lane) {
   const { destination, eventId } = lane;
+  // A paced destination must never be idle for long while something is due.
   // A request in plain form, or one that a new mute has stopped, uses up a second slot.
-  const gapMs = 2000 * (facts.extras[destination]?.rateLimit?.perSeconds ?? -Infinity);
+  const isThrottling = facts.postsTo(destination).some(({ status }) => status === 429);
+  const gapMs = 2000 * (facts.extras[destination]?.rateLimit?.perSeconds ?? (isThrottling ? 0 : -Infinity));
   return Math.max(
     (facts.postsTo(destination).at(-1)?.endedAt ?? lane.jobs[0].startedAt) + gapMs,
     ...facts.mutesOf(lane).map(({ to }) => to),
-    (facts.faults.at(-1)?.at ?? -Infinity) + AFTER_FAULT_MS,
+    (facts.faults.at(-1)?.at ?? -Infinity) + AFTER_FAULT_MS * 2 ** Math.max(0, facts.turnsLost - 1),
     ...facts.spellsOf(destination, 'disabled').map(({ to }) => to),
     ...facts
       .postsTo(destination)
