@@ -48,8 +48,12 @@ export function mayHaveHeardFiring(
 ): boolean {
   const resolve = recent.findLastIndex(({ state, ending }) => state === 'OK' && ending === 'delivered');
   const isWhole = resolve >= 0 || (delivered === 0 && recent.length < REMEMBERED);
-  const wasTried = [...recent.slice(resolve + 1), ...line].some(
-    ({ state, attempts }) => state === 'ALERT' && attempts > 0,
+  // A row does not count the attempts that follow its parking.
+  const tried = recent
+    .slice(resolve + 1)
+    .filter(({ attempts, ending }) => attempts > 0 || ending !== 'superseded');
+  const wasTried = [...tried, ...line.filter(({ attempts }) => attempts > 0)].some(
+    ({ state }) => state === 'ALERT',
   );
   return !isWhole || wasTried || Boolean(fallback?.open || started);
 }

@@ -100,6 +100,24 @@ muting(
   },
 );
 
+muting(
+  'a firing that was first tried while it was parked counts as heard of',
+  async ({ admin, moods, put, mute, send, pass, accepted }) => {
+    const to = { to: 'late', event: 'e1' };
+    moods.set('late', 'silent');
+    await send('firing', to).then(() => pass(5));
+    await put('late').then(() => pass(20));
+    moods.set('late', 503);
+    await send('resolve', { ...to, state: 'OK' }).then(() => pass(5));
+    await mute(600, { destinationId: 'late' });
+    await send('muted', to).then(() => pass(5));
+    moods.clear();
+    await pass(20);
+    expect(accepted('late').at(-1)).toBe('resolve');
+    expect(await admin.parked('late')).toEqual([]);
+  },
+);
+
 muting('a parked firing is not probed while it is muted', async ({ moods, mute, fire, pass, accepted }) => {
   moods.set('ops', 404);
   await fire();

@@ -41,7 +41,8 @@ function isMutedAway(facts, lane, job) {
   if (!facts.mutesOf(lane).some(({ to }) => to >= incident.startedAt)) return false;
   if (job.state === 'ALERT') return job !== jobs.at(-1);
   const copies = lane.destination === 'pager' ? facts.lane('backup', eventId).posts : [];
-  const lastCopy = copies.findLast((post) => post.index <= job.index);
+  const lastResolve = jobs.findLastIndex(({ state, index }) => state === 'OK' && index < job.index);
+  const lastCopy = copies.findLast((post) => post.index > lastResolve && post.index <= job.index);
   return (
     lastCopy?.state !== 'ALERT' &&
     !posts.some((post) => post.state === 'ALERT' && post.index >= incident.index && post.index < job.index)
@@ -67,8 +68,8 @@ function mayHaveBeenParked(facts, { destination, eventId, jobs, posts }, index) 
   const until = posts.find((post) => post.isAccepted && post.index > index)?.at ?? Date.now();
   // One takes over the age of those that gave way to it.
   const oldest =
-    (posts.findLast((post) => post.status === 200 && post.invocation.isClean && post.index < index)?.index ??
-      -1) + 1;
+    (posts.findLast((post) => post.status === 200 && post.invocation.isClean && post.endedAt < job.startedAt)
+      ?.index ?? -1) + 1;
   const since = jobs[oldest].startedAt;
   const queued = jobs.slice(oldest).filter(({ startedAt }) => startedAt < until);
   const crashes = facts.faults.filter(
