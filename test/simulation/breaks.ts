@@ -90,7 +90,7 @@ export const BREAKS = [
     'detail: reasonOf(',
     'detail: answer.body || reasonOf(',
   ],
-  ['discard drops nothing that waits', 'deliver/turn.ts', "ledger.apply(entry, { kind: 'discarded' });", ''],
+  ['discard drops nothing that waits', 'admin/backlog.ts', 'of line.entries)', 'of [])'],
   ['the pace is ignored', 'deliver/slot.ts', "if ('kind' in target) return true;", 'return true;'],
   [
     'mutes are ignored',
