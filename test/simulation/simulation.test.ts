@@ -8,7 +8,7 @@ test.each([0, 100, 200])('the promises hold through faults for 100 seeds after %
 });
 
 test('a seed replays exactly', async () => {
-  const { trace } = await simulate(7);
+  const { trace } = await simulate(1);
   expect(trace.filter((line) => line.includes('POST')).length).toBeGreaterThan(10);
-  expect((await simulate(7)).trace).toEqual(trace);
+  expect((await simulate(1)).trace).toEqual(trace);
 });
