@@ -11,6 +11,6 @@ export type { Match } from './contract/mute.js';
 export { type OperatorEvent, operatorEventSchema } from './contract/operator-events.js';
 export { type SqsDispatcherOptions, SqsNotificationDispatcher } from './dispatch/sqs-dispatcher.js';
 export type { Health } from './health/operator.js';
+export type { Destination } from './receivers/destination.js';
 export type { TestResult } from './store/test-results.js';
 export type { Logger } from './telemetry/telemetry.js';
-export type { Destination } from './webhook/destination.js';

@@ -8,7 +8,7 @@ const ROWS = read('docs/architecture.md')
   .match(/^\| `(functions|infra)\/[^|]*/gm)
   .map((cell) => cell.match(/(?<=`)[\w/]+\//g));
 
-/** A deeper folder, such as `functions/webhook/services/`, is part of its parent. */
+/** A deeper folder, such as `functions/receivers/services/`, is part of its parent. */
 const folderOf = (file) => `${posix.dirname(file).split('/').slice(0, 2).join('/')}/`;
 const rowOf = (folder) => ROWS.findIndex((row) => row.includes(folder));
 

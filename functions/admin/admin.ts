@@ -10,11 +10,11 @@ import { applyOperator, type Health, readHealth } from '../health/operator.js';
 import { replay } from '../messaging/replay.js';
 import { Sender } from '../messaging/sender.js';
 import type { OperatorAction } from '../policy/destination.js';
+import type { Destination } from '../receivers/destination.js';
 import { DestinationItems } from '../store/destinations.js';
 import { ParkedItems } from '../store/parked.js';
 import { Table } from '../store/table.js';
 import type { TestResult } from '../store/test-results.js';
-import type { Destination } from '../webhook/destination.js';
 import { countWaiting, discard, readWaiting } from './backlog.js';
 import {
   deleteDestination,

@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { type DestinationRecord, withSecrets } from '../contract/destination.js';
 import { AlertpostError } from '../contract/errors.js';
 import type { Severity } from '../contract/job.js';
+import { checkDestination } from '../receivers/destination.js';
+import { redactDestination } from '../receivers/redact.js';
+import { newSigningSecret, ROTATION_MS } from '../receivers/signing.js';
 import type { DestinationItems } from '../store/destinations.js';
 import type { Read } from '../store/table.js';
-import { checkDestination } from '../webhook/destination.js';
-import { redactDestination } from '../webhook/redact.js';
-import { newSigningSecret, ROTATION_MS } from '../webhook/signing.js';
 
 type Definition = DestinationRecord['definition'];
 

@@ -3,10 +3,10 @@ import { deliverTimeoutSeconds, visibilitySecondsFor } from '../contract/resourc
 import { type DigestOrder, encodeTurn } from '../contract/turn.js';
 import { mayProbe } from '../policy/destination.js';
 import { muteOf } from '../policy/mute.js';
+import { post } from '../receivers/attempt.js';
+import { serviceOf } from '../receivers/destination.js';
 import { type Digest, DigestItem } from '../store/digests.js';
 import { allEnded, Busy } from '../store/table.js';
-import { post } from '../webhook/attempt.js';
-import { serviceOf } from '../webhook/destination.js';
 import { claimMembers, readMembers } from './digest-members.js';
 import type { Invocation } from './invocation.js';
 import { activeMutes } from './mutes.js';

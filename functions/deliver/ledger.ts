@@ -7,11 +7,11 @@ import { apply, type EventState, incarnationOf, liveEntries } from '../policy/li
 import { type Entry, failureOf, type Happening } from '../policy/notification.js';
 import type { FailedAttempt } from '../policy/streak.js';
 import { ticketsOf } from '../policy/tickets.js';
+import { hasDigests } from '../receivers/destination.js';
 import { EventItem } from '../store/events.js';
 import { HeldEvent, OWN_WORKER } from '../store/held-event.js';
 import type { Payload } from '../store/lines.js';
 import { allEnded } from '../store/table.js';
-import { hasDigests } from '../webhook/destination.js';
 import type { BatchHealth } from './batch-health.js';
 import type { Invocation } from './invocation.js';
 import type { Address } from './received.js';

@@ -3,8 +3,8 @@ import { sleep } from '../contract/timers.js';
 import { mayProbe } from '../policy/destination.js';
 import type { SlotRequest } from '../policy/pace.js';
 import { TOP_RANK } from '../policy/rank.js';
-import type { Target } from '../webhook/attempt.js';
-import { rateOf } from '../webhook/destination.js';
+import type { Target } from '../receivers/attempt.js';
+import { rateOf } from '../receivers/destination.js';
 import type { BatchHealth } from './batch-health.js';
 
 /** Turns that are given together race for their slots, so the lesser ones start this much later. */

@@ -3,13 +3,13 @@ import type { SQSClient } from '@aws-sdk/client-sqs';
 import type { StackConfig } from '../contract/environment.js';
 import { Sender } from '../messaging/sender.js';
 import type { Publish } from '../messaging/topic.js';
+import { createTransport, type Transport } from '../receivers/transport.js';
 import { DestinationItems } from '../store/destinations.js';
 import { HealthTable } from '../store/health.js';
 import { mutesItem } from '../store/mutes.js';
 import { type ReadSecret, Secrets } from '../store/secrets.js';
 import { Table } from '../store/table.js';
 import type { Telemetry } from '../telemetry/telemetry.js';
-import { createTransport, type Transport } from '../webhook/transport.js';
 import { Destinations } from './destinations.js';
 
 export interface DeliverConfig extends StackConfig {

@@ -6,15 +6,15 @@ import type { Job } from '../contract/job.js';
 import { type DeliverySettings, parseSettings } from '../contract/settings.js';
 import { within } from '../contract/timers.js';
 import { misaddressed } from '../policy/cause.js';
-import { activeTrace, inDeliverySpan } from '../telemetry/spans.js';
-import { attempt } from '../webhook/attempt.js';
+import { attempt } from '../receivers/attempt.js';
 import {
   type Destination,
   type ParsedDestination,
   parseDestination,
   rateOf,
-} from '../webhook/destination.js';
-import { createTransport, type Transport } from '../webhook/transport.js';
+} from '../receivers/destination.js';
+import { createTransport, type Transport } from '../receivers/transport.js';
+import { activeTrace, inDeliverySpan } from '../telemetry/spans.js';
 import { Gate } from './gate.js';
 
 /** The waits between three quick attempts. */

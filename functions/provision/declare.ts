@@ -2,9 +2,9 @@ import { checkFallback, fallbackInUse, incarnationFor } from '../admin/destinati
 import { destinationRecordSchema, withSecrets } from '../contract/destination.js';
 import { AlertpostError, describeError } from '../contract/errors.js';
 import { parse } from '../contract/parse.js';
+import { checkDestination } from '../receivers/destination.js';
+import { newSigningSecret } from '../receivers/signing.js';
 import type { DestinationItems } from '../store/destinations.js';
-import { checkDestination } from '../webhook/destination.js';
-import { newSigningSecret } from '../webhook/signing.js';
 
 /** Makes the declared destinations exactly these. Nothing is written unless all of them are valid. Returns the ids that changed. */
 export async function declare(items: DestinationItems, input: unknown): Promise<string[]> {

@@ -6,12 +6,12 @@ import { type Adoption, dueAdoption, withWalked } from '../policy/adoption.js';
 import { LATE_AFTER_MS } from '../policy/decide.js';
 import { mutesFor } from '../policy/mute.js';
 import { type Decision, type Outlook, type Plan, planTurns } from '../policy/plan.js';
+import { hasDigests } from '../receivers/destination.js';
 import { healthItems } from '../store/health.js';
 import { mutesItem } from '../store/mutes.js';
 import { ParkedItems, parkedEventKey } from '../store/parked.js';
 import { planItem } from '../store/plans.js';
 import { TicketItems } from '../store/tickets.js';
-import { hasDigests } from '../webhook/destination.js';
 import { readFronts } from './fronts.js';
 import type { Scheduler } from './scheduler.js';
 

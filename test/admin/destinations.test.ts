@@ -4,10 +4,10 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { DestinationItems } from '../../functions/store/destinations.js';
 import { Table } from '../../functions/store/table.js';
 import { localClients } from '../../infra/local/clients.js';
+import { startVendor, VENDORS } from '../receivers/support/vendors.js';
 import { job } from '../support/jobs.js';
 import { eventually, queueEmptied, startStack } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
-import { startVendor, VENDORS } from '../webhook/support/vendors.js';
 
 const newSecret = () => `whsec_${randomBytes(32).toString('base64')}`;
 const refusal = (code, words = '') => ({ code, message: expect.stringContaining(words) });

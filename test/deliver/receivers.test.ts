@@ -4,10 +4,10 @@ import { inspect } from 'node:util';
 import { ListTablesCommand, ScanCommand } from '@aws-sdk/client-dynamodb';
 import { expect, it } from 'vitest';
 import { localClients } from '../../infra/local/clients.js';
+import { startProxy } from '../receivers/support/servers.js';
 import { job } from '../support/jobs.js';
 import { eventually, startStack } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
-import { startProxy } from '../webhook/support/servers.js';
 
 async function start(answer, settings = {}) {
   const [local, receiver] = [await startStack(settings), await startReceiver(answer)];

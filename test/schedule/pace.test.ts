@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseDestination, rateOf } from '../../functions/webhook/destination.js';
+import { parseDestination, rateOf } from '../../functions/receivers/destination.js';
 import { costOfStorm, enforce } from '../simulation/storms.js';
 import { story } from '../simulation/story.js';
 

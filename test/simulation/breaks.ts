@@ -48,7 +48,7 @@ export const BREAKS = [
   ],
   [
     'each attempt has a new key',
-    'webhook/attempt.ts',
+    'receivers/attempt.ts',
     "['idempotency-key'] = key",
     "['idempotency-key'] = String(Math.random())",
   ],
@@ -86,7 +86,7 @@ export const BREAKS = [
   ],
   [
     "a receiver's answer is not redacted",
-    'webhook/attempt.ts',
+    'receivers/attempt.ts',
     'detail: reasonOf(',
     'detail: answer.body || reasonOf(',
   ],

@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { expect, it } from 'vitest';
-import { checkDestination } from '../../functions/webhook/destination.js';
+import { checkDestination } from '../../functions/receivers/destination.js';
 
 const url = 'https://hooks.test/hush';
 const base = { id: 'ops', service: 'generic', url };

@@ -4,9 +4,9 @@ import { onTestFinished, vi } from 'vitest';
 import { notificationIdOf } from '../../../functions/contract/ids.js';
 import { parseJob } from '../../../functions/contract/job.js';
 import { parseSettings } from '../../../functions/contract/settings.js';
-import { attempt } from '../../../functions/webhook/attempt.js';
-import { checkDestination } from '../../../functions/webhook/destination.js';
-import { createTransport } from '../../../functions/webhook/transport.js';
+import { attempt } from '../../../functions/receivers/attempt.js';
+import { checkDestination } from '../../../functions/receivers/destination.js';
+import { createTransport } from '../../../functions/receivers/transport.js';
 import { job } from '../../support/jobs.js';
 
 /** A function that makes one attempt at a destination. Its calls share their connections. */

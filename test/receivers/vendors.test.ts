@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { parseDestination } from '../../functions/webhook/destination.js';
+import { parseDestination } from '../../functions/receivers/destination.js';
 import { job } from '../support/jobs.js';
 import { firing, sender } from './support/send.js';
 import { startVendor } from './support/vendors.js';

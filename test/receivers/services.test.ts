@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import * as services from '../../functions/webhook/services/index.js';
+import * as services from '../../functions/receivers/services/index.js';
 import { job } from '../support/jobs.js';
 import { startReceiver } from '../support/receiver.js';
 import { firing, sender } from './support/send.js';
