@@ -6,7 +6,7 @@ export type { ParkedNotification } from './admin/parked.js';
 export type { AlertError, NotificationDispatcher } from './contract/dispatcher.js';
 export { AlertpostError, type AlertpostErrorCode } from './contract/errors.js';
 export { eventIdFor } from './contract/ids.js';
-export type { NotificationJob } from './contract/job.js';
+export type { JobInput, NotificationJob } from './contract/job.js';
 export type { Match } from './contract/mute.js';
 export { type OperatorEvent, operatorEventSchema } from './contract/operator-events.js';
 export { type SqsDispatcherOptions, SqsNotificationDispatcher } from './dispatch/sqs-dispatcher.js';

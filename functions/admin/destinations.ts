@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type DestinationRecord, withSecrets } from '../contract/destination.js';
 import { AlertpostError } from '../contract/errors.js';
-import type { Severity } from '../contract/job.js';
+import type { Severity } from '../contract/severity.js';
 import { checkDestination } from '../receivers/destination.js';
 import { redactDestination } from '../receivers/redact.js';
 import { newSigningSecret, ROTATION_MS } from '../receivers/signing.js';

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { AlertpostError } from '../contract/errors.js';
-import { SEVERITIES, timeSchema } from '../contract/job.js';
 import { type Match, matchSchema, type StoredMute } from '../contract/mute.js';
 import { parse } from '../contract/parse.js';
+import { SEVERITIES } from '../contract/severity.js';
 import { jsonBytes } from '../contract/text.js';
+import { timeSchema } from '../contract/time.js';
 import { fits } from '../policy/match.js';
 import { mutesItem } from '../store/mutes.js';
 import type { Table } from '../store/table.js';

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { caseless, SEVERITIES, type Severity } from './job.js';
+import { caseless } from './job.js';
+import { SEVERITIES, type Severity } from './severity.js';
 
 const destinationIdSchema = z
   .string()

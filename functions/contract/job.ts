@@ -1,18 +1,18 @@
 import * as z from 'zod';
 import { AlertpostError } from './errors.js';
+import { populatedChannelSchema, templateFields } from './hyperdx.js';
 import { parse } from './parse.js';
+import { type Severity, severityOf } from './severity.js';
 import { fit, jsonBytes } from './text.js';
+import { endTimeSchema, millisecondsSchema, timeSchema } from './time.js';
 
 /** Leaves room for a parked job, and what we know about it, in DynamoDB's 400 KB. */
 const MAX_JOB_BYTES = 300 * 1024;
-const MAX_TIME = 8.64e15;
+const LARGE_FIELD_BYTES = 4096;
 
 export const STATES = ['ALERT', 'OK', 'INSUFFICIENT_DATA'] as const;
-/** The most severe first. */
-export const SEVERITIES = ['critical', 'error', 'warning', 'info'] as const;
 
 export type State = (typeof STATES)[number];
-export type Severity = (typeof SEVERITIES)[number];
 
 /** A rendered notification, as an evaluator hands it over. Fields that are not listed are dropped. */
 export interface NotificationJob {
@@ -41,29 +41,15 @@ export interface NotificationJob {
   };
 }
 
-const isoTime = z.iso.datetime({ offset: true });
-
-/** Takes RFC 3339's other spellings too: a space for the T, lower case, no seconds, a short offset. */
-function parseTime(text: string): number {
-  const iso = text
-    .trim()
-    .toUpperCase()
-    .replace(/^(\S{10})[T ](\d\d:\d\d)(:[\d.]+)? ?/, (_, day, time, rest) => `${day}T${time}${rest ?? ':00'}`)
-    .replace(/(T.*[+-]\d\d):?(\d\d)?$/, (_, head, minutes) => `${head}:${minutes ?? '00'}`)
-    .replace(/UTC$/, 'Z');
-  if (/^\d{12,}$/.test(iso)) return Number(iso);
-  return isoTime.safeParse(iso).success ? Date.parse(iso) : Number.NaN;
-}
-
-const timeError = 'expected epoch milliseconds, a Date, or ISO 8601 with an offset (2026-12-25T09:30:00Z)';
-export const timeSchema = z.preprocess(
-  (value) => {
-    if (typeof value === 'string') return parseTime(value);
-    // Not instanceof: under Jest a Date can come from another realm.
-    return Object.prototype.toString.call(value) === '[object Date]' ? Number(value) : value;
-  },
-  z.number(timeError).min(0, timeError).max(MAX_TIME, timeError),
-);
+/** All that `dispatch` takes: a `NotificationJob`, its looser spellings, or a job from HyperDX's main branch. */
+export type JobInput = Omit<NotificationJob, 'channel' | 'message'> & {
+  message: Omit<NotificationJob['message'], 'severity' | 'labels'> & {
+    /** Other names, such as `warn` and `P1`, are mapped. An unknown one is `critical`. */
+    severity?: string;
+    /** One without a value is left out. */
+    labels?: Record<string, string | number | boolean | null | undefined>;
+  } & z.output<z.ZodObject<typeof templateFields>>;
+} & (Pick<NotificationJob, 'channel'> | { populatedChannel: { type: string; channel?: { _id: unknown } } });
 
 const state = z.preprocess(
   (value) =>
@@ -91,40 +77,81 @@ function optional<T>(schema: z.ZodType<T>): z.ZodOptional<z.ZodType<T | undefine
 const id = z.string().min(1, 'must not be empty');
 const label = z.union([z.string(), z.number(), z.boolean()], 'expected a string').transform(String);
 
-export const jobSchema = z.object({
+const labels = z
+  .record(z.string(), label.nullish())
+  .transform(
+    (all) =>
+      Object.fromEntries(Object.entries(all).filter(([, value]) => typeof value === 'string')) as Record<
+        string,
+        string
+      >,
+  );
+
+const channel = z.object({ type: caseless(z.literal('webhook')), webhookId: id.max(256) });
+
+const fields = {
   v: z.literal(1, 'unknown version; this release reads version 1').default(1),
   eventId: id,
   alertId: optional(id),
   teamId: optional(id),
   group: optional(z.string()),
-  channel: z.object({ type: caseless(z.literal('webhook')), webhookId: id.max(256) }),
-  message: z
-    .object({
-      title: z.string(),
-      body: optional(z.string()),
-      state,
-      startTime: timeSchema,
-      endTime: timeSchema,
-      link: optional(z.string()),
-      hdxLink: optional(z.string()),
-      severity: optional(caseless(z.enum(SEVERITIES))),
-      labels: optional(z.record(z.string(), label)),
-    })
-    .transform(({ hdxLink, ...message }) => ({
-      ...message,
-      body: message.body ?? '',
-      link: message.link || hdxLink || undefined,
-      severity: message.severity ?? 'critical',
-    })),
-});
+  channel,
+};
+
+const messageFields = {
+  title: z.string(),
+  body: z
+    .string()
+    .nullish()
+    .transform((body) => body ?? ''),
+  state,
+  startTime: millisecondsSchema,
+  endTime: millisecondsSchema,
+  link: optional(z.string()),
+  severity: z.unknown().optional().transform(severityOf),
+  labels: optional(labels),
+  ...templateFields,
+};
+
+/** A job as it is queued and stored. Its times are taken as they are, since its id rests on them. */
+export const jobSchema = z.object({ ...fields, message: z.object(messageFields) });
 
 /** A job after validation, with one spelling for everything. */
 export type Job = z.output<typeof jobSchema>;
 
+/** A job as it is handed over. */
+export const givenJobSchema: z.ZodType<Job> = z
+  .object({
+    ...fields,
+    channel: channel.optional(),
+    populatedChannel: populatedChannelSchema,
+    message: z
+      .object({
+        ...messageFields,
+        startTime: timeSchema,
+        endTime: endTimeSchema,
+        hdxLink: optional(z.string()),
+      })
+      .transform(({ hdxLink, ...message }) => ({
+        ...message,
+        endTime: message.endTime ?? message.startTime,
+        link: message.link || hdxLink || undefined,
+      })),
+  })
+  .transform(({ populatedChannel, ...job }, context): Job => {
+    const webhook = populatedChannel?.channel;
+    const named = job.channel ?? (webhook && { type: 'webhook' as const, webhookId: webhook._id });
+    if (named)
+      return { ...job, channel: named, ...(webhook?.team && { teamId: job.teamId ?? webhook.team }) };
+    context.addIssue({ code: 'custom', path: ['channel'], message: 'is required' });
+    return z.NEVER;
+  });
+
 /** Validates a job. One that is too large loses the end of its body, because a short page beats none. */
 export function parseJob(input: unknown): Job {
-  const job = parse(jobSchema, input, 'invalid_job', 'job');
-  if (jsonBytes(job) <= MAX_JOB_BYTES) return job;
+  const whole = parse(givenJobSchema, input, 'invalid_job', 'job');
+  if (jsonBytes(whole) <= MAX_JOB_BYTES) return whole;
+  const job = { ...whole, message: withoutLargeTemplateFields(whole.message) };
   const marker = '… [shortened]';
   const rest = jsonBytes({ ...job, message: { ...job.message, body: '' } });
   if (rest + jsonBytes(marker) > MAX_JOB_BYTES) {
@@ -133,6 +160,13 @@ export function parseJob(input: unknown): Job {
       `Invalid job: too large. Without message.body it is ${rest} bytes of JSON, and the limit is ${MAX_JOB_BYTES}. Shorten message.title, message.labels or the ids`,
     );
   }
-  const body = fit(job.message.body, MAX_JOB_BYTES - rest, { measure: jsonBytes, marker });
+  const body = fit(job.message.body, MAX_JOB_BYTES - rest, { measure: jsonBytes, marker: () => marker });
   return { ...job, message: { ...job.message, body } };
+}
+
+function withoutLargeTemplateFields(message: Job['message']): Job['message'] {
+  const large = Object.entries(message).filter(
+    ([name, value]) => name in templateFields && jsonBytes(value ?? '') > LARGE_FIELD_BYTES,
+  );
+  return { ...message, ...Object.fromEntries(large.map(([name]) => [name, undefined])) };
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { AlertpostError } from './errors.js';
 import { groupIdOf } from './ids.js';
-import { type Job, jobSchema } from './job.js';
+import { givenJobSchema, type Job, jobSchema } from './job.js';
 import type { OutgoingMessage } from './outgoing.js';
 import { parse } from './parse.js';
 import { asciiJson } from './text.js';
@@ -30,7 +30,7 @@ export type Envelope = z.output<typeof envelopeSchema>;
 /** Starts the deduplication id of what `redrive` sends. */
 export const REDRIVE_PREFIX = 'redrive-';
 
-const messageSchema = jobSchema.extend({ delivery: envelopeSchema.optional() });
+const messageSchema = jobSchema.extend({ delivery: envelopeSchema });
 
 export function encodeMessage(job: Job, delivery: Envelope, deduplicationId: string): OutgoingMessage {
   return { body: asciiJson({ ...job, delivery }), groupId: groupIdOf(job, delivery.copyOf), deduplicationId };
@@ -51,8 +51,10 @@ export function decodeMessage(body: string): Message {
     // The parser's own message quotes the body.
     throw new AlertpostError('unreadable', 'Invalid message: not JSON');
   }
-  if (typeof json === 'object' && json !== null && !('eventId' in json) && 'kind' in json)
-    return parse(controlSchema, json, 'unreadable', 'message');
+  const has = (field: string): boolean => typeof json === 'object' && json !== null && field in json;
+  if (has('kind') && !has('eventId')) return parse(controlSchema, json, 'unreadable', 'message');
+  if (!has('delivery'))
+    return { kind: 'job', job: parse(givenJobSchema, json, 'unreadable', 'message'), envelope: undefined };
   const { delivery, ...job } = parse(messageSchema, json, 'unreadable', 'message');
   return { kind: 'job', job, envelope: delivery };
 }

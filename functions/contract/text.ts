@@ -1,21 +1,25 @@
-interface FitOptions {
+export interface FitOptions {
   /** Applied after the cut, so that an escape sequence is never split. */
   encode?: (text: string) => string;
   /** The size of encoded text. By default UTF-16 units, which are never fewer than characters. */
   measure?: (text: string) => number;
-  marker?: string;
+  /** What follows the part that is kept. */
+  marker?: (kept: string) => string;
 }
 
 let segmenter: Intl.Segmenter | undefined;
 
 /** Encodes `text`, cut between whole characters and entities and visibly marked if it exceeds `limit`. */
 export function fit(text: string, limit: number, options: FitOptions = {}): string {
-  const { encode = (plain) => plain, measure = (encoded) => encoded.length, marker = '…' } = options;
+  const { encode = (plain) => plain, measure = (encoded) => encoded.length, marker = () => '…' } = options;
   if (text.length <= limit) {
     const whole = encode(text);
     if (measure(whole) <= limit) return whole;
   }
-  const cutAt = (end: number): string => encode(text.slice(0, end) + marker);
+  const cutAt = (end: number): string => {
+    const kept = text.slice(0, boundaryBefore(text, end));
+    return encode(kept + marker(kept));
+  };
   let low = 0;
   let high = Math.min(text.length, limit);
   while (low < high) {
@@ -23,7 +27,7 @@ export function fit(text: string, limit: number, options: FitOptions = {}): stri
     if (measure(cutAt(middle)) <= limit) low = middle;
     else high = middle - 1;
   }
-  return cutAt(boundaryBefore(text, low));
+  return cutAt(low);
 }
 
 function boundaryBefore(text: string, end: number): number {

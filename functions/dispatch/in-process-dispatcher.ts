@@ -8,7 +8,7 @@ import {
 } from '../contract/dispatcher.js';
 import { describeError } from '../contract/errors.js';
 import type { Failure, Outcome } from '../contract/failure.js';
-import { type Job, type NotificationJob, parseJob } from '../contract/job.js';
+import { type Job, type JobInput, parseJob } from '../contract/job.js';
 import { type Logger, SILENT } from '../telemetry/telemetry.js';
 import { DirectDelivery, type DirectOptions } from './direct.js';
 
@@ -60,7 +60,7 @@ export class InProcessNotificationDispatcher implements NotificationDispatcher {
   }
 
   /** Resolves at once. It rejects an invalid job, but a caller that does not wait gets no unhandled rejection. */
-  dispatch(input: NotificationJob): Promise<void> {
+  dispatch(input: JobInput): Promise<void> {
     const accepted = (async () => this.#accept(parseJob(input)))();
     accepted.catch((error: unknown) => this.#log('job refused', { error: describeError(error) }));
     return accepted;

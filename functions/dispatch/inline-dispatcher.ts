@@ -1,7 +1,7 @@
 import { type AlertError, describeFailure, type NotificationDispatcher } from '../contract/dispatcher.js';
 import { AlertpostError } from '../contract/errors.js';
 import type { Outcome } from '../contract/failure.js';
-import { type NotificationJob, parseJob } from '../contract/job.js';
+import { type JobInput, parseJob } from '../contract/job.js';
 import { DirectDelivery, type DirectOptions } from './direct.js';
 
 /**
@@ -17,7 +17,7 @@ export class InlineNotificationDispatcher implements NotificationDispatcher {
     this.#delivery = new DirectDelivery(options);
   }
 
-  async dispatch(input: NotificationJob): Promise<void> {
+  async dispatch(input: JobInput): Promise<void> {
     const job = parseJob(input);
     const conclude = (outcome: Outcome | undefined): void => {
       if (outcome && outcome.kind !== 'delivered')

@@ -5,7 +5,7 @@ import { CLIENT_CONFIG, SQS_CLIENT_CONFIG } from '../contract/aws-call.js';
 import type { AlertError, NotificationDispatcher } from '../contract/dispatcher.js';
 import { readResources } from '../contract/environment.js';
 import { notificationIdOf } from '../contract/ids.js';
-import { type NotificationJob, parseJob } from '../contract/job.js';
+import { type JobInput, parseJob } from '../contract/job.js';
 import { encodeMessage, nextStamp } from '../contract/message.js';
 import { within } from '../contract/timers.js';
 import { Sender } from '../messaging/sender.js';
@@ -50,7 +50,7 @@ export class SqsNotificationDispatcher implements NotificationDispatcher {
   }
 
   /** Resolves when SQS has the job. Otherwise it rejects, with `invalid_job` or `dispatch_failed`. */
-  async dispatch(input: NotificationJob): Promise<void> {
+  async dispatch(input: JobInput): Promise<void> {
     const job = parseJob(input);
     const id = notificationIdOf(job);
     const envelope = { stamp: nextStamp(), trace: activeTrace() };

@@ -1,6 +1,6 @@
 import type { Ending, EventRecord, Note } from '../contract/event-record.js';
-import { SEVERITIES } from '../contract/job.js';
 import type { Notification } from '../contract/message.js';
+import { SEVERITIES } from '../contract/severity.js';
 import { fit } from '../contract/text.js';
 import { accepted, type Entry, waitOf } from './notification.js';
 import type { News } from './rank.js';

@@ -1,4 +1,5 @@
-import { SEVERITIES, type Severity, type State } from '../contract/job.js';
+import type { State } from '../contract/job.js';
+import { SEVERITIES, type Severity } from '../contract/severity.js';
 
 /** What a notification tells its receiver. */
 export interface News {

@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { failureSchema, PARK_REASONS } from '../contract/failure.js';
 import { digest } from '../contract/ids.js';
-import { jobSchema, SEVERITIES, STATES } from '../contract/job.js';
+import { jobSchema, STATES } from '../contract/job.js';
 import { envelopeSchema } from '../contract/message.js';
+import { SEVERITIES } from '../contract/severity.js';
 import { AWAITED, type Entry } from '../policy/notification.js';
 import { expiryOf } from '../policy/tickets.js';
 import { getAll } from './batch-get.js';

@@ -82,7 +82,7 @@ async function readJobs(path: string): Promise<Job[]> {
   const problems: string[] = [];
   const jobs = (await readValues(path)).flatMap(({ value, where }) => {
     try {
-      return [checkTimes(parseJob(value))];
+      return [parseJob(value)];
     } catch (error) {
       problems.push(`${where}: ${describeError(error)}`);
       return [];
@@ -92,16 +92,6 @@ async function readJobs(path: string): Promise<Job[]> {
   const shown = problems.slice(0, MAX_PROBLEMS_SHOWN);
   if (problems.length > shown.length) shown.push(`And ${problems.length - shown.length} more`);
   throw new AlertpostError('invalid_job', `${shown.join('. ')}. Nothing was sent`);
-}
-
-/** Ten digits are seconds: as milliseconds they would show as early 1970. */
-function checkTimes(job: Job): Job {
-  for (const field of ['startTime', 'endTime'] as const) {
-    const time = job.message[field];
-    if (time >= 1e9 && time < 1e10)
-      throw invalidInput(`message.${field}: ${time} looks like epoch seconds; give milliseconds`);
-  }
-  return job;
 }
 
 function jobFromFlags({

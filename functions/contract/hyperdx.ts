@@ -1,0 +1,39 @@
+import * as z from 'zod';
+
+/** Only templates read these, so a wrong one is left out and costs no page. */
+const ifValid = <T>(schema: z.ZodType<T>): z.ZodOptional<z.ZodType<T | undefined>> =>
+  schema.optional().catch(undefined).optional();
+
+const text = ifValid(z.string());
+const number = ifValid(z.number());
+
+/** The fields of HyperDX's message that its templates use, beyond those of ours. */
+export const templateFields = {
+  alertId: text,
+  teamId: text,
+  groupKey: text,
+  sourceQuery: text,
+  note: text,
+  status: text,
+  alertType: text,
+  comparator: text,
+  threshold: number,
+  thresholdMax: number,
+  value: number,
+  groupValues: ifValid(z.record(z.string(), z.string())),
+  tags: ifValid(z.array(z.string())),
+};
+
+/** A MongoDB id: text, an `ObjectId`, or `{ $oid }` as `mongoexport` writes it. */
+export const objectIdSchema = z.preprocess((value) => {
+  const id = value as { $oid?: unknown; toHexString?: unknown } | null | undefined;
+  return typeof id?.toHexString === 'function' ? id.toHexString() : (id?.$oid ?? id);
+}, z.string().min(1, 'must not be empty').max(256));
+
+/** Of the webhook that HyperDX's jobs carry whole, all but its ids is dropped. */
+export const populatedChannelSchema = ifValid(
+  z.object({
+    type: z.literal('webhook'),
+    channel: z.object({ _id: objectIdSchema, team: ifValid(objectIdSchema) }),
+  }),
+);
