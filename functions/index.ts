@@ -1,6 +1,7 @@
 export { type AdminOptions, AlertpostAdmin, type QueueDepth } from './admin/admin.js';
 export type { RedactedDestination } from './admin/destinations.js';
 export type { EventHistory } from './admin/history.js';
+export type { ImportedDestination, ImportOptions } from './admin/import.js';
 export type { Mute, MuteOptions } from './admin/mutes.js';
 export type { ParkedNotification } from './admin/parked.js';
 export type { AlertError, NotificationDispatcher } from './contract/dispatcher.js';

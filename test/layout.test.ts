@@ -44,10 +44,9 @@ describe('the source layout', () => {
     expect(offences(/./, ({ from, to }) => !isOurs(to) || rowOf(to) > rowOf(from))).toEqual([]);
   });
 
-  it('gives the construct and the build nothing of the functions but their contract', () => {
-    expect(
-      offences(/^infra\/(build|cdk)\/$/, ({ to }) => !isOurs(to) || to === 'functions/contract/'),
-    ).toEqual([]);
+  it('gives the construct and the build nothing of the functions but the contract and the receivers', () => {
+    const allowed = ['functions/contract/', 'functions/receivers/'];
+    expect(offences(/^infra\/(build|cdk)\/$/, ({ to }) => !isOurs(to) || allowed.includes(to))).toEqual([]);
   });
 
   it('gives the example evaluator the public entry alone', () => {

@@ -26,6 +26,7 @@ import {
   saveDestination,
 } from './destinations.js';
 import { type EventHistory, readHistory } from './history.js';
+import { type ImportedDestination, type ImportOptions, importDocuments } from './import.js';
 import { addMute, checkMute, listMutes, type Mute, type MuteOptions, removeMute } from './mutes.js';
 import { describeParked, type ParkedNotification } from './parked.js';
 import { countMessages, type RedriveResult, redrive } from './queues.js';
@@ -80,6 +81,19 @@ export class AlertpostAdmin {
   /** Creates or replaces a destination, and probes it if it is failing. It neither enables nor disables it. */
   async putDestination(destination: Destination): Promise<void> {
     await this.#apply(await saveDestination(this.#destinations, destination), 'saved');
+  }
+
+  /**
+   * Saves another system's webhooks as destinations that send the same, under their own ids. Nothing is saved
+   * unless all are valid.
+   *
+   * @example
+   * const imported = await admin.importDestinations(await Webhook.find().lean(), { format: 'hyperdx' });
+   */
+  importDestinations(documents: readonly unknown[], options: ImportOptions): Promise<ImportedDestination[]> {
+    return importDocuments(this.#destinations, documents, { ...options }, (definition) =>
+      this.putDestination(definition),
+    );
   }
 
   async listDestinations(): Promise<RedactedDestination[]> {

@@ -3,8 +3,9 @@ import { type DestinationRecord, withSecrets } from '../contract/destination.js'
 import { AlertpostError } from '../contract/errors.js';
 import type { Severity } from '../contract/severity.js';
 import { checkDestination } from '../receivers/destination.js';
+import { formerOf } from '../receivers/former.js';
+import { newSigningSecret, ROTATION_MS } from '../receivers/http/signing.js';
 import { redactDestination } from '../receivers/redact.js';
-import { newSigningSecret, ROTATION_MS } from '../receivers/signing.js';
 import type { DestinationItems } from '../store/destinations.js';
 import type { Read } from '../store/table.js';
 
@@ -56,7 +57,7 @@ export function redacted(record: DestinationRecord): RedactedDestination {
   const { id, service } = definition;
   const blanks = (references ?? []).map(() => '');
   return {
-    ...redactDestination(withSecrets(record, blanks)),
+    ...redactDestination({ ...withSecrets(record, blanks), service }),
     id,
     service,
     declared: references !== undefined,
@@ -80,17 +81,17 @@ export function checkFallback(
 /** Returns its id. */
 export async function saveDestination(items: DestinationItems, input: unknown): Promise<string> {
   const definition = await checkDestination(input);
-  await replace(items, await readEditable(items, definition.id), definition);
+  await replace(items, await checkEdit(items, definition), definition);
   return definition.id;
 }
 
-async function replace(
+/** Throws if this may not replace what is stored, and otherwise returns that. */
+export async function checkEdit(
   items: DestinationItems,
-  stored: Read<DestinationRecord>,
   definition: Definition,
-  revokeOld = false,
-): Promise<void> {
+): Promise<Read<DestinationRecord>> {
   const { id, fallbackId } = definition;
+  const stored = await readEditable(items, id);
   checkFallback(
     definition,
     fallbackId === undefined ? undefined : (await items.get(fallbackId)).value?.definition,
@@ -105,6 +106,16 @@ async function replace(
       );
     }
   }
+  return stored;
+}
+
+async function replace(
+  items: DestinationItems,
+  stored: Read<DestinationRecord>,
+  definition: Definition,
+  revokeOld = false,
+): Promise<void> {
+  const old = stored.value?.definition;
   const isRotated = typeof old?.signingSecret === 'string' && old.signingSecret !== definition.signingSecret;
   const retiring = isRotated
     ? { secret: String(old.signingSecret), until: Date.now() + ROTATION_MS }
@@ -112,6 +123,7 @@ async function replace(
   await items.put(
     {
       definition,
+      former: formerOf(stored.value, { definition }),
       incarnation: incarnationFor(stored),
       retiring: revokeOld || !definition.signingSecret ? undefined : retiring,
     },

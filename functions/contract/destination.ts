@@ -13,6 +13,8 @@ const rateSchema = z.strictObject({
 
 export type Rate = z.output<typeof rateSchema>;
 
+export const severitySchema = caseless(z.enum(SEVERITIES)) as z.ZodType<Severity, Severity>;
+
 /** The fields that every service shares, none of them secret. */
 export const commonFields = {
   id: destinationIdSchema,
@@ -23,7 +25,7 @@ export const commonFields = {
   fallbackId: destinationIdSchema.optional(),
   fallbackAfterSeconds: z.int().min(0).max(86_400).optional(),
   /** The lowest severity of a firing that goes to the fallback. By default, any. */
-  fallbackFrom: (caseless(z.enum(SEVERITIES)) as z.ZodType<Severity, Severity>).optional(),
+  fallbackFrom: severitySchema.optional(),
   /** The most requests that it takes in a period. By default a vendor's documented rate, on that vendor's hosts. */
   rateLimit: rateSchema.optional(),
 };
@@ -36,11 +38,16 @@ const secretReference = z.object({
   jsonField: z.string().optional(),
 });
 
-/** A destination as it is stored, and as CDK declares it. Its service's own fields are checked where it is used. */
-export const destinationRecordSchema = z.object({
+const versionSchema = z.object({
   definition: z.looseObject({ ...commonFields, service: z.string() }),
   /** Present on a destination that is declared in CDK. */
   references: z.array(secretReference).optional(),
+});
+
+/** A destination as it is stored, and as CDK declares it. Its service's own fields are checked where it is used. */
+export const destinationRecordSchema = versionSchema.extend({
+  /** What it was before the edits that moved it, the latest first. Incidents may still be open there. */
+  former: z.array(versionSchema).optional(),
   /** Set when it is created, so that it is not taken for an earlier destination with its id. */
   incarnation: z.string().optional(),
   /** The signing secret before the latest rotation, and when it stops being used. */
@@ -48,10 +55,11 @@ export const destinationRecordSchema = z.object({
 });
 
 export type SecretReference = z.output<typeof secretReference>;
+export type DestinationVersion = z.output<typeof versionSchema>;
 export type DestinationRecord = z.output<typeof destinationRecordSchema>;
 
 /** The definition with a value in the place of each reference. */
-export function withSecrets(record: DestinationRecord, values: readonly string[]): Record<string, unknown> {
+export function withSecrets(record: DestinationVersion, values: readonly unknown[]): Record<string, unknown> {
   const definition: Record<string, unknown> = { ...record.definition };
   record.references?.forEach(({ field, key }, index) => {
     definition[field] =

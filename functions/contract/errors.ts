@@ -1,3 +1,5 @@
+const MAX_PROBLEMS_SHOWN = 5;
+
 export type AlertpostErrorCode =
   | 'invalid_job'
   | 'invalid_destination'
@@ -34,4 +36,10 @@ export function describeError(error: unknown): string {
   return error instanceof AlertpostError || error.name === 'Error'
     ? error.message
     : `${error.name}: ${error.message}`;
+}
+
+/** The first few of a file's problems. */
+export function describeProblems(problems: readonly string[]): string {
+  const more = problems.length - MAX_PROBLEMS_SHOWN;
+  return [...problems.slice(0, MAX_PROBLEMS_SHOWN), ...(more > 0 ? [`And ${more} more`] : [])].join('. ');
 }

@@ -50,6 +50,20 @@ const note = z.object({
   digestId: z.string().optional(),
 });
 
+const memo = z.record(z.string(), z.string());
+
+/** What is kept from a firing to its resolve. */
+const incident = z.object({
+  /** The `startTime` of its first firing. */
+  since: z.number(),
+  /** By a hash of each address that took a firing. */
+  memos: z.record(z.string(), memo).optional(),
+});
+
+/** A few short values that a receiver keeps between the sends of an incident, such as a message's id. No secret. */
+export type Memo = z.output<typeof memo>;
+export type Incident = z.output<typeof incident>;
+
 /** What is known of one event at one destination. Only the worker that holds its group writes it.
  * A worker of format 1 drops the fields that it lacks, so no promise may rest on those after `fallback`. */
 export const eventRecordSchema = z.object({
@@ -81,6 +95,7 @@ export const eventRecordSchema = z.object({
   /** Whether anyone may have heard of a firing and not of its resolve, where the rows cannot tell. */
   mayBeOpen: z.boolean().optional(),
   notes: z.record(z.string(), note).optional(),
+  incident: incident.optional(),
 });
 
 export type EventRecord = z.output<typeof eventRecordSchema>;

@@ -3,6 +3,7 @@ import { misaddressed } from '../policy/cause.js';
 import { decide, type Permit, permitAfter } from '../policy/decide.js';
 import { SLOW_ATTEMPT_MS } from '../policy/destination.js';
 import { startsOf, withStart } from '../policy/event-record.js';
+import { pastOf } from '../policy/incident.js';
 import { liveEntries } from '../policy/line.js';
 import { mutable, muteOf } from '../policy/mute.js';
 import { type Entry, isMuted } from '../policy/notification.js';
@@ -112,6 +113,12 @@ async function send(
   await copyToFallback(ledger, 0);
   return copyWhileSending(
     ledger,
-    makeAttempt(invocation, { id: head.id, ...payload }, stored, head.attempts + 1, mayRequest),
+    makeAttempt(
+      invocation,
+      { id: head.id, ...payload },
+      stored,
+      { number: head.attempts + 1, past: pastOf(ledger.record) },
+      mayRequest,
+    ),
   );
 }

@@ -1,9 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { DestinationRecord } from '../contract/destination.js';
-import type { FailedOutcome, Outcome } from '../contract/failure.js';
+import type { FailedOutcome } from '../contract/failure.js';
 import type { Notification } from '../contract/message.js';
 import { misaddressed } from '../policy/cause.js';
-import { attempt, mayTryPlain, type Target } from '../receivers/attempt.js';
+import type { Past } from '../policy/incident.js';
+import { attempt, mayTryPlain, type Result, type Target } from '../receivers/attempt.js';
+import type { ParsedDestination } from '../receivers/destination.js';
+import { paced, unlessPostponed } from '../receivers/network.js';
 import { inDeliverySpan } from '../telemetry/spans.js';
 import type { StoredDestination } from './destinations.js';
 import type { Invocation } from './invocation.js';
@@ -12,8 +15,7 @@ import { reportAttempt } from './report.js';
 /** The answers that a rotated secret would cause. */
 const STALE_SECRET_STATUSES = new Set([401, 403, 404]);
 
-export interface Attempted {
-  outcome: Outcome;
+export interface Attempted extends Result {
   startedAt: number;
   at: number;
   /** The revision of the destination that was used. */
@@ -29,23 +31,36 @@ export async function makeAttempt(
   invocation: Invocation,
   notification: Pick<Notification, 'id' | 'job' | 'envelope'>,
   stored: StoredDestination,
-  number: number,
+  { number, past }: { number: number; past: Past },
   mayRequest?: (target: Target | FailedOutcome, isFirst: boolean) => Promise<boolean>,
 ): Promise<Attempted | undefined> {
   const { worker } = invocation;
   const { id: notificationId, job, envelope } = notification;
   const destinationId = job.channel.webhookId;
+  const versions = (): Promise<ParsedDestination[]> => worker.destinations.versions(destinationId);
+  let { incident } = past;
   let isFirst = true;
   const send = async (target: Target | FailedOutcome, isPlain = false): Promise<Attempted | undefined> => {
-    if (!invocation.hasTimeForAttempt() || (await mayRequest?.(target, isFirst)) === false) return undefined;
+    const mayGo = async (): Promise<boolean> =>
+      invocation.hasTimeForAttempt() && (await mayRequest?.(target, isFirst)) !== false;
+    if (!(await mayGo())) return undefined;
     isFirst = false;
     const startedAt = Date.now();
-    const outcome = await inDeliverySpan(envelope.trace, { notificationId, destinationId }, async () =>
-      'kind' in target ? target : attempt(worker.transport, target, job, notificationId, isPlain),
+    const network = paced(worker.network, mayGo);
+    const given = { job, notificationId, past: { ...past, incident }, network, isPlain, number, versions };
+    const result = await unlessPostponed(
+      inDeliverySpan(
+        envelope.trace,
+        { notificationId, destinationId },
+        async (): Promise<Result> =>
+          'kind' in target ? { outcome: target, incident } : attempt(target, given),
+      ),
     );
+    if (!result) return undefined;
+    ({ incident } = result);
     const at = Date.now();
-    reportAttempt(worker.telemetry, notification, outcome, number, at - startedAt);
-    return { outcome, startedAt, at, revision: stored.revision, isPlain };
+    reportAttempt(worker.telemetry, notification, result.outcome, number, at - startedAt);
+    return { ...result, startedAt, at, revision: stored.revision, isPlain };
   };
 
   const used = await worker.destinations.resolve(stored.value as DestinationRecord);

@@ -2,7 +2,7 @@ import { type DestinationRecord, withSecrets } from '../contract/destination.js'
 import { describeError } from '../contract/errors.js';
 import { type FailedOutcome, retryable } from '../contract/failure.js';
 import type { Target } from '../receivers/attempt.js';
-import { parseDestination } from '../receivers/destination.js';
+import { type ParsedDestination, parseDestination } from '../receivers/destination.js';
 import type { DestinationItems } from '../store/destinations.js';
 import type { Secrets } from '../store/secrets.js';
 import type { Read, Table } from '../store/table.js';
@@ -60,6 +60,29 @@ export class Destinations {
     this.#cache.set(id, cached);
     cached.read.catch(() => this.#cache.delete(id));
     return cached.read;
+  }
+
+  /** All that a destination is or has been, as far as its item and Secrets Manager can tell. */
+  async versions(id: string): Promise<ParsedDestination[]> {
+    const { value: record } = await this.load(id, Date.now());
+    if (!record) return [];
+    const { references = [], former = [] } = record;
+    const targets = await Promise.all([record, ...former].map((version) => this.resolve(version, true)));
+    const read = references.map(async (reference) => ({
+      now: await this.#secrets.resolve(reference, false).catch(() => undefined),
+      before: await this.#secrets.previous(reference),
+    }));
+    const values = await Promise.all(read);
+    // One value may have been replaced, or all of them.
+    const earlier = [...values, undefined].map((replaced) => {
+      const chosen = values.map(
+        (value) => (!replaced || value === replaced ? value.before : undefined) ?? value.now,
+      );
+      return this.resolve({ definition: withSecrets(record, chosen) as DestinationRecord['definition'] });
+    });
+    return [...targets, ...(await Promise.all(earlier))].flatMap((target) =>
+      'kind' in target ? [] : target.destination,
+    );
   }
 
   /** Fills in the secrets. One that is unreadable or wrong is worth a retry, since mending it changes nothing here. */

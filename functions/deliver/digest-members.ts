@@ -1,11 +1,13 @@
+import type { EventRecord } from '../contract/event-record.js';
 import type { Job } from '../contract/job.js';
 import type { DigestOrder } from '../contract/turn.js';
 import { decide } from '../policy/decide.js';
 import { settledThrough } from '../policy/event-record.js';
+import { pastOf, storyOf } from '../policy/incident.js';
 import { incarnationOf, isOrphaned, liveEntries } from '../policy/line.js';
 import { muteOf } from '../policy/mute.js';
 import type { Entry } from '../policy/notification.js';
-import type { Rendered } from '../receivers/service.js';
+import { type Notice, noticeOf } from '../receivers/text/notice.js';
 import type { Digest } from '../store/digests.js';
 import { readEvents } from '../store/events.js';
 import { HeldEvent } from '../store/held-event.js';
@@ -18,7 +20,12 @@ export interface Member {
   eventKey: string;
   entry: Entry;
   job: Job;
+  notice: Notice;
   held: HeldEvent;
+}
+
+function noticeFor(job: Job, record: EventRecord | undefined): Notice {
+  return noticeOf({ job, story: storyOf(job, record ? pastOf(record) : {}) });
 }
 
 /** Claims, in the order's order, as many as fit one message. `alone` would not fit one even alone. */
@@ -26,13 +33,13 @@ export async function claimMembers(
   invocation: Invocation,
   order: DigestOrder,
   destination: StoredDestination,
-  render: (jobs: readonly Job[]) => Rendered | undefined,
+  fit: (notices: readonly Notice[]) => boolean,
 ): Promise<{ members: Member[]; alone: string[] }> {
   const fitting: Member[] = [];
   const large: Member[] = [];
   for (const candidate of await readCandidates(invocation, order, destination)) {
-    if (render([...fitting, candidate].map(({ job }) => job))) fitting.push(candidate);
-    else if (!render([candidate.job])) large.push(candidate);
+    if (fit([...fitting, candidate].map(({ notice }) => notice))) fitting.push(candidate);
+    else if (!fit([candidate.notice])) large.push(candidate);
   }
   const lost = new Set<Member>();
   await allEnded(
@@ -91,7 +98,9 @@ async function readCandidates(
       const isDue =
         entry && entry.position > settledThrough(record) && decide(entry, situation).kind === 'send';
       const job = isDue && (await held.payloadOf(entry))?.job;
-      return job && !muteOf(mutes, job) ? [{ eventKey, entry, job, held }] : [];
+      return job && !muteOf(mutes, job)
+        ? [{ eventKey, entry, job, notice: noticeFor(job, record), held }]
+        : [];
     }),
   );
   return members.flat();
@@ -103,12 +112,16 @@ export async function readMembers(
   destinationId: string,
   stored: NonNullable<Digest['members']>,
 ): Promise<Member[]> {
+  const records = await readEvents(
+    worker.state,
+    stored.map(({ eventKey }) => eventKey),
+  );
   const members = await Promise.all(
-    stored.map(async ({ eventKey, position }): Promise<Member[]> => {
+    stored.map(async ({ eventKey, position }, index): Promise<Member[]> => {
       const held = new HeldEvent(worker.state, destinationId, eventKey);
       const entry = (await held.load())?.entries.find((one) => one.position === position);
       const job = entry && (await held.payloadOf(entry))?.job;
-      return job ? [{ eventKey, entry, job, held }] : [];
+      return job ? [{ eventKey, entry, job, notice: noticeFor(job, records[index]), held }] : [];
     }),
   );
   return members.flat();

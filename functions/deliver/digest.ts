@@ -1,10 +1,11 @@
 import { digest as hash } from '../contract/ids.js';
 import { deliverTimeoutSeconds, visibilitySecondsFor } from '../contract/resources.js';
 import { type DigestOrder, encodeTurn } from '../contract/turn.js';
+import { MAX_STARTS } from '../policy/decide.js';
 import { mayProbe } from '../policy/destination.js';
 import { muteOf } from '../policy/mute.js';
-import { post } from '../receivers/attempt.js';
-import { serviceOf } from '../receivers/destination.js';
+import { digestOf } from '../receivers/attempt.js';
+import { isChat } from '../receivers/destination.js';
 import { type Digest, DigestItem } from '../store/digests.js';
 import { allEnded, Busy } from '../store/table.js';
 import { claimMembers, readMembers } from './digest-members.js';
@@ -12,8 +13,6 @@ import type { Invocation } from './invocation.js';
 import { activeMutes } from './mutes.js';
 import { reportDigest } from './report.js';
 import { waitForSlot } from './slot.js';
-
-const MAX_STARTS = 3;
 
 /** Sends one message for several events, and then gives each a turn, in which its own worker records the outcome. */
 export async function sendDigest(invocation: Invocation, order: DigestOrder): Promise<void> {
@@ -64,9 +63,8 @@ async function run(
 
   const destination = await invocation.destination(destinationId, true);
   const target = destination.value && (await worker.destinations.resolve(destination.value));
-  const render = target && !('kind' in target) && serviceOf(target.destination).renderDigest;
   // Each on its own will find what is wrong, and be parked or retried for it.
-  if (!render)
+  if (!target || 'kind' in target || !isChat(target.destination))
     return item.save({
       ...digest,
       alone: order.candidates.map(({ eventKey }) => eventKey),
@@ -76,14 +74,24 @@ async function run(
 
   const { members, alone } = digest.members
     ? { members: await readMembers(invocation, destinationId, digest.members), alone: digest.alone }
-    : await claimMembers(invocation, order, destination, render);
+    : await claimMembers(
+        invocation,
+        order,
+        destination,
+        (notices) => digestOf(target, notices) !== undefined,
+      );
   digest = {
     ...digest,
     alone,
     members: members.map(({ eventKey, entry }) => ({ eventKey, position: entry.position })),
   };
-  const rendered = members.length > 0 && render(members.map(({ job }) => job));
-  if (!rendered) return abandon();
+  const send =
+    members.length > 0 &&
+    digestOf(
+      target,
+      members.map(({ notice }) => notice),
+    );
+  if (!send) return abandon();
 
   const { revision } = destination;
   if (
@@ -97,7 +105,7 @@ async function run(
   if (members.some(({ job }) => muteOf(mutes, job))) return abandon();
   digest = await item.save({ ...digest, starts: digest.starts + 1, until: until() });
   const startedAt = Date.now();
-  const outcome = await post(worker.transport, target, rendered, id);
+  const outcome = await send(id, worker.network);
   const at = Date.now();
   reportDigest(worker.telemetry, order, members, outcome, at - startedAt);
   return item.save({ ...digest, result: { outcome, startedAt, at, revision } });

@@ -2,7 +2,7 @@ import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { CLIENT_CONFIG, SQS_CLIENT_CONFIG } from '../contract/aws-call.js';
 import { readStackConfig } from '../contract/environment.js';
-import type { Publish } from '../messaging/topic.js';
+import type { Publish, PublishPage } from '../messaging/topic.js';
 import { powertoolsTelemetry } from '../telemetry/powertools.js';
 import { createHandler, type DeliverHandler } from './handler.js';
 
@@ -10,6 +10,7 @@ const config = readStackConfig(process.env);
 
 // SNS and Secrets Manager are loaded on first use, which keeps them out of the cold start.
 let publisher: Promise<Publish> | undefined;
+let pager: Promise<PublishPage> | undefined;
 
 export const handler: DeliverHandler = createHandler({
   ...config,
@@ -22,5 +23,11 @@ export const handler: DeliverHandler = createHandler({
     );
     await (await publisher)(event);
   },
-  readSecret: async (secretId) => (await import('../store/secrets-manager.js')).readSecret(secretId),
+  async publishPage(input) {
+    pager ??= import('../messaging/topic.js').then(({ pagePublisher }) =>
+      pagePublisher(config.settings.attemptTimeoutSeconds),
+    );
+    return (await pager)(input);
+  },
+  readSecret: async (...secret) => (await import('../store/secrets-manager.js')).readSecret(...secret),
 });

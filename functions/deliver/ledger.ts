@@ -7,7 +7,7 @@ import { apply, type EventState, incarnationOf, liveEntries } from '../policy/li
 import { type Entry, failureOf, type Happening } from '../policy/notification.js';
 import type { FailedAttempt } from '../policy/streak.js';
 import { ticketsOf } from '../policy/tickets.js';
-import { hasDigests } from '../receivers/destination.js';
+import { isChat } from '../receivers/destination.js';
 import { EventItem } from '../store/events.js';
 import { HeldEvent, OWN_WORKER } from '../store/held-event.js';
 import type { Payload } from '../store/lines.js';
@@ -90,7 +90,7 @@ export class Ledger {
   async claim(): Promise<void> {
     if (!this.held.isLoaded) return;
     const { value } = await this.invocation.destination(this.destinationId, false);
-    if (value && hasDigests(value.definition)) await this.held.claim(OWN_WORKER);
+    if (value && isChat(value.definition)) await this.held.claim(OWN_WORKER);
   }
 
   async saveRecord(): Promise<void> {

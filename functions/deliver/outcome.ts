@@ -10,8 +10,9 @@ import type { Ledger } from './ledger.js';
 /** Records an attempt at the head of a line. */
 export async function recordOutcome(ledger: Ledger, head: Entry, attempted: Attempted): Promise<void> {
   const { destinationId, eventKey, health } = ledger;
-  const { outcome, startedAt, at, revision, isPlain } = attempted;
+  const { outcome, startedAt, at, revision, isPlain, incident } = attempted;
   const { settings, telemetry } = ledger.invocation.worker;
+  if (incident !== ledger.record.incident) ledger.record = { ...ledger.record, incident };
   if (outcome.kind === 'delivered') {
     ledger.apply(head, { kind: 'delivered', isPlain }, at);
     // First of all: whatever fails afterwards, the page is not sent again.

@@ -37,7 +37,7 @@ async function run(
   if (!mayProbe(standing, Date.now()))
     return { delivered: false, failure: standing.manuallyDisabledAt === undefined ? PAUSED : DISABLED };
 
-  const attempted = await makeAttempt(invocation, notification, stored, 1);
+  const attempted = await makeAttempt(invocation, notification, stored, { number: 1, past: {} });
   if (!attempted) throw new Error('no time left for a test message');
   const { outcome, startedAt, at } = attempted;
   if (outcome.kind === 'delivered') {

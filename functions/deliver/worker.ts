@@ -2,8 +2,9 @@ import type { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import type { SQSClient } from '@aws-sdk/client-sqs';
 import type { StackConfig } from '../contract/environment.js';
 import { Sender } from '../messaging/sender.js';
-import type { Publish } from '../messaging/topic.js';
-import { createTransport, type Transport } from '../receivers/transport.js';
+import type { Publish, PublishPage } from '../messaging/topic.js';
+import { createTransport, type Transport } from '../receivers/http/transport.js';
+import type { Network } from '../receivers/receiver.js';
 import { DestinationItems } from '../store/destinations.js';
 import { HealthTable } from '../store/health.js';
 import { mutesItem } from '../store/mutes.js';
@@ -16,6 +17,7 @@ export interface DeliverConfig extends StackConfig {
   sqs: SQSClient;
   dynamodb: DynamoDBClient;
   publish: Publish;
+  publishPage: PublishPage;
   readSecret: ReadSecret;
   telemetry: Telemetry;
   /** @default - HTTP, by the settings */
@@ -24,7 +26,7 @@ export interface DeliverConfig extends StackConfig {
 
 /** What lasts from one invocation to the next. */
 export interface Worker extends DeliverConfig {
-  transport: Transport;
+  network: Network;
   state: Table;
   health: HealthTable;
   destinations: Destinations;
@@ -39,7 +41,7 @@ export function createWorker(config: DeliverConfig): Worker {
   const destinationItems = new DestinationItems(new Table(dynamodb, config.destinationsTable));
   return {
     ...config,
-    transport: config.transport ?? createTransport(config.settings),
+    network: { request: config.transport ?? createTransport(config.settings), publish: config.publishPage },
     state: new Table(dynamodb, config.stateTable),
     health: new HealthTable(new Table(dynamodb, config.healthTable)),
     destinations: new Destinations(destinationItems, new Secrets(config.readSecret)),

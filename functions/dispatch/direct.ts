@@ -1,21 +1,14 @@
 import { setTimeout as wait } from 'node:timers/promises';
 import { AlertpostError } from '../contract/errors.js';
 import type { Outcome } from '../contract/failure.js';
-import { notificationIdOf } from '../contract/ids.js';
 import type { Job } from '../contract/job.js';
 import { type DeliverySettings, parseSettings } from '../contract/settings.js';
 import { within } from '../contract/timers.js';
 import { misaddressed } from '../policy/cause.js';
-import { attempt } from '../receivers/attempt.js';
-import {
-  type Destination,
-  type ParsedDestination,
-  parseDestination,
-  rateOf,
-} from '../receivers/destination.js';
-import { createTransport, type Transport } from '../receivers/transport.js';
-import { activeTrace, inDeliverySpan } from '../telemetry/spans.js';
-import { Gate } from './gate.js';
+import { type Destination, parseDestination, receiverOf } from '../receivers/destination.js';
+import { createTransport } from '../receivers/http/transport.js';
+import { activeTrace } from '../telemetry/spans.js';
+import { Outlet } from './outlet.js';
 
 /** The waits between three quick attempts. */
 const RETRY_DELAYS_MS = [250, 1000];
@@ -34,24 +27,25 @@ type Schedule = (run: () => Promise<Outcome>) => Promise<Outcome | undefined>;
 
 /** Delivers from this process, with a FIFO chain for each `eventId`. */
 export class DirectDelivery {
-  readonly #destinations = new Map<string, { destination: ParsedDestination; gate: Gate }>();
+  readonly #outlets = new Map<string, Outlet>();
   readonly #isInBackground: boolean;
-  readonly #transport: Transport;
   readonly #chains = new Map<string, Promise<unknown>>();
 
   /** `share` is how many attempts one destination may have under way, where nobody is waiting for their end. */
   constructor({ destinations, ...settings }: DirectOptions, share: number = Infinity) {
     this.#isInBackground = share < Infinity;
-    this.#transport = createTransport(parseSettings(settings));
+    const transport = createTransport(parseSettings(settings));
     if (!Array.isArray(destinations))
       throw new AlertpostError('invalid_settings', 'Invalid settings: destinations: expected an array');
-    for (const destination of destinations.map(parseDestination)) {
+    for (const destination of destinations.map((one) => parseDestination(one))) {
       const refuse = (why: string): never => {
         throw new AlertpostError('invalid_destination', `Invalid destination "${destination.id}": ${why}`);
       };
-      if (this.#destinations.has(destination.id)) refuse('id: is used twice');
+      if (this.#outlets.has(destination.id)) refuse('id: is used twice');
       if (destination.fallbackId !== undefined) refuse('fallbackId: needs the deployed stack');
-      this.#destinations.set(destination.id, { destination, gate: new Gate(rateOf(destination), share) });
+      if (receiverOf(destination).needsStack)
+        refuse(`service: ${destination.service} needs the deployed stack`);
+      this.#outlets.set(destination.id, new Outlet(destination, transport, share));
     }
   }
 
@@ -65,17 +59,14 @@ export class DirectDelivery {
     const trace = activeTrace();
     const givesUpAt = Date.now() + THROTTLED_FOR_MS;
     const run = async (): Promise<Outcome | undefined> => {
-      const destinationId = job.channel.webhookId;
-      const { destination, gate } = this.#destinations.get(destinationId) ?? {};
-      const failure = misaddressed(job, destination);
-      if (failure || !destination || !gate) return failure && { kind: 'rejected', failure };
-      const notificationId = notificationIdOf(job);
+      const outlet = this.#outlets.get(job.channel.webhookId);
+      const failure = misaddressed(job, outlet?.destination);
+      if (failure || !outlet) return failure && { kind: 'rejected', failure };
+      const { gate } = outlet;
       const isUrgent = job.message.state === 'ALERT' && job.message.severity === 'critical';
       const send = async (): Promise<Outcome> => {
         const startedAt = Date.now();
-        const outcome = await inDeliverySpan(trace, { notificationId, destinationId }, () =>
-          attempt(this.#transport, { destination }, job, notificationId),
-        );
+        const outcome = await outlet.send(job, trace);
         if (outcome.kind === 'throttled' && this.#isInBackground) gate.pause(outcome, startedAt);
         return outcome;
       };
@@ -101,7 +92,7 @@ export class DirectDelivery {
 
   /** Ends the wait of all that are held by a pace. */
   turnAllAway(): void {
-    for (const { gate } of this.#destinations.values()) gate.turnAllAway();
+    for (const { gate } of this.#outlets.values()) gate.turnAllAway();
   }
 
   /** Resolves when nothing is under way, or after `onDeadline` has run. */

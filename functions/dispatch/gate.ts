@@ -1,5 +1,6 @@
 import type { Rate } from '../contract/destination.js';
 import type { FailedOutcome } from '../contract/failure.js';
+import { sleep } from '../contract/timers.js';
 import { claimSlot, type Pacing, slowedDown } from '../policy/pace.js';
 import { TOP_RANK } from '../policy/rank.js';
 
@@ -36,6 +37,19 @@ export class Gate {
       this.#running--;
       this.#admit();
     }
+  }
+
+  /** Waits for the slot of a further request by one that is under way. */
+  async follow(): Promise<true> {
+    const now = Date.now();
+    const { pacing, at = now } = claimSlot(
+      this.#pacing,
+      { rate: this.#rate, rank: TOP_RANK, claim: 'follows' },
+      now,
+    );
+    this.#pacing = pacing;
+    if (at > now) await sleep(at - now);
+    return true;
   }
 
   /** Holds the whole destination for as long as a 429 asks, and slows what follows. */

@@ -1,4 +1,9 @@
-import { PublishCommand, SNSClient, type SNSClientConfig } from '@aws-sdk/client-sns';
+import {
+  PublishCommand,
+  type PublishCommandInput,
+  SNSClient,
+  type SNSClientConfig,
+} from '@aws-sdk/client-sns';
 import { CLIENT_CONFIG, callAws } from '../contract/aws-call.js';
 import type { OperatorEvent } from '../contract/operator-events.js';
 import { asciiJson } from '../contract/text.js';
@@ -16,5 +21,18 @@ export function topicPublisher(topicArn: string, config: SNSClientConfig = {}): 
       MessageAttributes: { topic: { DataType: 'String', StringValue: event.topic } },
     });
     await callAws('SNS', (options) => sns.send(command, options));
+  };
+}
+
+export type PublishPage = (input: PublishCommandInput) => Promise<unknown>;
+
+/** For `sns` destinations, whose topics may be in any region. Each call is one request: the scheduler retries. */
+export function pagePublisher(timeoutSeconds: number, config: SNSClientConfig = {}): PublishPage {
+  const clients = new Map<string | undefined, SNSClient>();
+  return (input) => {
+    const region = input.TopicArn?.split(':')[3];
+    const sns = clients.get(region) ?? new SNSClient({ ...config, region, maxAttempts: 1 });
+    clients.set(region, sns);
+    return callAws('SNS', (options) => sns.send(new PublishCommand(input), options), timeoutSeconds * 1000);
   };
 }

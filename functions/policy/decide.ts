@@ -6,7 +6,7 @@ import { misaddressed } from './cause.js';
 import { isCircuitOpen, mayProbe, stateOf } from './destination.js';
 import { type Entry, type Happening, isMuted, isWaiting, type Wait, waitOf } from './notification.js';
 
-const MAX_STARTS = 3;
+export const MAX_STARTS = 3;
 const DAY_SECONDS = 86_400;
 /** A backlog that is this old is shown. */
 export const LATE_AFTER_MS = 300_000;

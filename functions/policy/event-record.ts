@@ -175,6 +175,7 @@ function withDelivery(record: EventRecord, { id, position, sequence, state, seve
     delivered: position,
     recent,
     heard: heard[state],
+    incident: state === 'OK' ? undefined : record.incident,
     discarded: undefined,
     mayBeOpen: state === 'INSUFFICIENT_DATA' ? record.mayBeOpen : undefined,
   };

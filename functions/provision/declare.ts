@@ -1,9 +1,9 @@
 import { checkFallback, fallbackInUse, incarnationFor } from '../admin/destinations.js';
-import { destinationRecordSchema, withSecrets } from '../contract/destination.js';
+import { destinationRecordSchema } from '../contract/destination.js';
 import { AlertpostError, describeError } from '../contract/errors.js';
 import { parse } from '../contract/parse.js';
-import { checkDestination } from '../receivers/destination.js';
-import { newSigningSecret } from '../receivers/signing.js';
+import { checkDeclared } from '../receivers/destination.js';
+import { formerOf } from '../receivers/former.js';
 import type { DestinationItems } from '../store/destinations.js';
 
 /** Makes the declared destinations exactly these. Nothing is written unless all of them are valid. Returns the ids that changed. */
@@ -19,16 +19,12 @@ export async function declare(items: DestinationItems, input: unknown): Promise<
   const user = records.length > 0 && saved.find(({ fallbackId }) => removed.some((id) => id === fallbackId));
   if (user) throw fallbackInUse(user);
   for (const record of records) {
-    const { definition, references = [] } = record;
-    // A secret may be filled in after the deployment, so a stand-in of its form is checked.
-    const standIns = references.map(({ field }) =>
-      field === 'signingSecret' ? newSigningSecret() : 'https://example.com/',
-    );
+    const { definition } = record;
     try {
       // Taken over, it would be deleted by a rollback, and its secrets with it.
       if (saved.some(({ id }) => id === definition.id))
         throw new Error('id: a saved destination has it. Delete that one first, or choose another');
-      await checkDestination(withSecrets(record, standIns));
+      await checkDeclared(record);
       checkFallback(
         definition,
         remaining.find(({ id }) => id === definition.fallbackId),
@@ -43,7 +39,11 @@ export async function declare(items: DestinationItems, input: unknown): Promise<
   const changed = [...removed];
   for (const declared of records) {
     const current = await items.get(declared.definition.id);
-    const record = { ...declared, incarnation: incarnationFor(current) };
+    const record = {
+      ...declared,
+      former: formerOf(current.value, declared),
+      incarnation: incarnationFor(current),
+    };
     // A new revision would bring another attempt at what the destination has rejected.
     if (JSON.stringify(current.value) === JSON.stringify(record)) continue;
     await items.put(record, current);

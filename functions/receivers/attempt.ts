@@ -1,99 +1,130 @@
 import type { DestinationRecord } from '../contract/destination.js';
-import { describeError } from '../contract/errors.js';
-import { type Outcome, rejected } from '../contract/failure.js';
+import type { Incident, Memo } from '../contract/event-record.js';
+import type { Outcome } from '../contract/failure.js';
 import type { Job } from '../contract/job.js';
-import { classify } from './classify.js';
-import { type ParsedDestination, serviceOf } from './destination.js';
-import { reasonOf } from './redact.js';
-import type { Rendered } from './service.js';
-import { signatureHeaders } from './signing.js';
-import type { Transport } from './transport.js';
+import { type Past, storyOf } from '../policy/incident.js';
+import { addressOf, findReceiver, isChat, type ParsedDestination } from './destination.js';
+import type { Network, Receiver, Sending, Sent } from './receiver.js';
+import { maskReason } from './redact.js';
+import type { Notice } from './text/notice.js';
 
 /** So that one bad header cannot silence a destination for a year. */
 const MAX_RETRY_AFTER_SECONDS = 12 * 3600;
 const PAYLOAD_STATUSES = new Set([400, 413, 422]);
+/** After these attempts, a former address that does not answer no longer holds up its event. */
+const ATTEMPTS_AT_FORMER = 3;
+const MAX_ADDRESSES = 6;
 
 export interface Target {
   destination: ParsedDestination;
   retiring?: DestinationRecord['retiring'];
 }
 
+export interface Attempt {
+  job: Job;
+  notificationId: string;
+  past: Past;
+  network: Network;
+  isPlain?: boolean;
+  /** @default 1 */
+  number?: number;
+  /** All that the destination is or has been. Asked only for an incident at another address than the target's. */
+  versions?(): Promise<ParsedDestination[]>;
+}
+
+export interface Result {
+  outcome: Outcome;
+  /** What the next attempt for this event needs to know. */
+  incident?: Incident;
+}
+
 /** Whether the receiver refused this very message, and its service has a plainer form to offer. */
 export function mayTryPlain({ destination }: Target, outcome: Outcome): boolean {
-  const isRefused = outcome.kind === 'rejected' && PAYLOAD_STATUSES.has(outcome.failure.status ?? 0);
-  return isRefused && serviceOf(destination).renderPlain !== undefined;
+  return (
+    outcome.kind === 'rejected' && PAYLOAD_STATUSES.has(outcome.failure.status ?? 0) && isChat(destination)
+  );
 }
 
-/** One attempt: render, sign, guard, send, classify. It never rejects, and its outcome holds no secret. */
-export async function attempt(
-  transport: Transport,
-  target: Target,
-  job: Job,
-  notificationId: string,
-  isPlain = false,
-): Promise<Outcome> {
-  const { destination } = target;
-  const service = serviceOf(destination);
-  let rendered: Rendered;
-  try {
-    rendered =
-      (isPlain && service.renderPlain?.(job)) || (await service.render(job, destination, notificationId));
-  } catch (error) {
-    return rejected('bad_template', describeError(error));
-  }
-  return post(transport, target, rendered, notificationId);
-}
+/** One attempt at a notification. Its outcome holds no secret. */
+export async function attempt(target: Target, given: Attempt): Promise<Result> {
+  const { job, notificationId: key, past, network, isPlain = false } = given;
+  const story = storyOf(job, past);
+  const send = (destination: ParsedDestination, memo?: Memo): Promise<Sent> =>
+    masked({ destination, key, network }, (sending) =>
+      (findReceiver(destination) as Receiver).send({ ...sending, job, story, memo, isPlain }),
+    );
+  const destination = withRetiringSecret(target);
+  if (story.change === 'resolve') return resolve(destination, given, send);
+  if (story.change === 'test') return { outcome: (await send(destination)).outcome, incident: past.incident };
 
-/** The rest of an attempt, once it is rendered. `key` is the same each time that the same thing is sent. */
-export async function post(
-  transport: Transport,
-  target: Target,
-  rendered: Rendered,
-  key: string,
-): Promise<Outcome> {
-  const { destination } = target;
-  const service = serviceOf(destination);
-  const { body } = rendered;
-  const secrets = signingSecrets(target, Date.now());
-  const headers: Record<string, string> = {
-    'content-type': 'application/json',
-    'user-agent': 'alertpost',
-    ...rendered.headers,
-  };
-  for (const [name, value] of Object.entries(destination.headers ?? {})) headers[name.toLowerCase()] = value;
-  headers['idempotency-key'] = key;
-  if (secrets.length > 0) Object.assign(headers, signatureHeaders(secrets, key, body, Date.now()));
-
-  const url = withQuery(destination.url, { ...destination.queryParams, ...rendered.query });
-  const answer = await transport({ url, headers, body, ca: destination.ca });
-  if ('kind' in answer) return answer;
-  const usual = classify(answer, Date.now());
-  const outcome = service.interpret?.(answer, usual) ?? usual;
-  if (outcome.kind === 'delivered') return outcome;
+  const address = addressOf(destination);
+  const { [address ?? '']: last, ...elsewhere } = past.incident?.memos ?? {};
+  const { outcome, memo = {} } = await send(destination, story.change === 'new' ? undefined : last);
+  if (outcome.kind !== 'delivered' || (!address && !isChat(destination)))
+    return { outcome, incident: past.incident };
+  const memos = [...Object.entries(elsewhere), ...(address ? [[address, memo]] : [])].slice(-MAX_ADDRESSES);
   return {
-    kind: outcome.kind,
-    failure: {
-      ...outcome.failure,
-      detail: reasonOf(answer, { ...destination, retiring: target.retiring?.secret }),
-    },
-    retryAfterSeconds:
-      outcome.retryAfterSeconds && Math.min(outcome.retryAfterSeconds, MAX_RETRY_AFTER_SECONDS),
+    outcome,
+    incident: { since: story.since, memos: memos.length > 0 ? Object.fromEntries(memos) : undefined },
   };
 }
 
-function signingSecrets({ destination, retiring }: Target, now: number): string[] {
-  if (!('signingSecret' in destination) || !destination.signingSecret) return [];
-  const current = destination.signingSecret.split(' ');
-  return retiring && now < retiring.until ? [...current, ...retiring.secret.split(' ')] : current;
+/** A resolve goes to each address that took a firing. If one cannot be reached, the destination as it is now gets it. */
+async function resolve(
+  destination: ParsedDestination,
+  { past, number = 1, versions }: Attempt,
+  send: (destination: ParsedDestination, memo?: Memo) => Promise<Sent>,
+): Promise<Result> {
+  const { [addressOf(destination) ?? '']: own, ...elsewhere } = past.incident?.memos ?? {};
+  const known = Object.keys(elsewhere).length > 0 ? await versions?.() : undefined;
+  let { incident } = past;
+  let taken: Outcome | undefined;
+  let isMissed = false;
+  for (const [address, memo] of Object.entries(elsewhere)) {
+    const former = known?.find((version) => addressOf(version) === address);
+    const outcome = former && (await send(former, memo)).outcome;
+    if (outcome?.kind === 'delivered') {
+      const { [address]: _, ...memos } = incident?.memos ?? {};
+      incident = incident && { ...incident, memos };
+      taken = outcome;
+    } else if (outcome && outcome.kind !== 'rejected' && number <= ATTEMPTS_AT_FORMER)
+      return { outcome, incident };
+    else isMissed = true;
+  }
+  return { outcome: taken && !own && !isMissed ? taken : (await send(destination, own)).outcome, incident };
 }
 
-// Not `searchParams.set`, which would spell the URL's own parameters anew and could break their signature.
-function withQuery(text: string, parameters: Record<string, string>): URL {
-  const url = new URL(text);
-  if (Object.keys(parameters).length === 0) return url;
-  const added = new URLSearchParams(parameters);
-  const isKept = (pair: string): boolean =>
-    [...new URLSearchParams(pair).keys()].some((name) => !added.has(name));
-  url.search = [...url.search.slice(1).split('&').filter(isKept), added].join('&');
-  return url;
+/** How to send one message that names all of these, or nothing if they do not fit whole. */
+export function digestOf(
+  { destination }: Target,
+  notices: readonly Notice[],
+): ((key: string, network: Network) => Promise<Outcome>) | undefined {
+  const send = findReceiver(destination)?.digest?.(notices, destination);
+  return send && (async (key, network) => (await masked({ destination, key, network }, send)).outcome);
+}
+
+async function masked(
+  sending: Sending<ParsedDestination>,
+  send: (sending: Sending<ParsedDestination>) => Promise<Sent>,
+): Promise<Sent> {
+  const { outcome, memo } = await send(sending);
+  if (outcome.kind === 'delivered') return { outcome, memo };
+  const { kind, failure, retryAfterSeconds } = outcome;
+  return {
+    outcome: {
+      kind,
+      failure: { ...failure, detail: maskReason(failure.detail, sending.destination) },
+      retryAfterSeconds: retryAfterSeconds && Math.min(retryAfterSeconds, MAX_RETRY_AFTER_SECONDS),
+    },
+  };
+}
+
+/** For a day after a rotation, the old signing secret signs too. */
+function withRetiringSecret({ destination, retiring }: Target): ParsedDestination {
+  return retiring &&
+    Date.now() < retiring.until &&
+    'signingSecret' in destination &&
+    destination.signingSecret
+    ? { ...destination, signingSecret: `${destination.signingSecret} ${retiring.secret}` }
+    : destination;
 }

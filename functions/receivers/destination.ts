@@ -1,12 +1,12 @@
 import * as z from 'zod';
-import type { DestinationRecord, Rate } from '../contract/destination.js';
-import { AlertpostError, describeError } from '../contract/errors.js';
-import { caseless, type Job, STATES } from '../contract/job.js';
+import { type DestinationVersion, type Rate, withSecrets } from '../contract/destination.js';
+import { digest } from '../contract/ids.js';
+import { caseless } from '../contract/job.js';
 import { parse } from '../contract/parse.js';
-import type { Service } from './service.js';
+import type { Receiver } from './receiver.js';
 import * as services from './services/index.js';
 
-type Schema = (typeof services)[keyof typeof services]['schema'];
+export type AnyReceiver = (typeof services)[keyof typeof services];
 
 /**
  * Where notifications go. Its fields depend on its `service`.
@@ -14,66 +14,66 @@ type Schema = (typeof services)[keyof typeof services]['schema'];
  * @example
  * const ops: Destination = { id: 'ops', service: 'slack', url: process.env.SLACK_URL };
  */
-export type Destination = z.input<Schema>;
-export type ParsedDestination = z.output<Schema>;
+export type Destination = z.input<AnyReceiver['schema']>;
+export type ParsedDestination = z.output<AnyReceiver['schema']>;
 
-const serviceName = z.looseObject({
-  service: caseless(z.enum(Object.keys(services) as (keyof typeof services)[])),
-});
+const RECEIVERS = new Map<string, Receiver>(Object.entries(services));
 
-export function serviceOf({ service }: Pick<ParsedDestination, 'service'>): Service {
-  // biome-ignore lint/performance/noDynamicNamespaceImportAccess: every service is wanted.
-  return services[service];
+export const SERVICES = [...RECEIVERS.keys()];
+
+const serviceName = z.looseObject({ service: caseless(z.enum(SERVICES)) });
+
+/** Nothing, for a service of a later release. */
+export function findReceiver({ service }: { service: string }): Receiver | undefined {
+  return RECEIVERS.get(service.trim().toLowerCase());
+}
+
+export function receiverOf(input: unknown, what = 'destination'): Receiver {
+  return findReceiver(parse(serviceName, input, 'invalid_destination', what)) as Receiver;
 }
 
 export function rateOf(destination: ParsedDestination): Rate | undefined {
-  const { rate } = serviceOf(destination);
-  return destination.rateLimit ?? (rate?.hosts.test(new URL(destination.url).hostname) ? rate : undefined);
+  return destination.rateLimit ?? findReceiver(destination)?.rate?.(destination);
 }
 
 /** Whether its service has digests, whether or not they are turned on. */
-export function hasDigests({ service }: DestinationRecord['definition']): boolean {
-  return Object.entries(services).some(
-    ([name, { renderDigest }]) => name === service.trim().toLowerCase() && renderDigest,
-  );
+export function isChat(destination: { service: string }): boolean {
+  return findReceiver(destination)?.digest !== undefined;
 }
 
-export function parseDestination(input: unknown): ParsedDestination {
+/** Names the place that keeps a destination's incidents, and gives away none of its secrets. */
+export function addressOf(destination: { service: string }): string | undefined {
+  const parts = findReceiver(destination)?.address?.(destination);
+  return parts && digest(destination.service, JSON.stringify(parts)).slice(0, 8);
+}
+
+/** `unknown` are the fields whose values cannot be seen yet, and are taken on trust. */
+export function parseDestination(input: unknown, unknown: readonly string[] = []): ParsedDestination {
   const named = parse(serviceName, input, 'invalid_destination', 'destination');
-  return parse(serviceOf(named).schema, named, 'invalid_destination', 'destination') as ParsedDestination;
+  const { schema } = findReceiver(named) as Receiver;
+  const trusted = unknown.filter((field) => field in schema.shape).map((field) => [field, z.unknown()]);
+  const checked = trusted.length > 0 ? schema.safeExtend(Object.fromEntries(trusted)) : schema;
+  return parse(checked, named, 'invalid_destination', 'destination') as ParsedDestination;
 }
 
-/** Also renders awkward messages in each state, so that a bad template is refused now and not in an incident. */
-export async function checkDestination(input: unknown): Promise<ParsedDestination> {
-  const destination = parseDestination(input);
-  const text = 'a "quoted" \\ text\non two lines';
-  try {
-    for (const state of STATES) {
-      const message = {
-        title: text,
-        body: '',
-        link: undefined,
-        state,
-        severity: 'critical',
-        startTime: 0,
-        endTime: 1,
-      } as const;
-      const bare: Job = {
-        v: 1,
-        eventId: text,
-        channel: { type: 'webhook', webhookId: destination.id },
-        message,
-      };
-      const full = { ...message, body: text, link: text, labels: { host: text, region: text } };
-      await serviceOf(destination).render(bare, destination, 'sample');
-      await serviceOf(destination).render(
-        { ...bare, alertId: text, group: text, message: full },
-        destination,
-        'sample',
-      );
-    }
-  } catch (error) {
-    throw new AlertpostError('invalid_destination', `Invalid destination: body: ${describeError(error)}`);
-  }
+/** Also tries what may fail in an incident, such as a template. */
+export async function checkDestination(
+  input: unknown,
+  unknown?: readonly string[],
+): Promise<ParsedDestination> {
+  const destination = parseDestination(input, unknown);
+  await findReceiver(destination)?.check?.(destination);
   return destination;
+}
+
+/** A secret may be filled in after the deployment, so only the rest of a declared destination is checked. */
+export async function checkDeclared(version: DestinationVersion): Promise<void> {
+  const { references = [] } = version;
+  await checkDestination(
+    withSecrets(
+      version,
+      references.map((reference) => (reference.key === undefined ? reference : 'secret')),
+    ),
+    references.flatMap(({ field, key }) => (key === undefined ? field : [])),
+  );
 }

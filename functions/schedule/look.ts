@@ -6,7 +6,7 @@ import { type Adoption, dueAdoption, withWalked } from '../policy/adoption.js';
 import { LATE_AFTER_MS } from '../policy/decide.js';
 import { mutesFor } from '../policy/mute.js';
 import { type Decision, type Outlook, type Plan, planTurns } from '../policy/plan.js';
-import { hasDigests } from '../receivers/destination.js';
+import { isChat } from '../receivers/destination.js';
 import { healthItems } from '../store/health.js';
 import { mutesItem } from '../store/mutes.js';
 import { ParkedItems, parkedEventKey } from '../store/parked.js';
@@ -42,9 +42,7 @@ export async function look(scheduler: Scheduler, destinationId: string): Promise
     standing,
     revision: destination && revision,
     takesDigests:
-      destination !== undefined &&
-      hasDigests(destination.definition) &&
-      destination.definition.digest !== false,
+      destination !== undefined && isChat(destination.definition) && destination.definition.digest !== false,
     settings,
     maxConcurrency,
     now: Date.now(),

@@ -3,7 +3,7 @@ import { CLIENT_CONFIG, callAws } from '../contract/aws-call.js';
 
 const client = new SecretsManagerClient(CLIENT_CONFIG);
 
-export async function readSecret(secretId: string): Promise<string> {
-  const command = new GetSecretValueCommand({ SecretId: secretId });
+export async function readSecret(secretId: string, stage?: 'AWSPREVIOUS'): Promise<string> {
+  const command = new GetSecretValueCommand({ SecretId: secretId, VersionStage: stage });
   return (await callAws('Secrets Manager', (options) => client.send(command, options))).SecretString ?? '';
 }

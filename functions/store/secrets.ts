@@ -6,7 +6,7 @@ const CACHE_MS = 5 * 60_000;
 /** While a secret cannot be read, the one that we have serves this long between tries. */
 const RETRY_MS = 30_000;
 
-export type ReadSecret = (secretId: string) => Promise<string>;
+export type ReadSecret = (secretId: string, stage?: 'AWSPREVIOUS') => Promise<string>;
 
 interface Cached {
   text: Promise<string>;
@@ -26,14 +26,20 @@ export class Secrets {
     const known = this.#cache.get(secretId);
     const cached = known && !fresh && Date.now() <= known.until ? known : this.#refresh(secretId, known);
     try {
-      const text = await cached.text;
-      return (jsonField === undefined ? text : JSON.parse(text)[jsonField]).trim();
+      return valueIn(await cached.text, jsonField);
     } catch (error) {
       cached.until = 0;
       // The error's own text could quote the secret.
       const why = awsErrorName(error) ?? `no text in its JSON field ${jsonField}`;
       throw new AlertpostError('unavailable', `the secret for ${field} could not be read (${why})`);
     }
+  }
+
+  /** The value before the secret was last changed, if there is one. */
+  previous({ secretId, jsonField }: SecretReference): Promise<string | undefined> {
+    return this.#readSecret(secretId, 'AWSPREVIOUS')
+      .then((text) => valueIn(text, jsonField))
+      .catch(() => undefined);
   }
 
   #refresh(secretId: string, old: Cached | undefined): Cached {
@@ -45,4 +51,8 @@ export class Secrets {
     this.#cache.set(secretId, cached);
     return cached;
   }
+}
+
+function valueIn(text: string, jsonField: string | undefined): string {
+  return (jsonField === undefined ? text : JSON.parse(text)[jsonField]).trim();
 }

@@ -10,11 +10,11 @@ export function activeTrace(): Envelope['trace'] {
 }
 
 /** Runs an attempt in a root span that links to its evaluation, which may have ended an hour ago. */
-export async function inDeliverySpan(
+export async function inDeliverySpan<Result extends { outcome: Outcome }>(
   dispatchedBy: Envelope['trace'],
   ids: { notificationId: string; destinationId: string },
-  attempt: () => Promise<Outcome>,
-): Promise<Outcome> {
+  attempt: () => Promise<Result>,
+): Promise<Result> {
   const span = trace.getTracer('alertpost').startSpan('alerts.notification_delivery', {
     root: true,
     kind: SpanKind.CONSUMER,
@@ -25,11 +25,12 @@ export async function inDeliverySpan(
     },
   });
   try {
-    const outcome = await attempt();
+    const result = await attempt();
+    const { outcome } = result;
     span.setAttribute('alertpost.outcome', outcome.kind);
     if (outcome.kind !== 'delivered')
       span.setStatus({ code: SpanStatusCode.ERROR, message: outcome.failure.message });
-    return outcome;
+    return result;
   } finally {
     span.end();
   }

@@ -26,7 +26,8 @@ import {
   SCHEDULE_TIMEOUT_SECONDS,
 } from '../../functions/contract/resources.js';
 import { type BundledFunctionProps, bundledFunction } from './bundled-function.js';
-import { DeclaredDestinations, type DestinationProps } from './declared-destinations.js';
+import { DeclaredDestinations } from './declared-destinations.js';
+import type { DestinationProps } from './destination-props.js';
 import { grant } from './grants.js';
 import { deliveryMetric, Monitoring } from './monitoring.js';
 import { operatorTopic } from './operator-topic.js';

@@ -2,6 +2,7 @@ import { CustomResource, Lazy, Stack } from 'aws-cdk-lib';
 import type { IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import {
   type DestinationRecord,
@@ -10,60 +11,9 @@ import {
 } from '../../functions/contract/destination.js';
 import { AlertpostError } from '../../functions/contract/errors.js';
 import { parse } from '../../functions/contract/parse.js';
+import { receiverOf } from '../../functions/receivers/destination.js';
+import type { DestinationProps, SecretField } from './destination-props.js';
 
-/** A secret's whole text, or one field of its JSON. */
-export type SecretField = ISecret | { readonly secret: ISecret; readonly jsonField: string };
-
-export interface DestinationProps {
-  /** `generic`, `slack`, `pagerduty`, `incidentio`, `teams` or `discord`. */
-  readonly service: string;
-  /** Required, except for PagerDuty. */
-  readonly url?: SecretField;
-  readonly name?: string;
-  /** Takes only this team's jobs. */
-  readonly teamId?: string;
-  /** Only `Content-Type`, `Accept` and `User-Agent` may be plain text. */
-  readonly headers?: Record<string, SecretField | string>;
-  readonly queryParams?: Record<string, SecretField>;
-  /** For `generic`: a Handlebars template. It appears in the stack's template, so keep keys out of it. */
-  readonly body?: string;
-  /** For `generic`. */
-  readonly signingSecret?: SecretField;
-  /** For `pagerduty`. */
-  readonly routingKey?: SecretField;
-  /** For `incidentio`. */
-  readonly token?: SecretField;
-  /** PEM certificates to trust in place of the usual ones. */
-  readonly ca?: string;
-  readonly fallbackId?: string;
-  /** @default 60 */
-  readonly fallbackAfterSeconds?: number;
-  /**
-   * The lowest severity of a firing that goes to the fallback.
-   * @default 'info'
-   */
-  readonly fallbackFrom?: 'critical' | 'error' | 'warning' | 'info';
-  /** @default - the vendor's documented rate on its own hosts, and none elsewhere */
-  readonly rateLimit?: { readonly count: number; readonly perSeconds: number };
-  /**
-   * For `slack`, `teams` and `discord`: whether notifications may share a message in a storm.
-   * @default true
-   */
-  readonly digest?: boolean;
-}
-
-const PLAIN_FIELDS = new Set([
-  'service',
-  'name',
-  'teamId',
-  'body',
-  'ca',
-  'fallbackId',
-  'fallbackAfterSeconds',
-  'fallbackFrom',
-  'rateLimit',
-  'digest',
-]);
 const PLAIN_HEADER = /^(content-type|accept|user-agent)$/i;
 
 /** One custom resource for all of a stack's destinations, so that they can name each other in any order. */
@@ -89,6 +39,7 @@ export class DeclaredDestinations extends Construct {
     if (this.#records.some(({ definition }) => definition.id === id)) refuse('it is declared twice');
     if (props.fallbackId === id) refuse('fallbackId: a destination cannot be its own fallback');
 
+    const { schema, secrets } = receiverOf(props, `destination "${id}"`);
     const references: SecretReference[] = [];
     const refer = (value: SecretField | string, field: string, key?: string): void => {
       const { secret, jsonField } = (
@@ -108,7 +59,11 @@ export class DeclaredDestinations extends Construct {
     const definition: Record<string, unknown> = { id };
     for (const [field, value] of Object.entries(props)) {
       if (value === undefined) continue;
-      if (PLAIN_FIELDS.has(field)) definition[field] = value;
+      if (!(field in schema.shape)) refuse(`${field}: is no field of a ${props.service} destination`);
+      if (field === 'topicArn')
+        definition[field] = this.#publishTo(value) ?? refuse('topicArn: expected an ITopic');
+      else if (!secrets[field] || (secrets[field] === 'perhaps' && typeof value === 'string'))
+        definition[field] = value;
       else if (field !== 'headers' && field !== 'queryParams') refer(value, field);
       else {
         const plain: Record<string, string> = {};
@@ -127,6 +82,11 @@ export class DeclaredDestinations extends Construct {
         `destination "${id}"`,
       ),
     );
+  }
+
+  #publishTo(topic: Partial<ITopic>): string | undefined {
+    topic.grantPublish?.(this.#reader);
+    return topic.topicArn;
   }
 
   // A partial ARN is misread if the name ends like a full one's suffix, so it serves only where a name cannot.

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { AlertpostError, describeError } from '../../functions/contract/errors.js';
+import { AlertpostError, describeError, describeProblems } from '../../functions/contract/errors.js';
 import { eventIdFor, notificationIdOf } from '../../functions/contract/ids.js';
 import { type Job, parseJob } from '../../functions/contract/job.js';
 import { invalidInput, readValues, repeatable, splitPair } from './input.js';
@@ -7,7 +7,6 @@ import { examples, plural, print } from './output.js';
 import { findTarget } from './target.js';
 
 const CHUNK = 500;
-const MAX_PROBLEMS_SHOWN = 5;
 
 type Flags = Partial<
   Record<
@@ -89,9 +88,7 @@ async function readJobs(path: string): Promise<Job[]> {
     }
   });
   if (problems.length === 0) return jobs;
-  const shown = problems.slice(0, MAX_PROBLEMS_SHOWN);
-  if (problems.length > shown.length) shown.push(`And ${problems.length - shown.length} more`);
-  throw new AlertpostError('invalid_job', `${shown.join('. ')}. Nothing was sent`);
+  throw new AlertpostError('invalid_job', `${describeProblems(problems)}. Nothing was sent`);
 }
 
 function jobFromFlags({

@@ -9,7 +9,7 @@ import {
 } from '../../functions/contract/resources.js';
 import { within } from '../../functions/contract/timers.js';
 import { createHandler as createDeliver } from '../../functions/deliver/handler.js';
-import { topicPublisher } from '../../functions/messaging/topic.js';
+import { pagePublisher, topicPublisher } from '../../functions/messaging/topic.js';
 import { createHandler as createRecover } from '../../functions/recover/handler.js';
 import { createHandler as createSchedule } from '../../functions/schedule/handler.js';
 import { type Logger, logsOnly } from '../../functions/telemetry/telemetry.js';
@@ -23,7 +23,9 @@ const STOP_GRACE_MS = 1000;
 export function runFunctions(env: Environment, clients: Clients, logger: Logger): () => Promise<void> {
   const stack = readStackConfig(env);
   const { settings, topicArn } = stack;
-  const publish = topicPublisher(topicArn, { ...LOCAL_ACCOUNT, endpoint: env.AWS_ENDPOINT_URL_SNS });
+  const sns = { ...LOCAL_ACCOUNT, endpoint: env.AWS_ENDPOINT_URL_SNS };
+  const publish = topicPublisher(topicArn, sns);
+  const publishPage = pagePublisher(settings.attemptTimeoutSeconds, sns);
   const config = { ...stack, ...clients, publish, telemetry: logsOnly(logger) };
   const stopping = new AbortController();
   const { signal } = stopping;
@@ -36,7 +38,7 @@ export function runFunctions(env: Environment, clients: Clients, logger: Logger)
   const delivering = poll({
     ...common,
     queueUrl: stack.queueUrl,
-    handler: createDeliver({ ...config, readSecret }),
+    handler: createDeliver({ ...config, readSecret, publishPage }),
     timeoutSeconds: deliverTimeoutSeconds(settings),
     concurrency: stack.maxConcurrency,
   });

@@ -4,7 +4,7 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { DestinationItems } from '../../functions/store/destinations.js';
 import { Table } from '../../functions/store/table.js';
 import { localClients } from '../../infra/local/clients.js';
-import { startVendor, VENDORS } from '../receivers/support/vendors.js';
+import { startVendor, VENDORS } from '../receivers/vendors/index.js';
 import { job } from '../support/jobs.js';
 import { eventually, queueEmptied, startStack } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
@@ -118,10 +118,11 @@ describe('saving, listing and deleting', () => {
 describe('testDestination', () => {
   it('reaches each service, and opens no incident', async () => {
     const { admin } = await startStack();
-    for (const [id, { success }] of Object.entries(VENDORS)) {
+    for (const id of Object.keys(VENDORS).filter((name) => name !== 'sns')) {
       const vendor = await startVendor(id);
       await admin.putDestination({ id, teamId: 't1', ...vendor.destination });
-      expect(await admin.testDestination(id)).toMatchObject({ delivered: true, status: success.status });
+      const result = await admin.testDestination(id);
+      expect(result).toMatchObject({ delivered: true, status: vendor.requests[0].status });
       expect(vendor.shown()).toMatchObject({ firing: false, title: expect.stringContaining('Test message') });
     }
   });

@@ -34,12 +34,12 @@ it('shows progress on long standard input', async () => {
 });
 
 it('names every bad line by number, and sends nothing', async () => {
-  const text = `${lines([job(), job('e2', 'ON_FIRE')])}\n\n${lines([job(''), job('e4', 'OK', { message: { endTime: 1_798_200_060 } }), job()])}`;
+  const text = `${lines([job(), job('e2', 'ON_FIRE')])}\n\n${lines([job(''), job('e4', 'OK', { message: { endTime: 'tomorrow' } }), job()])}`;
   const { run, admin } = await connected({ files: { 'jobs.jsonl': text } });
   const { code, stdout, stderr } = await run('send jobs.jsonl');
   expect({ code, stdout }).toEqual({ code: 2, stdout: '' });
   expect(stderr).toMatch(
-    /jobs.jsonl, line 2: .*message\.state.*line 4: .*eventId.*line 5: .*epoch seconds.*Nothing was sent\n$/,
+    /jobs.jsonl, line 2: .*message\.state.*line 4: .*eventId.*line 5: .*endTime.*Nothing was sent\n$/,
   );
   expect(await admin.queueDepth()).toEqual({ ready: 0, inFlight: 0, deadLetters: 0 });
   expect(await admin.history('a1')).toEqual([]);

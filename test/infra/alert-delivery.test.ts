@@ -7,6 +7,7 @@ import { Topic } from 'aws-cdk-lib/aws-sns';
 import { EmailSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { checkDeclared } from '../../functions/receivers/destination.js';
 import { AlertDelivery } from '../../infra/cdk/index.js';
 import { AlertpostStack } from '../../infra/cdk/stack.js';
 import { newApp, permissionsOf, synth } from './synth.js';
@@ -276,6 +277,13 @@ describe('AlertDelivery', () => {
     expect(add('a', { url: 'https://example.com/hush' })).toThrow(/^(?!.*hush).*url: expected a Secrets/);
     expect(add('a', { headers: { Authorization: 'hush' } })).toThrow('headers.Authorization');
     expect(add('a', { fallbackId: 'a' })).toThrow('its own fallback');
+    expect(add('a', { service: 'telegram', token: 'hush', chatId: 1 })).toThrow('token: expected a Secrets');
+    expect(add('a', { clientKey: 'hush' })).toThrow('clientKey: expected a Secrets');
+    expect(add('a', { channel: 'C1' })).toThrow('channel: is no field of a generic');
+    expect(add('a', { service: 'fax' })).toThrow('service: expected one of');
+    expect(add('a', { service: 'sns', url: undefined, topicArn: 'arn' })).toThrow(
+      'topicArn: expected an ITopic',
+    );
     expect(add('a b')).toThrow('id');
     add('a', { headers: { 'Content-Type': 'text/plain' } })();
     expect(add('a')).toThrow('declared twice');
@@ -307,6 +315,32 @@ describe('values from elsewhere', () => {
     delivery.addDestination('b', { service: 'slack', url: Secret.fromSecretNameV2(stack, 'B', 'ours') });
     const [{ Destinations }] = synth(stack).all('Custom::AlertpostDestinations');
     expect(JSON.parse(Destinations).map(({ references }) => references[0].secretId)).toEqual([arn, 'ours']);
+  });
+
+  it("declares each service's fields as text or as secrets, as its receiver says, and grants a topic", async () => {
+    const stack = newStack();
+    const delivery = new AlertDelivery(stack, 'Alerts');
+    const secret = secretIn(stack, 'key');
+    const arn = 'arn:aws:sns:eu-west-1:222222222222:on-call';
+    for (const [id, props] of Object.entries({
+      slack: { token: secret, channel: 'C1', mention: ['<!here>'], trustMarkup: true },
+      discord: { url: secret, editInPlace: true, threadName: '{{title}}' },
+      telegram: { token: secret, chatId: -100, threadId: 7 },
+      jsm: { apiKey: secret, url: 'https://api.eu.opsgenie.com' },
+      generic: { url: secret, method: 'PUT', clientCertificate: secret, clientKey: secret },
+      sns: { topicArn: Topic.fromTopicArn(stack, 'OnCall', arn) },
+    }))
+      delivery.addDestination(id, { service: id, ...props });
+    const template = synth(stack);
+    const records = JSON.parse(template.all('Custom::AlertpostDestinations')[0].Destinations);
+    expect(records.map(({ references }) => references.map(({ field }) => field).join())).toEqual([
+      ...['token', 'url', 'token', 'apiKey', 'url,clientCertificate,clientKey', ''],
+    ]);
+    await Promise.all(records.map(checkDeclared));
+    expect(permissionsOf(template, 'AlertsDeliverRole')).toContainEqual({
+      action: 'sns:Publish',
+      resource: arn,
+    });
   });
 
   it('refuses a FIFO topic', () => {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { addressGuard } from '../../functions/receivers/guard.js';
+import { addressGuard } from '../../functions/receivers/http/guard.js';
 import { startReceiver } from '../support/receiver.js';
 import { mockDns, sender, withHost } from './support/send.js';
 

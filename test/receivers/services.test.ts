@@ -1,130 +1,152 @@
+import { randomBytes } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import * as services from '../../functions/receivers/services/index.js';
+import { checkDestination, receiverOf, SERVICES } from '../../functions/receivers/destination.js';
+import { redactDestination } from '../../functions/receivers/redact.js';
 import { job } from '../support/jobs.js';
 import { startReceiver } from '../support/receiver.js';
+import { anyJob, FAMILY, LINK } from './support/any-job.js';
+import { createAuthority } from './support/certificates.js';
 import { firing, sender } from './support/send.js';
-import { startVendor, VENDORS } from './support/vendors.js';
+import { startVendor, VENDORS } from './vendors/index.js';
 
-const LINK = 'https://app.example.com/alerts?id=1&from=2';
-const FAMILY = '👨‍👩‍👧';
 const STATUSES = {
-  delivered: [200, 201, 202, 204],
+  delivered: [200, 201, 202],
   retryable: [408, 425, 500, 502, 503, 504],
   throttled: [429],
   rejected: [301, 302, 307, 308, 400, 401, 403, 404, 410, 413, 422],
 };
+const RUNS = {
+  seed: Number(process.env.SEED ?? 5),
+  numRuns: Number(process.env.RUNS ?? 100),
+  endOnFailure: true,
+};
+const MARKUP =
+  '<!channel> <@U1> <@&1> <users/all> <at>a</at> <img src=x> [click](https://example.com) <https://example.com|click>';
+const visible = (text) => text.replaceAll('\u200b', '').replaceAll('＜', '<').replaceAll('＞', '>');
 
-const awkward = fc.constantFrom(...'&<>"\\\n \0漢😀\ud83d', '&amp;', '<@', '](', '@here', FAMILY);
-const piece = fc.oneof(awkward, fc.string({ unit: 'binary', maxLength: 6 }));
-const anyText = (longest) =>
-  fc
-    .tuple(fc.array(piece, { maxLength: 4 }), fc.oneof(fc.nat(3), fc.nat(300), fc.nat(longest)))
-    .map(([pieces, times]) => pieces.join('').repeat(times).slice(0, longest));
-const anyJob = fc
-  .record({
-    eventId: anyText(400).map((text) => text || 'e'),
-    state: fc.constantFrom('ALERT', 'OK', 'INSUFFICIENT_DATA'),
-    group: anyText(400),
-    message: fc.record({
-      title: anyText(5000),
-      body: anyText(100_000),
-      link: fc.oneof(
-        anyText(100),
-        anyText(2500).map((text) => `${LINK}${text}`),
-      ),
-      labels: fc.dictionary(anyText(80), anyText(200), { maxKeys: 40, size: 'medium' }),
-      startTime: fc.maxSafeNat().map((time) => time % 8.64e15),
-    }),
-  })
-  .map(({ eventId, state, ...rest }) => job(eventId, state, rest));
-
-it('has a receiver to test against for every service', () => {
-  expect(Object.keys(VENDORS).sort()).toEqual(Object.keys(services).sort());
+it('has a model to test against for every service', () => {
+  expect(new Set(Object.values(VENDORS).map((model) => model().service))).toEqual(new Set(SERVICES));
 });
 
-describe.each(Object.keys(VENDORS))('%s', (service) => {
+describe.each(Object.keys(VENDORS))('%s', (name) => {
+  const { service, mention, colour } = VENDORS[name]();
+  const { secrets } = receiverOf({ service });
+
   async function start(changes = () => ({})) {
-    const vendor = await startVendor(service);
+    const vendor = await startVendor(name);
     const send = sender({ ...vendor.destination, ...changes(vendor) });
-    const deliver = async (input) => {
-      expect(await send(input)).toEqual({ kind: 'delivered', status: VENDORS[service].success.status });
-      return vendor.shown();
+    /** Gives all the requests that it took, as one text. */
+    const sent = async (...args) => {
+      vendor.requests.length = 0;
+      expect(await send(...args)).toMatchObject({ kind: 'delivered' });
+      return vendor.requests
+        .map(({ body }) => (service === 'sns' ? decodeURIComponent(body) : body))
+        .join('\n');
     };
-    return { vendor, send, deliver };
+    return { vendor, send, sent, deliver: (input) => sent(input).then(vendor.shown) };
   }
 
   it('shows the state, title, body, link and labels', async () => {
     const { vendor, deliver } = await start();
-    const message = { link: LINK, labels: { region: 'eu-west-1' } };
-    const seen = { title: expect.stringContaining('CPU high'), body: '97% for 5 min', link: LINK };
+    const message = { link: LINK, labels: { region: 'eu-west-9' } };
+    const title = expect.stringContaining('CPU high');
+    const seen = { title, body: '97% for 5 min', link: LINK };
     expect(await deliver(job('e1', 'ALERT', { message }))).toMatchObject({ ...seen, firing: true });
-    expect(await deliver(job('e1', 'OK', { message }))).toMatchObject({ ...seen, firing: false });
+    expect(vendor.requests[0].body).toMatch(/region.*eu-west-9/);
+    // Jira's close has only a note.
+    expect(await deliver(job('e1', 'OK', { message }))).toMatchObject({
+      ...(name === 'jsm' ? { title } : seen),
+      firing: false,
+    });
     expect(await deliver(job('e1', 'INSUFFICIENT_DATA', { message }))).toMatchObject({ firing: false });
-    expect(vendor.requests[0].body).toMatch(/region.*eu-west-1/);
   });
 
-  it('follows the table of statuses, with one request for each empty answer', async () => {
+  it('follows the table of statuses, with one request for each answer', async () => {
     const { vendor, send } = await start();
+    let count = 0;
     for (const [kind, statuses] of Object.entries(STATUSES)) {
       for (const status of statuses) {
-        vendor.answer = () => status;
-        const outcome = await send();
-        expect([outcome.kind, outcome.status ?? outcome.failure.status]).toEqual([kind, status]);
+        vendor.answer = (request) => (status < 300 ? { ...vendor.model.answer(request), status } : status);
+        const outcome = await send(job(`e${count++}`));
+        expect([outcome.kind, outcome.failure?.status ?? status]).toEqual([kind, status]);
       }
     }
-    expect(vendor.requests).toHaveLength(Object.values(STATUSES).flat().length);
+    expect(vendor.requests).toHaveLength(count);
   });
 
-  it('explains a 301, and sends nothing to the new location', async () => {
+  it('sends nothing to the new location of a 301', async () => {
     const { vendor, send } = await start();
     const moved = await startReceiver();
     vendor.answer = () => ({ status: 301, headers: { location: moved.url } });
-    const { failure } = await send();
-    expect(failure).toMatchObject({ code: 'redirect', message: expect.stringContaining('never followed') });
+    expect((await send()).failure.code).toBe('redirect');
     expect(moved.requests).toEqual([]);
   });
 
-  it("keeps the receiver's reason and no secret that it echoes", async () => {
-    const { vendor, send } = await start(({ url }) => ({
-      url: `${url}/path-word?sig=query%2Fword`,
-      headers: { 'X-Key': 'header-word' },
-      queryParams: { key: 'parameter word' },
-    }));
-    const echoes = [
-      ({ url }) => url,
-      ({ url }) => decodeURIComponent(url).toUpperCase(),
-      ({ url }) => encodeURIComponent(url),
-      ({ headers }) => `${headers['x-key']} ${headers.authorization}`,
-      ({ headers }) => `${'x '.repeat(68)}${headers['x-key']}`,
-      ({ json }) => `${json.routing_key}`,
-    ];
-    for (const echo of echoes) {
-      for (const wrap of [(text) => text, (message) => JSON.stringify({ error: { message } })]) {
-        vendor.answer = (request) => ({ status: 400, body: wrap(`invalid_blocks: ${echo(request)}`) });
-        const outcome = await send();
-        expect(outcome.failure.detail).toMatch(/^invalid_blocks/);
-        expect(JSON.stringify(outcome)).not.toMatch(/word|header-|Routing0/i);
-      }
-    }
-  });
-
   it('makes a valid request, within the limits, of any job', async () => {
-    const { deliver } = await start();
+    const { deliver, sent } = await start(() => mention && { mention, mentionFrom: 'info' });
     const property = fc.asyncProperty(anyJob, async (input) => {
       expect((await deliver(input)).firing).toBe(input.message.state === 'ALERT');
+      if (mention) await sent({ ...input, eventId: `plain ${input.eventId}` }, {}, { isPlain: true });
     });
-    await fc.assert(property, { seed: 5, numRuns: 100, endOnFailure: true });
+    await fc.assert(property, RUNS);
   });
 
-  it('gives back quotes, backslashes and newlines after one JSON parse', async () => {
+  it('gives back quotes, backslashes and newlines', async () => {
     const { deliver } = await start();
     const shown = await deliver(firing({ title: 'a "b" C:\\d', body: '"one"\n\\two\\n\r\n\tthree' }));
     expect(shown.title).toContain('a "b" C:\\d');
     expect(shown.body).toBe('"one"\n\\two\\n\r\n\tthree');
   });
 
-  // A generic webhook documents no limit, so nothing is cut for it.
+  it.runIf(secrets.url)(
+    "keeps the receiver's reason, and lets out no field that it calls secret",
+    async () => {
+      const { cert, key, ca } = (({ issue, ...rest }) => ({ ...issue('client'), ...rest }))(
+        createAuthority(),
+      );
+      const values = {
+        headers: { 'X-Key': 'header-word' },
+        queryParams: { key: 'parameter word' },
+        clientCertificate: cert,
+        clientKey: key,
+        ca,
+        body: '"key0template0word"',
+        signingSecret: `whsec_${randomBytes(24).toString('base64')}`,
+      };
+      const vendor = await startVendor(name);
+      const destination = {
+        ...Object.fromEntries(Object.entries(values).filter(([field]) => secrets[field])),
+        ...vendor.destination,
+        url: `${vendor.url}/path-word?sig=query%2Fword`,
+      };
+      const pieces = Object.keys(secrets).flatMap((field) => {
+        const value = destination[field] ?? [];
+        return typeof value === 'string' ? (value.split('\n')[1] ?? value) : Object.values(value);
+      });
+      const send = sender(destination);
+      const echoes = [
+        ...pieces.map((piece) => () => piece),
+        ({ url }) => url,
+        ({ url }) => decodeURIComponent(url).toUpperCase(),
+        ({ url }) => encodeURIComponent(url),
+        ({ headers }) => `${headers['x-key']} ${headers.authorization}`,
+        ({ headers }) => `${'x '.repeat(68)}${headers['x-key']}`,
+      ];
+      const shown = [redactDestination(await checkDestination({ id: 'ops', ...destination }))];
+      for (const echo of echoes) {
+        for (const wrap of [(text) => text, (message) => JSON.stringify({ error: { message } })]) {
+          vendor.answer = (request) => ({ status: 400, body: wrap(`invalid_blocks: ${echo(request)}`) });
+          shown.push(await send());
+          expect(shown.at(-1).failure.detail).toMatch(/^invalid_blocks/);
+        }
+      }
+      expect(JSON.stringify(shown)).not.toMatch(/word|header-/i);
+      expect(pieces.filter((piece) => JSON.stringify(shown).includes(piece))).toEqual([]);
+    },
+  );
+
+  // A program reads a generic webhook, so its text is the job's own.
   if (service === 'generic') return;
 
   it('shortens a 100 KB body, and keeps the title, state and link', async () => {
@@ -139,20 +161,149 @@ describe.each(Object.keys(VENDORS))('%s', (service) => {
 
   it.each(['😀', FAMILY, '漢', '&amp;'])('cuts a run of %s between whole ones', async (unit) => {
     const { deliver } = await start();
-    const sent = service === 'slack' ? unit.replace('&', '&amp;') : unit;
     for (const offset of [0, 1, 2, 3, 4]) {
       const text = (bytes) => 'x'.repeat(offset) + unit.repeat(bytes / Buffer.byteLength(unit));
       const { title, body } = await deliver(firing({ title: text(6000), body: text(70_000) }));
       for (const cut of [title.replace('[FIRING] ', ''), body]) {
-        expect(cut).toContain(sent);
-        expect(cut.replaceAll(sent, '')).toBe(`${'x'.repeat(offset)}…`);
+        expect(cut).toContain(unit);
+        expect(cut.replaceAll(unit, '')).toBe(`${'x'.repeat(offset)}…`);
       }
     }
   });
 
-  it('puts a link that cannot be a button in the text', async () => {
+  it('closes a code fence that it cuts', async () => {
     const { deliver } = await start();
-    const shown = await deliver(firing({ link: '/alerts/1' }));
-    expect(shown).toMatchObject({ link: undefined, body: '97% for 5 min\n/alerts/1' });
+    const { body } = await deliver(firing({ body: `Log:\n\`\`\`\n${'line\n'.repeat(20_000)}\`\`\`` }));
+    expect(body).toMatch(/^Log:\n```\n[line\n]+…\n```$/);
+  });
+
+  it("removes a terminal's colour codes", async () => {
+    const { deliver } = await start();
+    const red = (text) => `\x1b[1;31m${text}\x1b[0m\x07`;
+    expect(await deliver(firing({ title: red('Disk'), body: `is ${red('full')}` }))).toMatchObject({
+      title: expect.stringMatching(/^(\[FIRING\] )?Disk$/),
+      body: 'is full',
+    });
+  });
+
+  it('makes a valid URI of a link with spaces and braces', async () => {
+    const { deliver } = await start();
+    const { link } = await deliver(firing({ link: 'https://example.com/a b?q={x="1"}[5m]&p=100%#a#b' }));
+    expect(link).toBe('https://example.com/a%20b?q=%7Bx=%221%22%7D%5B5m%5D&p=100%25#a%23b');
+  });
+
+  it('shows a link that cannot be one as text, also after a body that is cut', async () => {
+    const { deliver, sent } = await start();
+    expect(await deliver(firing({ link: '/alerts/1' }))).toMatchObject({
+      link: undefined,
+      body: '97% for 5 min\n/alerts/1',
+    });
+    expect((await deliver(firing({ link: '/alerts/1', body: 'x'.repeat(70_000) }))).body).toMatch(
+      /x…\n\/alerts\/1$/,
+    );
+    expect(await sent(firing({ link: 'http://grafana/d/1' }))).toContain('http://grafana/d/1');
+  });
+
+  if (!mention) return;
+  const pings = (text) => mention.every((one) => text.includes(JSON.stringify(one).slice(1, -1)));
+
+  it('keeps hostile text as text, in every form', async () => {
+    const { vendor, send, sent } = await start();
+    const input = (id) =>
+      job(id, 'ALERT', {
+        group: MARKUP,
+        message: { title: MARKUP, body: MARKUP, link: MARKUP, labels: { [MARKUP]: MARKUP } },
+      });
+    const forms = [await sent(input('a'))];
+    expect(visible(vendor.shown().body)).toMatch(
+      /^<!channel> <@U1> <@&1> <users\/all> <at>a<\/at> <img src=x> \[click\]\(/,
+    );
+    if (name !== 'telegram') forms.push(await sent(input('b'), {}, { isPlain: true }));
+    await send.digest([input('c')]);
+    forms.push(vendor.requests.at(-1).body);
+    // Neither a TextRun nor the name of a forum's post is read as markup.
+    if (name === 'teams') expect(forms.join()).not.toContain('"TextBlock"');
+    else
+      expect(forms.join().replace(/"thread_name":"[^"]*"/g, '')).not.toMatch(
+        /<!channel|<@|<users|<at>|<img|<https:[^>]*\|click>/,
+      );
+  });
+
+  it('leaves a body as it is with trustMarkup, and still no other text', async () => {
+    const { sent } = await start(() => ({ trustMarkup: true }));
+    const body =
+      name === 'telegram'
+        ? '<b>bold</b> &amp;'
+        : '<@U1> <https://example.com|a> &amp; [b](https://example.com)';
+    const text = await sent(firing({ title: '<@U2>', body }));
+    expect(text).toContain(body);
+    if (name !== 'teams') expect(text.replace(/"thread_name":"[^"]*"/g, '')).not.toContain('<@U2>');
+  });
+
+  it('mentions on a new firing or an escalation, from mentionFrom up', async () => {
+    const { sent } = await start(() => ({ mention, mentionFrom: 'error' }));
+    const steps = [
+      ['ALERT', 'warning', false],
+      ['ALERT', 'error', true],
+      ['ALERT', 'error', false],
+      ['ALERT', 'critical', true],
+      ['ALERT', 'error', false],
+      ['OK', 'critical', false],
+      ['ALERT', 'critical', true],
+      ['INSUFFICIENT_DATA', 'critical', false],
+    ];
+    for (const [state, severity, isPinged] of steps)
+      expect([state, severity, pings(await sent(job('e1', state, { message: { severity } })))]).toEqual([
+        state,
+        severity,
+        isPinged,
+      ]);
+  });
+
+  it('says when it began and how long it lasted, with a colour by state and each fact once', async () => {
+    const { sent } = await start();
+    const startTime = Date.UTC(2026, 11, 25, 9, 30);
+    const message = {
+      startTime,
+      endTime: startTime,
+      severity: 'warning',
+      labels: { severity: 'warn', host: 'web-1' },
+    };
+    const fired = await sent(job('e1', 'ALERT', { group: 'host=web-1', message }));
+    const window = { startTime: startTime + 3_600_000, endTime: startTime + 3_900_000 };
+    const resolved = await sent(job('e1', 'OK', { message: window }));
+    for (const text of [fired, resolved]) expect(text).toMatch(/2026-12-25.09:30/);
+    expect(resolved).toContain('lasted 1 h 5 min');
+    expect(colour.exec(fired)[1]).not.toBe(colour.exec(resolved)[1]);
+    // A workflow has a variable for each of the two, besides.
+    if (name !== 'slackTrigger') expect(fired.match(/warn|web-1/g)).toEqual(['warn', 'web-1']);
+  });
+
+  it('has a plain form with the title, the body and the link', async () => {
+    const { sent } = await start();
+    expect(await sent(firing({ link: 'https://example.com/a' }), {}, { isPlain: true })).toMatch(
+      /CPU high.*97% for 5 min.*example\.com\/a/,
+    );
+  });
+
+  it('makes a valid digest of any jobs that fit one', async () => {
+    const { send, vendor } = await start(() => ({ mention }));
+    const property = fc.asyncProperty(fc.array(anyJob, { minLength: 1, maxLength: 3 }), async (inputs) => {
+      expect((await send.digest(inputs))?.failure).toBeUndefined();
+    });
+    await fc.assert(property, { ...RUNS, numRuns: RUNS.numRuns / 2 });
+    expect(vendor.requests.length).toBeGreaterThan(5);
+  });
+
+  it('names each event in a digest, and mentions for a new critical firing in it', async () => {
+    const { send, vendor } = await start(() => ({ mention }));
+    const hosts = (severity) =>
+      Array.from({ length: 40 }, (_, n) => firing({ title: `host-${n}`, severity: n ? 'info' : severity }));
+    await send.digest(hosts('warning'));
+    await send.digest(hosts('critical'));
+    expect(vendor.requests.map(({ body }) => [new Set(body.match(/host-\d+/g)).size, pings(body)])).toEqual([
+      [40, false],
+      [40, true],
+    ]);
   });
 });

@@ -101,3 +101,89 @@ it.each([
   const { headers } = await (await start())(job(), (own) => ({ url: own.replace('//', `//${written}@`) }));
   expect(headers.authorization).toBe(`Basic ${btoa(meant)}`);
 });
+
+const AWKWARD = 'a&b "c" <d> \\ \'e\'';
+
+it.each([
+  ['text/plain; charset=utf-8', '[{{state}}] {{title}}', `[ALERT] ${AWKWARD}`],
+  ['text/markdown', '{{{title}}}', AWKWARD],
+  ['text/plain', '{"a": "{{title}}"}', `{"a": ${JSON.stringify(AWKWARD)}}`],
+  ['application/x-ndjson', '{}\n"{{title}}"\n', `{}\n${JSON.stringify(AWKWARD)}\n`],
+  ['application/cloudevents+json', '"{{title}}"', JSON.stringify(AWKWARD)],
+  ['application/yaml', 'a: "{{title}}"', `a: ${JSON.stringify(AWKWARD)}`],
+  ['Application/SOAP+XML', '<a b="{{title}}"/>', '<a b="a&amp;b &quot;c&quot; &lt;d&gt; \\ &#39;e&#39;"/>'],
+  ['text/html', '{{{title}}}', 'a&amp;b &quot;c&quot; &lt;d&gt; \\ &#39;e&#39;'],
+  ['text/csv', '1,"{{title}}"', '1,"a&b ""c"" <d> \\ \'e\'"'],
+])('escapes text for %s in %j', async (type, template, expected) => {
+  const send = await start({ headers: { 'content-type': type }, body: template });
+  expect((await send(firing({ title: AWKWARD }))).body).toBe(expected);
+});
+
+it.each(['{"text":"{{title}}"}', '%7B%22text%22:%22{{title}}%22%7D'])(
+  'escapes twice for the JSON %s in a form',
+  async (json) => {
+    const headers = { 'Content-Type': 'application/x-www-form-urlencoded' };
+    const send = await start({ headers, body: `a={{title}}&payload=${json}&b={{title}}` });
+    const { a, payload, b } = Object.fromEntries(
+      new URLSearchParams((await send(firing({ title: AWKWARD }))).body),
+    );
+    expect([a, JSON.parse(payload).text, b]).toEqual([AWKWARD, AWKWARD, AWKWARD]);
+  },
+);
+
+it('lets no text start a part of a multipart body', async () => {
+  const headers = { 'Content-Type': 'multipart/form-data; boundary="cut"' };
+  const part = (name, text) => `--cut\r\nContent-Disposition: form-data; name="${name}"\r\n\r\n${text}\r\n`;
+  const send = await start({
+    headers,
+    body: `${part('json', '{"a":"{{title}}"}')}${part('text', '{{title}}')}--cut--\r\n`,
+  });
+  const title = `"a"\r\n${part('admin', 'yes')}`;
+  const form = await new Response((await send(firing({ title }))).body, { headers }).formData();
+  expect([...form.keys()]).toEqual(['json', 'text']);
+  expect(
+    [JSON.parse(form.get('json')).a, form.get('text')].map((text) => text.replace('\u200b', '')),
+  ).toEqual([title, title]);
+});
+
+it('compares the text itself, not its escaped form', async () => {
+  const send = await start({ body: `{{#if (eq title 'say "hi"')}}true{{else}}false{{/if}}` });
+  expect((await send(firing({ title: 'say "hi"' }))).json).toBe(true);
+});
+
+it.each(['labels.value', 'labels.host', 'value'])(
+  'saves a template with a bare {{%s}}, and fails a job that has no number there',
+  async (name) => {
+    const { url, requests } = await startReceiver();
+    const send = sender({ url, body: `{"value": {{${name}}} }` });
+    const withValue = (value) => firing({ value, labels: { value, host: value } });
+    expect((await send(withValue(9.5))).kind).toBe('delivered');
+    expect((await send(withValue('high'))).failure).toMatchObject({
+      code: 'bad_template',
+      message: expect.stringContaining('invalid JSON'),
+    });
+    expect(requests.map(({ json }) => json)).toEqual([{ value: 9.5 }]);
+  },
+);
+
+it.each([
+  ['loops that print', `${'{{#each @root.labels}}'.repeat(4)}{{this}}${'{{/each}}'.repeat(4)}`],
+  ['loops that print nothing', `${'{{#each @root.labels}}'.repeat(6)}${'{{/each}}'.repeat(6)}`],
+  ['a long text many times', '{{body}}'.repeat(100)],
+])('stops at its limit on output, for %s', async (_, body) => {
+  const { url, requests } = await startReceiver();
+  const labels = Object.fromEntries(Array.from({ length: 200 }, (_, n) => [`l${n}`, 'v']));
+  const { failure } = await sender({ url, body: `"${body}"` })(firing({ labels, body: 'x'.repeat(200_000) }));
+  expect([failure.message, requests]).toEqual(['the template gives more than 2,000,000 characters', []]);
+});
+
+it("keeps Handlebars' rules for white space and its other ways to name a value", async () => {
+  const send = await start({
+    body: '[\n  {{#if title}}\n  "{{~"title"~}}  ", {{! note }}\n\n  {{/if}}\n"{{lookup labels "a"}}"]',
+  });
+  expect((await send(firing({ labels: { a: '"' } }))).body).toBe('[\n  "CPU high", \n\n"\\""]');
+});
+
+it.each(['PUT', 'patch'])('sends with the method %s', async (method) => {
+  expect((await (await start({ method }))(job())).method).toBe(method.toUpperCase());
+});

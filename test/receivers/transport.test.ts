@@ -225,3 +225,40 @@ describe('a proxy', () => {
     await eventually(() => expect(proxy.sockets.map(({ destroyed }) => destroyed)).toEqual([true]), 10_000);
   });
 });
+
+describe('a receiver that wants a client certificate', () => {
+  const clients = createAuthority('Client CA');
+  const identity = ({ cert, key }) => ({ clientCertificate: cert, clientKey: key });
+
+  it.each([false, true])(
+    "gets the destination's own, and never another's connection (proxy: %s)",
+    async (isProxied) => {
+      const { url, requests } = await startTlsReceiver(issue('127.0.0.1'), {
+        ca: clients.ca,
+        requestCert: true,
+      });
+      const send = sender({ url, ca }, isProxied ? { proxyUrl: (await startProxy()).url } : {});
+      expect(await send(job(), identity(clients.issue('alertpost')))).toEqual(DELIVERED);
+      expect(await send()).toMatchObject(failed('certificate', 'clientCertificate'));
+      expect((await send(job(), identity(issue('stranger')))).kind).toBe('retryable');
+      expect(requests).toHaveLength(1);
+    },
+  );
+
+  it('is not saved with half of one, or with the key of another', async () => {
+    const [one, other] = ['a', 'b'].map((name) => identity(clients.issue(name)));
+    const send = sender({ url: 'https://127.0.0.1:1/' });
+    await expect(send(job(), { ...one, clientKey: undefined })).rejects.toThrow('clientKey: is required');
+    await expect(send(job(), { ...one, clientKey: other.clientKey })).rejects.toThrow(
+      'clientKey: is not the key',
+    );
+    await expect(send(job(), { ...one, clientKey: 'hush' })).rejects.toThrow(
+      'clientKey: expected a private key',
+    );
+  });
+});
+
+it('takes a 200 with 20 KB of headers', async () => {
+  const { url } = await startReceiver(() => ({ status: 200, headers: { 'set-cookie': 'x'.repeat(20_000) } }));
+  expect(await sender({ url })()).toEqual(DELIVERED);
+});

@@ -1,8 +1,10 @@
 import { describe, expect, it } from 'vitest';
+import { causeOf } from '../../functions/policy/cause.js';
 import { parseDestination } from '../../functions/receivers/destination.js';
 import { job } from '../support/jobs.js';
 import { firing, sender } from './support/send.js';
-import { startVendor } from './support/vendors.js';
+import { startVendor } from './vendors/index.js';
+import { snsError } from './vendors/sns.js';
 
 const MARKUP = '<!channel> @everyone @here <@U1> <https://example.com|click> [click](https://example.com)';
 
@@ -17,23 +19,71 @@ function withMarkup(service) {
   return request(service, firing(message, { group: MARKUP }));
 }
 
-async function outcomeOf(service, answer, url = (own) => own) {
+async function outcomeOf(service, answer, url) {
   const vendor = await startVendor(service);
   vendor.answer = () => answer;
-  return sender({ ...vendor.destination, url: url(vendor.url) })();
+  return sender({ ...vendor.destination, ...(url && { url: url(vendor.url) }) })();
 }
 
 describe('Slack', () => {
   it('fits a 200-character title and 3,000 ampersands, after escaping', async () => {
-    const { shown } = await request('slack', firing({ title: 't'.repeat(200), body: '&'.repeat(3000) }));
+    const { shown, json } = await request(
+      'slack',
+      firing({ title: 't'.repeat(200), body: '&'.repeat(3000) }),
+    );
     expect(shown.title).toBe(`[FIRING] ${'t'.repeat(140)}…`);
-    expect(shown.body).toBe(`${'&amp;'.repeat(599)}…`);
+    expect(json.blocks[1].text.text).toBe(`${'&amp;'.repeat(599)}…`);
   });
 
-  it('keeps mentions and link markup as text', async () => {
-    const { body, shown } = await withMarkup('slack');
-    expect(body).not.toMatch(/[<>]/);
-    expect(shown.body).toContain('&lt;!channel&gt; @everyone @here &lt;@U1&gt;');
+  it('lets no bare @name ping, in Slack or in Mattermost', async () => {
+    const { json } = await withMarkup('slack');
+    expect(json.blocks[1].text).toMatchObject({
+      verbatim: true,
+      text: expect.stringContaining('&lt;!channel&gt; @everyone'),
+    });
+    expect(json.text + json.attachments[0].text).not.toMatch(/@\w|\]\(/);
+  });
+
+  it('makes a link of a URL in the body, and leaves the sentence its punctuation', async () => {
+    const body = 'See https://example.com/a_b?x=1&y=2. (Or https://example.com/(c))';
+    const { json } = await request('slack', firing({ body }));
+    expect(json.blocks[1].text.text).toBe(
+      'See <https://example.com/a_b?x=1&amp;y=2>. (Or <https://example.com/(c)>)',
+    );
+  });
+
+  it('has the body and the link outside the blocks too, which Mattermost ignores', async () => {
+    const { json } = await request('slack', firing({ link: 'https://example.com/a' }));
+    expect(json.text).toMatch(/^\[FIRING\] CPU high\n97% for 5 min\n<https:\/\/example.com\/a\|/);
+  });
+
+  it.each(['slack', 'slackBot', 'slackTrigger'])(
+    'believes no 200 that says "ok": false (%s)',
+    async (name) => {
+      for (const [error, kind, cause] of [
+        ['channel_not_found', 'rejected', 'refused'],
+        ['token_revoked', 'rejected', 'refused'],
+        ['invalid_blocks', 'rejected', 'unfit'],
+        ['internal_error', 'retryable', 'down'],
+        ['ratelimited', 'throttled', 'throttled'],
+      ]) {
+        const outcome = await outcomeOf(name, { status: 200, body: JSON.stringify({ ok: false, error }) });
+        expect(outcome).toMatchObject({
+          kind,
+          failure: { message: `Slack answered ${error}`, detail: error },
+        });
+        expect(causeOf(outcome.failure)).toBe(cause);
+      }
+      const { failure } = await outcomeOf(name, { status: 200, body: '{"ok":false,"error":"brand_new"}' });
+      expect(failure).toMatchObject({ message: 'Slack answered with an error', detail: 'brand_new' });
+    },
+  );
+
+  it("reads the message's id after an answer that repeats a long message", async () => {
+    const vendor = await startVendor('slackBot');
+    const send = sender(vendor.destination);
+    for (const _ of [1, 2]) await send(firing({ body: '漢'.repeat(9000) }));
+    expect(vendor.model.messages).toHaveLength(1);
   });
 
   it('lets no link end its own markup', async () => {
@@ -56,31 +106,40 @@ describe('Slack', () => {
 describe.each(['discord', 'incidentio'])('%s, which reads Markdown', (service) => {
   it('keeps mentions and link markup as text', async () => {
     const { body, shown } = await withMarkup(service);
-    expect(body).not.toMatch(/<[!@h]|@everyone|@here|\]\(/);
+    const { metadata: _, ...read } = JSON.parse(body);
+    expect(JSON.stringify(read)).not.toMatch(/<[!@h]|@everyone|@here|\]\(/);
     expect(shown.body.replaceAll('\u200b', '')).toBe(`${MARKUP}\n${MARKUP}`);
   });
 });
 
-describe.each(['pagerduty', 'incidentio'])('%s, which keeps incidents', (service) => {
-  it.each(['e1', '漢'.repeat(300)])('opens and closes one for each eventId (%#)', async (eventId) => {
-    const vendor = await startVendor(service);
-    const send = sender(vendor.destination);
-    const open = new Set();
-    const sizes = [];
-    for (const [suffix, state] of [
-      ['', 'ALERT'],
-      ['', 'ALERT'],
-      ['b', 'ALERT'],
-      ['b', 'INSUFFICIENT_DATA'],
-      ['', 'OK'],
-      ['b', 'RESOLVED'],
-    ]) {
-      expect(await send(job(eventId + suffix, state))).toMatchObject({ kind: 'delivered' });
-      open[vendor.shown().firing ? 'add' : 'delete'](vendor.shown().key);
-      sizes.push(open.size);
-    }
-    expect(sizes).toEqual([1, 1, 2, 2, 1, 0]);
+describe.each(['pagerduty', 'incidentio', 'jsm'])('%s, which keeps incidents', (service) => {
+  it('gets the labels exactly as they were given', async () => {
+    const labels = { severity: 'P1', query: `a[5m](<b> @here\n${'x'.repeat(2000)}`, ['n'.repeat(80)]: '' };
+    expect((await request(service, firing({ labels }))).shown.labels).toEqual(labels);
   });
+
+  it.each(['e1', '../a/b?', '漢'.repeat(300)])(
+    'opens and closes one for each eventId (%#)',
+    async (eventId) => {
+      const vendor = await startVendor(service);
+      const send = sender(vendor.destination);
+      const open = new Set();
+      const sizes = [];
+      for (const [suffix, state] of [
+        ['', 'ALERT'],
+        ['', 'ALERT'],
+        ['b', 'ALERT'],
+        ['b', 'INSUFFICIENT_DATA'],
+        ['', 'OK'],
+        ['b', 'RESOLVED'],
+      ]) {
+        expect(await send(job(eventId + suffix, state))).toMatchObject({ kind: 'delivered' });
+        open[vendor.shown().firing ? 'add' : 'delete'](vendor.shown().key);
+        sizes.push(open.size);
+      }
+      expect(sizes).toEqual([1, 1, 2, 2, 1, 0]);
+    },
+  );
 });
 
 describe('PagerDuty', () => {
@@ -123,7 +182,20 @@ describe('Discord', () => {
   it("always waits for Discord's verdict", async () => {
     const vendor = await startVendor('discord');
     await sender({ service: 'discord', url: `${vendor.url}?wait=false&thread_id=7` })();
-    expect(vendor.requests[0].url).toBe('/hook?thread_id=7&wait=true');
+    expect(vendor.requests[0].url).toBe('/api/v10/webhooks/1/abc?thread_id=7&wait=true');
+  });
+
+  it('shows a link to a host without a dot as text', async () => {
+    const { shown } = await request('discord', firing({ link: 'http://grafana/d/1' }));
+    expect(shown).toMatchObject({ link: undefined, body: '97% for 5 min\nhttp://grafana/d/1' });
+  });
+
+  it('allows only the mentions that are its own', async () => {
+    const { json } = await request('discord', firing({ body: '<@9>' }), { mention: ['<@1>', '<@&2>'] });
+    expect(json).toMatchObject({
+      content: '<@1> <@&2>',
+      allowed_mentions: { parse: [], users: ['1'], roles: ['2'] },
+    });
   });
 
   it('reads a fractional retry_after from the body', async () => {
@@ -140,6 +212,17 @@ describe('Discord', () => {
 });
 
 describe('Teams', () => {
+  it('has the headline as its preview', async () => {
+    expect((await request('teams', job())).json.summary).toBe('[FIRING] CPU high');
+  });
+
+  it('mentions by the name that is given', async () => {
+    const { json } = await request('teams', job(), { mention: ['Ana Lee <ana@example.com>'] });
+    expect(json.attachments[0].content.msteams.entities).toEqual([
+      { type: 'mention', text: '<at>Ana Lee</at>', mentioned: { id: 'ana@example.com', name: 'Ana Lee' } },
+    ]);
+  });
+
   it('puts all text in TextRuns, which are not read as Markdown', async () => {
     const { json, shown } = await withMarkup('teams');
     const types = json.attachments[0].content.body.flatMap(({ inlines }) => inlines.map(({ type }) => type));
@@ -156,5 +239,112 @@ describe('Teams', () => {
     ],
   ])("reads the older connector's 200 with %j as %s", async (body, kind) => {
     expect((await outcomeOf('teams', { status: 200, body })).kind).toBe(kind);
+  });
+});
+
+describe('Telegram', () => {
+  it('lets no bare @name ping, and keeps addresses whole', async () => {
+    const input = firing({ body: '@admin a@example.com https://example.com/@b' });
+    const { shown } = await request('telegram', input);
+    expect(shown.body).toBe('@\u200badmin a@example.com https://example.com/%40b');
+  });
+
+  it('follows a group that has moved, and stays there for the incident', async () => {
+    const vendor = await startVendor('telegram');
+    const send = sender({ ...vendor.destination, chatId: -1, threadId: '7' });
+    expect([(await send(job())).kind, (await send(job('e1', 'OK'))).kind]).toEqual([
+      'delivered',
+      'delivered',
+    ]);
+    expect(
+      vendor.requests.map(({ json }) => [
+        json.chat_id,
+        json.message_thread_id,
+        json.reply_parameters?.message_id,
+      ]),
+    ).toEqual([
+      [-1, 7, undefined],
+      ['-100', 7, undefined],
+      ['-100', 7, 1],
+    ]);
+  });
+
+  it('takes an unknown chat for a refusal of the destination', async () => {
+    const vendor = await startVendor('telegram');
+    const { failure } = await sender({ ...vendor.destination, chatId: '@nobody' })();
+    expect([causeOf(failure), failure.detail]).toEqual(['refused', 'Bad Request: chat not found']);
+  });
+
+  it('reads the wait of a 429 from the body', async () => {
+    const body = '{"ok":false,"error_code":429,"parameters":{"retry_after":7}}';
+    for (const status of [429, 200])
+      expect(await outcomeOf('telegram', { status, body })).toMatchObject({
+        kind: 'throttled',
+        retryAfterSeconds: 7,
+      });
+  });
+
+  it('leaves no tag open when it cuts trusted markup', async () => {
+    const { shown } = await request('telegram', firing({ body: `<b>${'x'.repeat(5000)}</b>` }), {
+      trustMarkup: true,
+    });
+    expect(shown.body).toMatch(/^x+…$/);
+  });
+});
+
+describe('Jira Service Management', () => {
+  async function start() {
+    const vendor = await startVendor('jsm', { isQueued: true });
+    return { vendor, send: sender(vendor.destination) };
+  }
+
+  it('believes no 202 whose request then fails', async () => {
+    const { vendor, send } = await start();
+    vendor.answer = (sent) => {
+      vendor.model.results[0] &&= { success: false, status: 'Team does not exist' };
+      return vendor.model.answer(sent);
+    };
+    expect(await send()).toMatchObject({ kind: 'rejected', failure: { detail: 'Team does not exist' } });
+  });
+
+  it.each([404, 403, 503])('takes a 202 as delivered if the result is answered with %i', async (status) => {
+    const { vendor, send } = await start();
+    vendor.answer = (sent) => (sent.method === 'GET' ? status : vendor.model.answer(sent));
+    expect(await send()).toEqual({ kind: 'delivered', status: 202 });
+    expect(vendor.requests).toHaveLength(status === 404 ? 3 : 2);
+  });
+
+  it('needs no open alert to close', async () => {
+    const { vendor, send } = await start();
+    expect((await send(job('e1', 'OK'))).kind).toBe('delivered');
+    expect(vendor.model.results).toMatchObject([{ success: false }]);
+  });
+
+  it('maps the severity, and keeps HTML as text', async () => {
+    const { json } = await request('jsm', firing({ severity: 'warning', title: '<b>', body: '<img src=x>' }));
+    expect(json).toMatchObject({ priority: 'P3', message: '<\u200bb>', description: '&lt;img src=x&gt;' });
+  });
+});
+
+describe('SNS', () => {
+  it.each([
+    [429, 'Throttled', 'throttled'],
+    [400, 'KMSThrottling', 'throttled'],
+    [500, 'InternalError', 'down'],
+    [400, 'InvalidParameter', 'unfit'],
+    [403, 'AuthorizationError', 'refused'],
+    [404, 'NotFound', 'refused'],
+    [400, 'KMSDisabled', 'refused'],
+  ])('reads %i %s as %s', async (status, code, cause) => {
+    const { failure } = await outcomeOf('sns', snsError(status, code));
+    expect([causeOf(failure), failure.message]).toEqual([cause, expect.stringContaining(code)]);
+  });
+
+  it("signs for the topic's region, and gives a FIFO topic its ids", async () => {
+    const vendor = await startVendor('sns');
+    await sender({ ...vendor.destination, topicArn: 'arn:aws:sns:eu-north-1:000000000000:a.fifo' })();
+    const [{ body, headers }] = vendor.requests;
+    expect(headers.authorization).toContain('/eu-north-1/sns/');
+    expect(body).toMatch(/MessageDeduplicationId=[\da-f]{24}&MessageGroupId=e1/);
   });
 });

@@ -48,7 +48,7 @@ export const BREAKS = [
   ],
   [
     'each attempt has a new key',
-    'receivers/attempt.ts',
+    'receivers/http/call.ts',
     "['idempotency-key'] = key",
     "['idempotency-key'] = String(Math.random())",
   ],
@@ -87,8 +87,8 @@ export const BREAKS = [
   [
     "a receiver's answer is not redacted",
     'receivers/attempt.ts',
-    'detail: reasonOf(',
-    'detail: answer.body || reasonOf(',
+    'detail: maskReason(',
+    'detail: failure.detail || maskReason(',
   ],
   ['discard drops nothing that waits', 'admin/backlog.ts', 'of line.entries)', 'of [])'],
   ['the pace is ignored', 'deliver/slot.ts', "if ('kind' in target) return true;", 'return true;'],

@@ -4,7 +4,7 @@ import { between, chance } from './clock.js';
 const TIMED_OUT = { kind: 'retryable', failure: { code: 'timeout', message: 'timed out' } };
 
 /**
- * The receivers, each named by its URL's first word. A reply is a status, `{ status, retryAfter, tookMs }`, or:
+ * The receivers, each named by its URL's first word. A reply is a status, `{ status, retryAfter, body, tookMs }`, or:
  * `hang`, which takes nothing; `silent`, which takes the request and never answers; `flaky`; `kill`, which ends the sender.
  */
 export class Receivers {
@@ -21,7 +21,7 @@ export class Receivers {
     this.#timeoutMs = timeoutSeconds * 1000;
   }
 
-  async receive({ url, headers, body }, sender) {
+  async receive({ method, url, headers, body }, sender) {
     const startedAt = Date.now();
     const { invocation } = sender;
     await sleep(between(5, 100));
@@ -32,6 +32,7 @@ export class Receivers {
       payload,
       title: payload.title,
       url,
+      request: { method, url: url.pathname + url.search, headers, body },
       key: headers['idempotency-key'],
       at: Date.now(),
       invocation,
@@ -41,6 +42,7 @@ export class Receivers {
     const {
       status,
       retryAfter,
+      body: said = `about ${url}`,
       tookMs = between(5, 200),
     } = typeof reply === 'object' ? reply : { status: reply };
     const isAnswered = typeof status === 'number';
@@ -50,6 +52,6 @@ export class Receivers {
     this.onPost(post);
     if (status === 'kill') sender.kill();
     await sleep(endedAt - Date.now());
-    return isAnswered ? { status, retryAfter: retryAfter?.toString(), body: `about ${url}` } : TIMED_OUT;
+    return isAnswered ? { status, retryAfter: retryAfter?.toString(), body: said } : TIMED_OUT;
   }
 }

@@ -36,6 +36,8 @@ export class World {
   faultRate = 0;
   /** Says which calls AWS refuses, by the command's name and input. */
   refuses = () => false;
+  /** Says whether a function dies now. It is asked before and after each call that one makes. */
+  kills = () => false;
   readSecret = () => Promise.reject(new Error('no such secret'));
   /** Gets all that leaves a process other than for a receiver or the destinations table, as `(where, text)`. */
   onOutput = () => {};
@@ -109,7 +111,7 @@ export class World {
     };
     const fault = () => !isReliable && chance(this.faultRate) && soil();
     const whileAlive = async () => {
-      if (!self.isDead && mayCrash && chance(this.faultRate * 0.3)) self.kill();
+      if (!self.isDead && mayCrash && (chance(this.faultRate * 0.3) || this.kills())) self.kill();
       if (self.isDead) await new Promise(() => {});
     };
     const call = async (name, input, effect) => {
@@ -142,7 +144,7 @@ export class World {
         return this.queues[input.QueueUrl].answer(name, input, fault, self.invocation.chain);
       }),
       dynamodb: client((name, input) => this.tables.answer(name, input, fault)),
-      readSecret: (secretId) => this.readSecret(secretId),
+      readSecret: (...secret) => this.readSecret(...secret),
       publish: (event) =>
         call('PublishCommand', event, () => {
           this.events.push(event);

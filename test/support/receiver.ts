@@ -13,6 +13,7 @@ export async function startReceiver(answer = () => 200) {
     const body = await text(incoming).catch(() => undefined);
     if (body === undefined) return;
     const request = {
+      method: incoming.method,
       url: incoming.url,
       headers: incoming.headers,
       body,

@@ -1,73 +1,147 @@
 import * as z from 'zod';
+import type { Memo } from '../../contract/event-record.js';
+import type { State } from '../../contract/job.js';
 import { fit } from '../../contract/text.js';
-import { parseJsonAnswer } from '../classify.js';
-import { chatFields } from '../fields.js';
-import {
-  bodyText,
-  digestHeadline,
-  digestLine,
-  defuseMarkdown as encode,
-  facts,
-  headline,
-  plainText,
-  safeLink,
-  wellFormedJson,
-} from '../present.js';
-import { defineService, type Rendered } from '../service.js';
+import { below, type Call, call, isOnHost, type Reply } from '../http/call.js';
+import { HTTP_SECRETS, httpFields, httpSchema } from '../http/fields.js';
+import { defineReceiver, type Sending, type Sent } from '../receiver.js';
+import { COLOURS, chatFields, digestText, isGone, mentionsFor, plainText, replyText } from '../text/chat.js';
+import { defuseMarkdown as encode } from '../text/markup.js';
+import { fitBody, lines, type Notice, noticeOf, shortFacts, withPublicLink } from '../text/notice.js';
 
 // https://discord.com/developers/docs/resources/message#embed-object-embed-limits
 const TITLE_CHARACTERS = 256;
 const DESCRIPTION_CHARACTERS = 4096;
 const EMBED_CHARACTERS = 6000;
 const CONTENT_CHARACTERS = 2000;
+const THREAD_NAME_CHARACTERS = 100;
 /** Fewer than the 25 allowed, so that labels cannot crowd out the body. */
 const FIELDS = 15;
 
-const COLOURS = { ALERT: 0xd92d20, OK: 0x12b76a, INSUFFICIENT_DATA: 0x667085 } as const;
+const schema = httpSchema({
+  ...httpFields,
+  ...chatFields(/^(<@[!&]?\d{1,20}>|@here|@everyone)$/, '<@123>, <@&456> for a role, or @here'),
+  service: z.literal('discord'),
+  /** Repeats and the resolve edit the firing's message. */
+  editInPlace: z.boolean().optional(),
+  /** For a forum channel: the name of each incident's post, in which `{{title}}` stands for the alert's. */
+  threadName: z.string().trim().min(1).max(THREAD_NAME_CHARACTERS).optional(),
+});
 
-function message(content: object): Rendered {
+type Discord = Sending<z.output<typeof schema>>;
+
+const colourOf = (state: State): number => Number.parseInt(COLOURS[state].slice(1), 16);
+
+/** Only `content` can ping, and only those that are allowed by name. */
+function message(mentions: readonly string[], text = '', embeds?: object[]): object {
+  const ids = (kind: RegExp): string[] => [
+    ...new Set(mentions.flatMap((mention) => kind.exec(mention)?.[1] ?? [])),
+  ];
+  const parse = mentions.some((mention) => mention.startsWith('@')) ? ['everyone'] : [];
   return {
-    body: wellFormedJson({ ...content, allowed_mentions: { parse: [] } }),
-    // Without it, Discord answers before it knows whether the message was saved.
-    query: { wait: 'true' },
+    content: lines(mentions.join(' '), text) || undefined,
+    embeds,
+    allowed_mentions: {
+      parse,
+      ...(mentions.length > 0 && { users: ids(/^<@!?(\d+)/), roles: ids(/^<@&(\d+)/) }),
+    },
   };
 }
 
-export const discord = defineService({
-  schema: z.strictObject({ ...chatFields, service: z.literal('discord') }),
+function embedOf(notice: Notice, isTrusted: boolean | undefined): object {
+  const { duration = '' } = notice;
+  const title = fit(notice.headline, TITLE_CHARACTERS, { encode });
+  const fields = shortFacts(notice, FIELDS).map(([name, value]) => ({
+    name: encode(name),
+    value: encode(value),
+    inline: true,
+  }));
+  const used = [title, duration, ...fields.flatMap(({ name, value }) => [name, value])].join('').length;
+  const description = fitBody(notice, Math.min(DESCRIPTION_CHARACTERS, EMBED_CHARACTERS - used), {
+    encode,
+    isTrusted,
+  });
+  return {
+    title,
+    description: description.trim() ? description : undefined,
+    url: notice.link,
+    color: colourOf(notice.state),
+    fields,
+    timestamp: notice.began,
+    footer: duration ? { text: duration } : undefined,
+  };
+}
+
+function request(sending: Discord, { path, ...rest }: Partial<Call> & { path?: string }): Promise<Reply> {
+  // Without a version, `retry_after` is documented as milliseconds.
+  const webhook = sending.destination.url.replace(
+    /^(\w+:\/\/[^/]+)\/api(\/v\d+)?(?=\/webhooks\/)/,
+    '$1/api/v10',
+  );
+  return call(sending, {
+    ...rest,
+    url: path ? below(webhook, path) : webhook,
+    // Discord may block a request without this form. The project has no site to name.
+    headers: { 'user-agent': 'DiscordBot (https://alertpost.invalid, 1)' },
+    read: ({ retry_after }) => ({ retryAfterSeconds: retry_after }),
+  });
+}
+
+/** Posts in the incident's thread if that is still there, and otherwise as the destination says. */
+async function post(sending: Discord, title: string, body: object, thread?: string): Promise<Sent> {
+  const { threadName } = sending.destination;
+  const name = !thread && threadName?.replaceAll('{{title}}', () => title).toWellFormed();
+  const { outcome, json } = await request(sending, {
+    body: name ? { ...body, thread_name: fit(name, THREAD_NAME_CHARACTERS) } : body,
+    // Without `wait`, Discord answers before it knows whether the message was saved.
+    query: { wait: 'true', ...(thread && { thread_id: thread }) },
+  });
+  if (thread && isGone(outcome, sending)) return post(sending, title, body);
+  const ids = { id: json.id, thread: thread ?? (name && json.channel_id) };
+  const memo: Memo = Object.fromEntries(
+    Object.entries(ids).filter(([, id]) => typeof id === 'string' && /^\w{1,32}$/.test(id)),
+  );
+  return { outcome, memo };
+}
+
+export const discord = defineReceiver({
+  schema,
+  secrets: HTTP_SECRETS,
   // Discord documents none for a channel. This is what its users report.
-  rate: { count: 30, perSeconds: 60, hosts: /(^|\.)discord(app)?\.com$/ },
-  renderDigest(jobs) {
-    const description = encode(jobs.map(digestLine).join('\n'));
-    const color = COLOURS[jobs.some((job) => job.message.state === 'ALERT') ? 'ALERT' : 'OK'];
-    return description.length <= DESCRIPTION_CHARACTERS
-      ? message({ embeds: [{ title: digestHeadline(jobs), description, color }] })
-      : undefined;
+  rate: ({ url }) => (isOnHost(url, /(^|\.)discord(app)?\.com$/) ? { count: 30, perSeconds: 60 } : undefined),
+  address: ({ url, queryParams, editInPlace, threadName }) =>
+    editInPlace || threadName ? [url, queryParams?.thread_id] : undefined,
+  async send(delivery) {
+    const { destination, memo, isPlain } = delivery;
+    const notice = withPublicLink(noticeOf(delivery));
+    const mentions = mentionsFor([notice], destination);
+    const text = isPlain
+      ? plainText(notice, CONTENT_CHARACTERS - lines(...mentions, ' ').length, { encode })
+      : '';
+    const embeds = isPlain ? undefined : [embedOf(notice, destination.trustMarkup)];
+    if (destination.editInPlace && memo?.id) {
+      const { outcome } = await request(delivery, {
+        method: 'PATCH',
+        path: `messages/${memo.id}`,
+        query: memo.thread ? { thread_id: memo.thread } : {},
+        // What an edit leaves out stays.
+        body: { ...message([]), content: text, embeds: embeds ?? [] },
+      });
+      if (outcome.kind === 'delivered' && notice.change === 'escalation') {
+        // An edit pings nobody.
+        const news = message(mentions, encode(replyText(notice, TITLE_CHARACTERS)));
+        return { outcome: (await post(delivery, notice.title, news, memo.thread)).outcome, memo };
+      }
+      if (!isGone(outcome, delivery)) return { outcome, memo };
+    }
+    return post(delivery, notice.title, message(mentions, text, embeds), memo?.thread);
   },
-  render(job) {
-    const title = fit(headline(job), TITLE_CHARACTERS, { encode });
-    const fields = facts(job, FIELDS).map(([name, value]) => ({
-      name: encode(name),
-      value: encode(value),
-      inline: true,
-    }));
-    const used = fields.reduce((sum, { name, value }) => sum + name.length + value.length, title.length);
-    const description = fit(bodyText(job), Math.min(DESCRIPTION_CHARACTERS, EMBED_CHARACTERS - used), {
-      encode,
-    });
-    const embed = {
-      title,
-      description: description.trim() ? description : undefined,
-      url: safeLink(job),
-      color: COLOURS[job.message.state],
-      fields,
-    };
-    return message({ embeds: [embed] });
-  },
-  renderPlain: (job) => message({ content: fit(plainText(job), CONTENT_CHARACTERS, { encode }) }),
-  interpret(answer, usual) {
-    if (usual.kind !== 'throttled') return usual;
-    const seconds = parseJsonAnswer(answer)?.retry_after;
-    return typeof seconds === 'number' ? { ...usual, retryAfterSeconds: seconds } : usual;
+  digest(notices, destination) {
+    const { headline: title, state, lines: all } = digestText(notices);
+    const description = encode(all.join('\n'));
+    const body = message(mentionsFor(notices, destination), '', [
+      { title, description, color: colourOf(state) },
+    ]);
+    return description.length <= DESCRIPTION_CHARACTERS ? (sending) => post(sending, title, body) : undefined;
   },
 });

@@ -1,43 +1,33 @@
 import * as z from 'zod';
-import { fit } from '../../contract/text.js';
-import { baseFields } from '../fields.js';
-import { headline } from '../present.js';
-import { defineService } from '../service.js';
-import { signingSecretField } from '../signing.js';
+import { call } from '../http/call.js';
+import { HTTP_SECRETS, httpFields, httpSchema } from '../http/fields.js';
+import { signatureHeaders, signingSecretField } from '../http/signing.js';
+import { defineReceiver } from '../receiver.js';
+import { checkBody, renderBody, templateFields } from '../template/body.js';
+import { defaultBody } from '../template/variables.js';
 
-export const generic = defineService({
-  schema: z.strictObject({
-    ...baseFields,
+const methodField = z.preprocess(
+  (method: 'POST' | 'PUT' | 'PATCH') => (typeof method === 'string' ? method.trim().toUpperCase() : method),
+  z.enum(['POST', 'PUT', 'PATCH']),
+);
+
+export const generic = defineReceiver({
+  schema: httpSchema({
+    ...httpFields,
     service: z.literal('generic'),
-    /** A Handlebars template. */
-    body: z.string().min(1).max(65_536).optional(),
+    method: methodField.optional(),
+    ...templateFields,
     signingSecret: signingSecretField.optional(),
   }),
-  async render(job, { body: template, headers = {} }, notificationId) {
-    const { eventId, alertId, group, message } = job;
-    const { state, title, body, link, startTime, endTime, severity, labels = {} } = message;
-    const text = fit(headline(job), 1000);
-    const fields = {
-      notificationId,
-      eventId,
-      alertId,
-      group,
-      state,
-      title,
-      body,
-      link,
-      startTime,
-      endTime,
-      severity,
-      labels,
-      text,
-    };
-    if (template === undefined) return { body: JSON.stringify(fields) };
-    const contentType = Object.entries(headers).findLast(
-      ([name]) => name.toLowerCase() === 'content-type',
-    )?.[1];
-    // Loaded on first use: Handlebars is a tenth of a cold start.
-    const { renderTemplate } = await import('../template.js');
-    return { body: renderTemplate(template, fields, contentType ?? 'application/json') };
+  secrets: { ...HTTP_SECRETS, body: 'perhaps', signingSecret: 'always' },
+  check: checkBody,
+  async send(delivery) {
+    const { job, key, destination } = delivery;
+    const { url, method, signingSecret } = destination;
+    const body =
+      destination.body === undefined ? JSON.stringify(defaultBody(job, key)) : await renderBody(delivery);
+    if (typeof body !== 'string') return { outcome: body };
+    const headers = signingSecret ? signatureHeaders(signingSecret.split(' '), key, body, Date.now()) : {};
+    return call(delivery, { url, method, body, headers });
   },
 });

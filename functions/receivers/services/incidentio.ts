@@ -1,35 +1,48 @@
 import * as z from 'zod';
-import { fit, jsonBytes, oneLine } from '../../contract/text.js';
-import { baseFields, headerValue } from '../fields.js';
-import { bodyText, defuseMarkdown, details, incidentKey, safeLink, wellFormedJson } from '../present.js';
-import { defineService } from '../service.js';
+import { fit, jsonBytes } from '../../contract/text.js';
+import { call, isOnHost } from '../http/call.js';
+import { credentialField, HTTP_SECRETS, httpFields, httpSchema } from '../http/fields.js';
+import { type Delivery, defineReceiver } from '../receiver.js';
+import { checkBody, renderBody, templateFields } from '../template/body.js';
+import { defuseMarkdown as encode } from '../text/markup.js';
+import { exactLabels, fitBody, incidentKey, noticeOf } from '../text/notice.js';
 
 // https://api-docs.incident.io/tag/Alert-Events-V2 limits only the whole event, to 512 KB.
 const TITLE_CHARACTERS = 1024;
 const KEY_CHARACTERS = 255;
 const DESCRIPTION_BYTES = 64 * 1024;
 
-export const incidentio = defineService({
-  schema: z.strictObject({
-    ...baseFields,
+function eventOf(delivery: Delivery<unknown>): object {
+  const notice = noticeOf(delivery);
+  return {
+    title: fit(notice.title, TITLE_CHARACTERS, { encode }),
+    // A test message resolves too, so that it leaves no incident open.
+    status: notice.state === 'ALERT' ? 'firing' : 'resolved',
+    deduplication_key: incidentKey(delivery.job, KEY_CHARACTERS),
+    description: fitBody(notice, DESCRIPTION_BYTES, { encode, measure: jsonBytes }),
+    source_url: notice.link,
+    metadata: Object.fromEntries(exactLabels(delivery.job)),
+  };
+}
+
+export const incidentio = defineReceiver({
+  schema: httpSchema({
+    ...httpFields,
     service: z.literal('incidentio'),
     /** Not needed when the URL has `?token=`. */
-    token: headerValue
-      .min(1)
-      .transform((token) => token.replace(/^Bearer\s+/i, ''))
-      .optional(),
+    token: credentialField.optional(),
+    ...templateFields,
   }),
-  rate: { count: 120, perSeconds: 60, hosts: /\.incident\.io$/ },
-  render(job, { token }) {
-    const event = {
-      title: fit(oneLine(job.message.title) || 'Alert', TITLE_CHARACTERS, { encode: defuseMarkdown }),
-      // A test message resolves too, so that it leaves no incident open.
-      status: job.message.state === 'ALERT' ? 'firing' : 'resolved',
-      deduplication_key: incidentKey(job, KEY_CHARACTERS),
-      description: fit(bodyText(job), DESCRIPTION_BYTES, { encode: defuseMarkdown, measure: jsonBytes }),
-      source_url: safeLink(job),
-      metadata: details(job, defuseMarkdown),
-    };
-    return { body: wellFormedJson(event), headers: token ? { authorization: `Bearer ${token}` } : undefined };
+  secrets: { ...HTTP_SECRETS, token: 'always', body: 'perhaps' },
+  rate: ({ url }) => (isOnHost(url, /\.incident\.io$/) ? { count: 120, perSeconds: 60 } : undefined),
+  address: ({ url }) => [url],
+  check: checkBody,
+  async send(delivery) {
+    const { url, token, body: template } = delivery.destination;
+    // A template would take a test message for a firing, and nothing would resolve it.
+    const isTemplated = template !== undefined && delivery.story.change !== 'test';
+    const body = isTemplated ? await renderBody(delivery) : JSON.stringify(eventOf(delivery));
+    if (typeof body !== 'string') return { outcome: body };
+    return call(delivery, { url, body, headers: token ? { authorization: `Bearer ${token}` } : {} });
   },
 });

@@ -1,6 +1,9 @@
 export { discord } from './discord.js';
 export { generic } from './generic.js';
 export { incidentio } from './incidentio.js';
+export { jsm } from './jsm.js';
 export { pagerduty } from './pagerduty.js';
 export { slack } from './slack.js';
+export { sns } from './sns.js';
 export { teams } from './teams.js';
+export { telegram } from './telegram.js';

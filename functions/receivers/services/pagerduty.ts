@@ -1,20 +1,19 @@
 import * as z from 'zod';
-import { fit, jsonBytes, oneLine } from '../../contract/text.js';
-import { baseFields, urlField } from '../fields.js';
-import { bodyText, details, incidentKey, safeLink, wellFormedJson } from '../present.js';
-import { defineService } from '../service.js';
+import { fit, jsonBytes } from '../../contract/text.js';
+import { call, isOnHost } from '../http/call.js';
+import { HTTP_SECRETS, httpFields, httpSchema, urlField } from '../http/fields.js';
+import { defineReceiver } from '../receiver.js';
+import { exactLabels, fitBody, incidentKey, noticeOf } from '../text/notice.js';
 
 // https://developer.pagerduty.com/docs/events-api-v2-overview
 const SUMMARY_CHARACTERS = 1024;
 const KEY_CHARACTERS = 255;
-/** Far inside the event's 512 KB, and more than anyone reads on a pager. */
+/** More than anyone reads on a pager. With the largest job's labels, it is still inside the event's 512 KB. */
 const BODY_BYTES = 64 * 1024;
-/** A later time, such as microseconds given for milliseconds, has no four-digit year. */
-const YEAR_10000 = Date.UTC(10_000, 0);
 
-export const pagerduty = defineService({
-  schema: z.strictObject({
-    ...baseFields,
+export const pagerduty = defineReceiver({
+  schema: httpSchema({
+    ...httpFields,
     service: z.literal('pagerduty'),
     url: urlField.default('https://events.pagerduty.com/v2/enqueue'),
     /** The integration key. */
@@ -23,27 +22,30 @@ export const pagerduty = defineService({
       .trim()
       .regex(/^[!-~]{1,128}$/, 'expected an integration key, without spaces'),
   }),
-  rate: { count: 120, perSeconds: 60, hosts: /\.pagerduty\.com$/ },
-  render(job, { routingKey }) {
-    const { title, state, severity, startTime } = job.message;
-    const link = safeLink(job);
+  secrets: { ...HTTP_SECRETS, routingKey: 'always' },
+  rate: ({ url }) => (isOnHost(url, /\.pagerduty\.com$/) ? { count: 120, perSeconds: 60 } : undefined),
+  // PagerDuty drops a resolve that has another key than its trigger.
+  address: ({ routingKey }) => [routingKey],
+  send(delivery) {
+    const { job, destination } = delivery;
+    const notice = noticeOf(delivery);
     const event = {
-      routing_key: routingKey,
+      routing_key: destination.routingKey,
       // A test message resolves too, so that it leaves no incident open.
-      event_action: state === 'ALERT' ? 'trigger' : 'resolve',
+      event_action: notice.state === 'ALERT' ? 'trigger' : 'resolve',
       dedup_key: incidentKey(job, KEY_CHARACTERS),
       payload: {
-        summary: fit(oneLine(title) || 'Alert', SUMMARY_CHARACTERS),
-        source: fit(oneLine(job.group ?? '') || 'alertpost', KEY_CHARACTERS),
-        severity,
-        timestamp: startTime < YEAR_10000 ? new Date(startTime).toISOString() : undefined,
+        summary: fit(notice.title, SUMMARY_CHARACTERS),
+        source: fit(notice.group || 'alertpost', KEY_CHARACTERS),
+        severity: notice.severity,
+        timestamp: notice.began,
         custom_details: {
-          body: fit(bodyText(job), BODY_BYTES, { measure: jsonBytes }),
-          labels: details(job),
+          body: fitBody(notice, BODY_BYTES, { measure: jsonBytes }),
+          labels: Object.fromEntries(exactLabels(job)),
         },
       },
-      links: link ? [{ href: link, text: 'Open the alert' }] : [],
+      links: notice.link ? [{ href: notice.link, text: 'Open the alert' }] : [],
     };
-    return { body: wellFormedJson(event) };
+    return call(delivery, { url: destination.url, body: event });
   },
 });

@@ -1,71 +1,132 @@
 import * as z from 'zod';
-import { fit } from '../../contract/text.js';
-import { chatFields } from '../fields.js';
+import type { Rate } from '../../contract/destination.js';
+import { below, call, isOnHost, type Json, type Meaning, type Reply } from '../http/call.js';
+import { credentialField, HTTP_SECRETS, httpFields, httpSchema, urlField } from '../http/fields.js';
+import { type Delivery, defineReceiver, type Sending, type Sent } from '../receiver.js';
+import { chatFields, isGone, mentionsFor } from '../text/chat.js';
+import { type Notice, noticeOf } from '../text/notice.js';
 import {
-  bodyText,
-  digestHeadline,
-  digestLine,
-  facts,
-  headline,
-  plainText,
-  safeLink,
-  wellFormedJson,
-} from '../present.js';
-import { defineService } from '../service.js';
+  digestMessage,
+  plainMessage,
+  replyMessage,
+  richMessage,
+  triggerDigest,
+  triggerVariables,
+} from './slack-message.js';
 
-// https://api.slack.com/reference/block-kit/blocks
-const HEADER_CHARACTERS = 150;
-const TEXT_CHARACTERS = 3000;
-/** Far fewer than the 50 blocks allowed, so that a digest can still be read. */
-const DIGEST_SECTIONS = 4;
+const API = 'https://slack.com/api/';
 
-function encode(text: string): string {
-  return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+/** Slack reports these in a 200. Each list has the HTTP status that means the same. */
+const ERRORS: [status: number, errors: string[]][] = [
+  [429, ['ratelimited', 'rate_limited']],
+  [503, ['service_unavailable', 'request_timeout', 'internal_error', 'fatal_error']],
+  [401, ['invalid_auth', 'not_authed', 'token_revoked', 'token_expired', 'account_inactive']],
+  [
+    403,
+    ['missing_scope', 'not_in_channel', 'restricted_action', 'cant_update_message', 'edit_window_closed'],
+  ],
+  [404, ['channel_not_found', 'is_archived', 'is_inactive', 'message_not_found', 'thread_not_found']],
+  [400, ['invalid_blocks', 'invalid_attachments', 'msg_too_long']],
+];
+
+const schema = httpSchema({
+  ...httpFields,
+  ...chatFields(
+    /^<(@\w+|!subteam\^\w+|!here|!channel|!everyone)(\|[^<>&]+)?>$/,
+    '<@U123>, <!subteam^S123> or <!here>',
+  ),
+  service: z.literal('slack'),
+  /** An incoming webhook or a workflow's trigger. With `token`, the API's base. */
+  url: urlField.optional(),
+  /** A bot token with the scope `chat:write`. */
+  token: credentialField.optional(),
+  channel: z
+    .string()
+    .trim()
+    .regex(/^[^\s\p{C}]{1,100}$/u, "expected a channel's id or name")
+    .optional(),
+}).superRefine(({ url, token, channel }, context) => {
+  const ask = (field: string, why: string): void =>
+    context.addIssue({ code: 'custom', path: [field], message: `is required${why}` });
+  if (token && !channel) ask('channel', ' with token');
+  else if (channel && !token) ask('token', ' with channel');
+  else if (!token && !url) ask('url', ', or else token and channel');
+});
+
+type Slack = z.output<typeof schema>;
+
+function isTrigger({ url = API, token }: Slack): boolean {
+  return !token && new URL(url).pathname.includes('/triggers/');
 }
 
-// Without `verbatim`, Slack turns a bare @channel into a mention.
-function markdown(text: string): object {
-  return { type: 'mrkdwn', text, verbatim: true };
+function read({ ok, error }: Json, { status }: { status: number }): Meaning | undefined {
+  if (ok !== false || status >= 300) return undefined;
+  const known = ERRORS.find(([, errors]) => errors.includes(error));
+  return { status: known?.[0] ?? 400, message: `Slack answered ${known ? error : 'with an error'}` };
 }
 
-export const slack = defineService({
-  schema: z.strictObject({ ...chatFields, service: z.literal('slack') }),
+function api(sending: Sending<Slack>, method: string, body: object): Promise<Reply> {
+  const { url = API, token } = sending.destination;
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json; charset=utf-8' };
+  return call(sending, { url: below(url, method), headers, body, read });
+}
+
+async function post(sending: Sending<Slack>, message: object): Promise<Sent> {
+  const { url = API, token, channel } = sending.destination;
+  if (!token) return call(sending, { url, body: message, read });
+  const { outcome, json } = await api(sending, 'chat.postMessage', {
+    channel,
+    unfurl_links: false,
+    ...message,
+  });
+  // An edit needs the channel's id, where the destination may have its name.
+  const memo = { channel: json.channel, ts: json.ts };
+  return {
+    outcome,
+    memo: Object.values(memo).every((id) => typeof id === 'string' && id.length <= 100) ? memo : undefined,
+  };
+}
+
+/** Edits the incident's message, and then replies to it if there is news. It gives nothing if the message is gone. */
+async function update(delivery: Delivery<Slack>, notice: Notice, message: object): Promise<Sent | undefined> {
+  const { memo, destination } = delivery;
+  if (!memo?.ts) return undefined;
+  const { channel, ts } = memo;
+  // What an edit leaves out stays, and its `parse` is another by default.
+  const edit = { channel, ts, parse: 'none', blocks: [], attachments: [], ...message };
+  let { outcome } = await api(delivery, 'chat.update', edit);
+  if (outcome.kind === 'delivered' && notice.change !== 'repeat') {
+    const reply = replyMessage(notice, mentionsFor([notice], destination));
+    ({ outcome } = await post(delivery, { channel, thread_ts: ts, ...reply }));
+  }
+  return isGone(outcome, delivery) ? undefined : { outcome, memo };
+}
+
+export const slack = defineReceiver({
+  schema,
+  secrets: { ...HTTP_SECRETS, token: 'always' },
   // https://api.slack.com/apis/rate-limits
-  rate: { count: 1, perSeconds: 1, hosts: /(^|\.)slack(-gov)?\.com$/ },
-  renderDigest(jobs) {
-    const sections: string[] = [];
-    for (const line of jobs.map((job) => encode(digestLine(job)))) {
-      const joined = `${sections.at(-1)}\n${line}`;
-      if (sections.length > 0 && joined.length <= TEXT_CHARACTERS) sections[sections.length - 1] = joined;
-      else sections.push(line);
-    }
-    if (sections.length > DIGEST_SECTIONS || sections.some(({ length }) => length > TEXT_CHARACTERS))
-      return undefined;
-    const text = digestHeadline(jobs);
-    const blocks = [
-      { type: 'header', text: { type: 'plain_text', text } },
-      ...sections.map((section) => ({ type: 'section', text: markdown(section) })),
-    ];
-    return { body: wellFormedJson({ text, blocks }) };
+  rate(destination): Rate | undefined {
+    if (!isOnHost(destination.url ?? API, /(^|\.)slack(-gov)?\.com$/)) return undefined;
+    if (isTrigger(destination)) return { count: 10, perSeconds: 60 };
+    // A bot may post once a second, but edit only 50 times a minute.
+    return { count: 1, perSeconds: destination.token ? 1.2 : 1 };
   },
-  render(job) {
-    const body = bodyText(job);
-    const link = safeLink(job);
-    const linkText = link && `<${encode(link)}|Open the alert>`;
-    const labels = facts(job, 25).map(([name, value]) => `${name}: ${value}`);
-    const context = [fit(labels.join('  ·  '), TEXT_CHARACTERS, { encode })];
-    if (linkText && linkText.length <= TEXT_CHARACTERS) context.unshift(linkText);
-    const blocks = [
-      {
-        type: 'header',
-        text: { type: 'plain_text', text: fit(headline(job), HEADER_CHARACTERS, { encode }) },
-      },
-      ...(body.trim() ? [{ type: 'section', text: markdown(fit(body, TEXT_CHARACTERS, { encode })) }] : []),
-      { type: 'context', elements: context.map(markdown) },
-    ];
-    return { body: wellFormedJson({ text: fit(headline(job), TEXT_CHARACTERS, { encode }), blocks }) };
+  address: ({ url, token, channel }) => (token ? [url, channel] : undefined),
+  async send(delivery) {
+    const { destination, isPlain } = delivery;
+    const notice = noticeOf(delivery);
+    const mentions = mentionsFor([notice], destination);
+    const isTrusted = destination.trustMarkup && !isPlain;
+    if (isTrigger(destination)) return post(delivery, triggerVariables(notice, mentions, isTrusted));
+    const message = (pinged: string[]): object =>
+      isPlain ? plainMessage(notice, pinged) : richMessage(notice, pinged, isTrusted);
+    return (
+      (delivery.memo && (await update(delivery, notice, message([])))) ?? post(delivery, message(mentions))
+    );
   },
-  renderPlain: (job) => ({
-    body: wellFormedJson({ text: fit(plainText(job), TEXT_CHARACTERS, { encode }), mrkdwn: false }),
-  }),
+  digest(notices, destination) {
+    const message = (isTrigger(destination) ? triggerDigest : digestMessage)(notices, destination);
+    return message && ((sending) => post(sending, message));
+  },
 });

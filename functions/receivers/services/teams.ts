@@ -1,18 +1,11 @@
 import * as z from 'zod';
 import { fit, jsonBytes } from '../../contract/text.js';
-import { classify } from '../classify.js';
-import { chatFields } from '../fields.js';
-import {
-  bodyText,
-  digestHeadline,
-  digestLine,
-  facts,
-  headline,
-  plainText,
-  safeLink,
-  wellFormedJson,
-} from '../present.js';
-import { defineService } from '../service.js';
+import { call, isOnHost } from '../http/call.js';
+import { HTTP_SECRETS, httpFields, httpSchema } from '../http/fields.js';
+import { defineReceiver, type Sending, type Sent } from '../receiver.js';
+import { type ChatSettings, chatFields, digestText, mentionsFor, plainText } from '../text/chat.js';
+import { defuseMarkdown } from '../text/markup.js';
+import { dotted, factsLine, fitBody, type Notice, noticeOf, timeLine } from '../text/notice.js';
 
 // https://learn.microsoft.com/microsoftteams/platform/webhooks-and-connectors/how-to/add-incoming-webhook
 // gives 28 KB, which includes what Teams adds.
@@ -22,56 +15,105 @@ const LABELS_BYTES = 4000;
 const PLAIN_BYTES = 3000;
 
 const COLOURS = { ALERT: 'Attention', OK: 'Good', INSUFFICIENT_DATA: 'Default' } as const;
+/** A user's principal name or Entra object id: bare, in `<at>`, or after the name to show. */
+const ID = String.raw`([\w.+'-]+@[\w.-]+|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})`;
+const MENTION = new RegExp(`^(?:${ID}|<at>${ID}</at>|([^<>]+?) *<${ID}>)$`, 'i');
 
-// A TextRun is shown as it is, where a TextBlock would be read as Markdown.
-function plain(text: string, style: object = {}): object {
+const schema = httpSchema({
+  ...httpFields,
+  ...chatFields(MENTION, 'ana@example.com, or Ana <ana@example.com>'),
+  service: z.literal('teams'),
+});
+
+// A TextRun is shown as it is, where a TextBlock is read as Markdown.
+function literal(text: string, style: object = {}): object {
   return { type: 'RichTextBlock', inlines: [{ type: 'TextRun', text, ...style }] };
 }
 
-function card(content: object): object {
-  const contentType = 'application/vnd.microsoft.card.adaptive';
+function markdown(text: string): object {
+  return { type: 'TextBlock', text, wrap: true };
+}
+
+function message(summary: string, card: object): object {
+  const $schema = 'http://adaptivecards.io/schemas/adaptive-card.json';
+  const content = { $schema, type: 'AdaptiveCard', version: '1.4', ...card };
   return {
     type: 'message',
-    attachments: [{ contentType, content: { type: 'AdaptiveCard', version: '1.4', ...content } }],
+    summary,
+    attachments: [{ contentType: 'application/vnd.microsoft.card.adaptive', content }],
   };
 }
 
-export const teams = defineService({
-  schema: z.strictObject({ ...chatFields, service: z.literal('teams') }),
+function decorated(
+  { headline, state, link }: Pick<Notice, 'headline' | 'state' | 'link'>,
+  mentions: readonly string[],
+  blocks: readonly object[],
+): object {
+  const title = fit(headline, TITLE_BYTES, { measure: jsonBytes });
+  const entities = mentions.map((mention) => {
+    const [, bare, tagged, name, id = bare ?? tagged] = MENTION.exec(mention) ?? [];
+    return { type: 'mention', text: `<at>${name ?? id}</at>`, mentioned: { id, name: name ?? id } };
+  });
+  const isPinging = entities.length > 0;
+  return message(title, {
+    msteams: { width: 'Full', ...(isPinging && { entities }) },
+    body: [
+      literal(title, { size: 'Large', weight: 'Bolder', color: COLOURS[state] }),
+      ...blocks,
+      ...(isPinging ? [markdown(entities.map(({ text }) => text).join(' '))] : []),
+    ],
+    actions: link ? [{ type: 'Action.OpenUrl', title: 'Open the alert', url: link }] : [],
+  });
+}
+
+function rich(notice: Notice, settings: ChatSettings): object {
+  const { trustMarkup: isTrusted } = settings;
+  const facts = dotted([fit(factsLine(notice), LABELS_BYTES, { measure: jsonBytes }), timeLine(notice)]);
+  const withBody = (body: string): object =>
+    decorated(notice, mentionsFor([notice], settings), [
+      (isTrusted ? markdown : literal)(body || ' '),
+      literal(facts, { size: 'Small', isSubtle: true }),
+    ]);
+  const encode = isTrusted ? defuseMarkdown : undefined;
+  return withBody(
+    fitBody(notice, MESSAGE_BYTES - jsonBytes(withBody('')), { encode, measure: jsonBytes, isTrusted }),
+  );
+}
+
+function plain(notice: Notice): object {
+  const body = [literal(plainText(notice, PLAIN_BYTES, { measure: jsonBytes }))];
+  return message(fit(notice.headline, TITLE_BYTES, { measure: jsonBytes }), { body });
+}
+
+function post(sending: Sending<z.output<typeof schema>>, body: object): Promise<Sent> {
+  return call(sending, {
+    url: sending.destination.url,
+    body,
+    // The older connector answers 200, and names the real status in the body.
+    read(_, answer) {
+      const status = answer.status < 300 && /HTTP error ([45]\d\d)\b/i.exec(answer.body)?.[1];
+      return status ? { status: Number(status) } : undefined;
+    },
+  });
+}
+
+export const teams = defineReceiver({
+  schema,
+  secrets: HTTP_SECRETS,
   // That of a workflow which posts as the Flow bot.
-  rate: { count: 25, perSeconds: 300, hosts: /\.(logic\.azure|api\.powerplatform)\.com$/ },
-  renderDigest(jobs) {
-    const lines = jobs.map((job) => plain(digestLine(job)));
-    const message = card({
-      msteams: { width: 'Full' },
-      body: [plain(digestHeadline(jobs), { size: 'Large', weight: 'Bolder' }), ...lines],
-    });
-    return jsonBytes(message) <= MESSAGE_BYTES ? { body: wellFormedJson(message) } : undefined;
+  rate: ({ url }) =>
+    isOnHost(url, /\.(logic\.azure|api\.powerplatform)\.com$/) ? { count: 25, perSeconds: 300 } : undefined,
+  send(delivery) {
+    const notice = noticeOf(delivery);
+    return post(delivery, delivery.isPlain ? plain(notice) : rich(notice, delivery.destination));
   },
-  render(job) {
-    const link = safeLink(job);
-    const title = fit(headline(job), TITLE_BYTES, { measure: jsonBytes });
-    const pairs = facts(job, 25).map(([name, value]) => `${name}: ${value}`);
-    const labels = fit(pairs.join('  ·  '), LABELS_BYTES, { measure: jsonBytes });
-    const message = (body: string): object =>
-      card({
-        msteams: { width: 'Full' },
-        body: [
-          plain(title, { size: 'Large', weight: 'Bolder', color: COLOURS[job.message.state] }),
-          plain(body || ' '),
-          plain(labels, { size: 'Small', isSubtle: true }),
-        ],
-        actions: link ? [{ type: 'Action.OpenUrl', title: 'Open the alert', url: link }] : [],
-      });
-    const room = MESSAGE_BYTES - jsonBytes(message(''));
-    return { body: wellFormedJson(message(fit(bodyText(job), room, { measure: jsonBytes }))) };
-  },
-  renderPlain: (job) => ({
-    body: wellFormedJson(card({ body: [plain(fit(plainText(job), PLAIN_BYTES, { measure: jsonBytes }))] })),
-  }),
-  // The older connector answers 200, and names the real status in the body.
-  interpret(answer, usual) {
-    const status = usual.kind === 'delivered' && /HTTP error ([45]\d\d)\b/i.exec(answer.body)?.[1];
-    return status ? classify({ ...answer, status: Number(status) }, Date.now()) : usual;
+  digest(notices, destination) {
+    const digest = digestText(notices);
+    const body = decorated(
+      digest,
+      mentionsFor(notices, destination),
+      digest.lines.map((line) => literal(line)),
+    );
+    return jsonBytes(body) <= MESSAGE_BYTES ? (sending) => post(sending, body) : undefined;
   },
 });

@@ -4,22 +4,46 @@ import { onTestFinished, vi } from 'vitest';
 import { notificationIdOf } from '../../../functions/contract/ids.js';
 import { parseJob } from '../../../functions/contract/job.js';
 import { parseSettings } from '../../../functions/contract/settings.js';
-import { attempt } from '../../../functions/receivers/attempt.js';
+import { pagePublisher } from '../../../functions/messaging/topic.js';
+import { storyOf } from '../../../functions/policy/incident.js';
+import { attempt, digestOf } from '../../../functions/receivers/attempt.js';
 import { checkDestination } from '../../../functions/receivers/destination.js';
-import { createTransport } from '../../../functions/receivers/transport.js';
+import { createTransport } from '../../../functions/receivers/http/transport.js';
+import { noticeOf } from '../../../functions/receivers/text/notice.js';
+import { LOCAL_ACCOUNT } from '../../../infra/local/clients.js';
 import { job } from '../../support/jobs.js';
 
-/** A function that makes one attempt at a destination. Its calls share their connections. */
-export function sender(definition, settings = {}) {
-  if (!definition.url) throw new Error("a test must give a url, or a service's default would be used");
-  const transport = createTransport(
+/**
+ * A function that makes one attempt at a destination. Its calls share their connections, and what the receiver has
+ * been told. `endpoint` is that of SNS.
+ */
+export function sender({ endpoint, ...definition }, settings = {}) {
+  if (!definition.url && !endpoint)
+    throw new Error("a test must give a url, or a service's default would be used");
+  const request = createTransport(
     parseSettings({ allowedHosts: ['127.0.0.1', '::1'], attemptTimeoutSeconds: 60, ...settings }),
   );
-  return async (input = job(), changes = {}) => {
-    const destination = await checkDestination({ id: 'ops', service: 'generic', ...definition, ...changes });
+  const network = { request, publish: endpoint && pagePublisher(60, { ...LOCAL_ACCOUNT, endpoint }) };
+  const pasts = new Map();
+  const target = async (changes) => ({
+    destination: await checkDestination({ id: 'ops', service: 'generic', ...definition, ...changes }),
+  });
+  const send = async (input = job(), changes = {}, { isPlain } = {}) => {
     const parsed = parseJob(input);
-    return attempt(transport, { destination }, parsed, notificationIdOf(parsed));
+    const { state, severity } = parsed.message;
+    const given = { job: parsed, notificationId: notificationIdOf(parsed), network, isPlain };
+    const past = pasts.get(parsed.eventId) ?? {};
+    const { outcome, incident } = await attempt(await target(changes), { ...given, past });
+    if (outcome.kind === 'delivered' && state !== 'INSUFFICIENT_DATA')
+      pasts.set(parsed.eventId, state === 'OK' ? {} : { heard: severity, incident });
+    return outcome;
   };
+  /** Nothing, if they do not fit one message. */
+  send.digest = async (inputs) => {
+    const notices = inputs.map(parseJob).map((one) => noticeOf({ job: one, story: storyOf(one, {}) }));
+    return digestOf(await target(), notices)?.('digest', network);
+  };
+  return send;
 }
 
 export function firing(message, rest = {}) {

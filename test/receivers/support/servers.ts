@@ -17,10 +17,10 @@ async function listen(server) {
 }
 
 /** A receiver behind TLS. */
-export async function startTlsReceiver({ cert, key }) {
+export async function startTlsReceiver({ cert, key }, options = {}) {
   const { server, requests } = await startReceiver();
   const { port } = await listen(
-    createTlsServer({ cert, key }, (socket) => server.emit('connection', socket)),
+    createTlsServer({ cert, key, ...options }, (socket) => server.emit('connection', socket)),
   );
   return { requests, port, url: `https://127.0.0.1:${port}/hook` };
 }

@@ -1,12 +1,13 @@
 import { STATUS_CODES } from 'node:http';
-import { type FailedOutcome, type Outcome, retryable } from '../contract/failure.js';
-import { isPassingStatus } from '../policy/cause.js';
-import type { Answer } from './service.js';
+import { type FailedOutcome, type Outcome, retryable } from '../../contract/failure.js';
+import { isPassingStatus } from '../../policy/cause.js';
+import type { Answer } from './exchange.js';
 
+const CLIENT_CERTIFICATE_ERROR = /ALERT_(.*CERTIFICATE|UNKNOWN_CA)/;
 const CERTIFICATE_ERROR = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|INVALID_CA/;
 
 /** The table of answers that every service shares. */
-export function classify({ status, retryAfter }: Answer, now: number): Outcome {
+export function classify({ status, retryAfter }: Omit<Answer, 'body'>, now: number): Outcome {
   if (status >= 200 && status < 300) return { kind: 'delivered', status };
   const message = `HTTP ${status} ${STATUS_CODES[status] ?? ''}`.trim();
   if (status >= 300 && status < 400) {
@@ -39,17 +40,11 @@ export function classifyError(error: unknown): FailedOutcome {
   if (code === 'ERR_TLS_CERT_ALTNAME_INVALID')
     return retryable('certificate', 'the TLS certificate is for another host name');
   if (code === 'CERT_HAS_EXPIRED') return retryable('certificate', 'the TLS certificate has expired');
+  if (CLIENT_CERTIFICATE_ERROR.test(code))
+    return retryable('certificate', `the receiver wants a valid "clientCertificate" (${code})`);
   if (!CERTIFICATE_ERROR.test(code)) return retryable('network', `network error (${code})`);
   return retryable(
     'certificate',
     `the TLS certificate was refused (${code}); a private CA goes in the destination's "ca"`,
   );
-}
-
-export function parseJsonAnswer({ body }: Answer): Record<string, unknown> | undefined {
-  try {
-    return JSON.parse(body) ?? undefined;
-  } catch {
-    return undefined;
-  }
 }

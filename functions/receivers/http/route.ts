@@ -3,16 +3,16 @@ import http from 'node:http';
 import https from 'node:https';
 import { isIP, type LookupFunction } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
-import { rejected } from '../contract/failure.js';
-import { type Cutoff, exchange, KnownFailure } from './exchange.js';
+import { rejected } from '../../contract/failure.js';
+import { type Answer, type Cutoff, exchange, KnownFailure } from './exchange.js';
 import type { AddressGuard } from './guard.js';
-import type { Answer } from './service.js';
 
 export interface WebhookRequest {
+  method: string;
   url: URL;
   headers: Record<string, string>;
   body: string;
-  ca?: string;
+  tls: Pick<https.RequestOptions, 'ca' | 'cert' | 'key'>;
 }
 
 /** A way to the receivers, which reaches only the addresses that the guard allows. */
@@ -55,19 +55,19 @@ export async function usableAddresses(guard: AddressGuard, hostname: string): Pr
 
 // Not `urlToHttpOptions`, which throws on a password with a bare % in it.
 export function requestOptions(
-  { url, headers, ca }: WebhookRequest,
+  { method, url, headers, tls }: WebhookRequest,
   agents: Record<string, http.Agent>,
 ): https.RequestOptions {
   const { protocol, hostname, port, pathname, search, username, password } = url;
   return {
-    method: 'POST',
+    method,
     protocol,
     hostname: hostname.startsWith('[') ? hostname.slice(1, -1) : hostname,
     port: port ? Number(port) : undefined,
     path: pathname + search,
     auth: username || password ? percentDecode(`${username}:${password}`) : undefined,
     headers,
-    ca,
+    ...tls,
     agent: agents[protocol],
   };
 }

@@ -1,9 +1,18 @@
 import http from 'node:http';
 import https from 'node:https';
-import type { FailedOutcome } from '../contract/failure.js';
-import type { Answer } from './service.js';
+import type { FailedOutcome } from '../../contract/failure.js';
 
-const MAX_ANSWER_BYTES = 16 * 1024;
+/** Slack's answer repeats the whole message, and must be read whole. */
+const MAX_ANSWER_BYTES = 256 * 1024;
+/** Node's own 16 KB is less than some gateways' cookies. */
+const MAX_HEADER_BYTES = 256 * 1024;
+
+export interface Answer {
+  status: number;
+  retryAfter?: string;
+  /** Its start, at least. */
+  body: string;
+}
 
 /** A failure that needs no more classifying. */
 export class KnownFailure extends Error {
@@ -33,7 +42,10 @@ export function exchange(
 ): Promise<Answer> {
   return new Promise((resolve, reject) => {
     if (cutoff.reached) return reject(new Error('cut off'));
-    const request = (options.protocol === 'https:' ? https : http).request(options);
+    const request = (options.protocol === 'https:' ? https : http).request({
+      ...options,
+      maxHeaderSize: MAX_HEADER_BYTES,
+    });
     let end = (error?: NodeJS.ErrnoException): void => {
       const isStale = request.reusedSocket && (error?.code === 'ECONNRESET' || error?.code === 'EPIPE');
       reject(isStale ? new StaleSocket() : (error ?? new Error('cut off')));

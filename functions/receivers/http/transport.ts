@@ -1,15 +1,14 @@
-import { type FailedOutcome, retryable } from '../contract/failure.js';
-import type { Settings } from '../contract/settings.js';
+import { type FailedOutcome, retryable } from '../../contract/failure.js';
+import type { Settings } from '../../contract/settings.js';
 import { classifyError } from './classify.js';
-import { type Cutoff, KnownFailure, StaleSocket } from './exchange.js';
+import { type Answer, type Cutoff, KnownFailure, StaleSocket } from './exchange.js';
 import { addressGuard } from './guard.js';
 import { directRoute, type Route, type WebhookRequest } from './route.js';
-import type { Answer } from './service.js';
 
 /** Shorter than most receivers' own, and long enough to span a burst. */
 const IDLE_SOCKET_MS = 30_000;
 
-/** Makes one POST, within the attempt's time. It never rejects. */
+/** Makes one request, within the attempt's time. It never rejects. */
 export type Transport = (request: WebhookRequest) => Promise<Answer | FailedOutcome>;
 
 export type NetworkSettings = Pick<Settings, 'allowedHosts' | 'proxyUrl' | 'attemptTimeoutSeconds'>;

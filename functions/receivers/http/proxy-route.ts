@@ -3,11 +3,10 @@ import type { RequestOptions } from 'node:https';
 import { isIP, type Socket } from 'node:net';
 import { checkServerIdentity } from 'node:tls';
 import { HttpsProxyAgent } from 'https-proxy-agent';
-import { retryable } from '../contract/failure.js';
-import { type Cutoff, exchange, KnownFailure } from './exchange.js';
+import { retryable } from '../../contract/failure.js';
+import { type Answer, type Cutoff, exchange, KnownFailure } from './exchange.js';
 import type { AddressGuard } from './guard.js';
 import { type Route, requestOptions, usableAddresses } from './route.js';
-import type { Answer } from './service.js';
 
 export function proxyRoute(
   proxyUrl: string,

@@ -1,0 +1,71 @@
+import type { PublishCommandInput } from '@aws-sdk/client-sns';
+import type * as z from 'zod';
+import type { Rate } from '../contract/destination.js';
+import type { Memo } from '../contract/event-record.js';
+import type { Outcome } from '../contract/failure.js';
+import type { Job } from '../contract/job.js';
+import type { Story } from '../policy/incident.js';
+import type { Transport } from './http/transport.js';
+import type { Notice } from './text/notice.js';
+
+/** The ways out. Each call is one request, and keeps to the destination's pace. */
+export interface Network {
+  request: Transport;
+  /** It rejects with the SDK's error as its cause. */
+  publish(input: PublishCommandInput): Promise<unknown>;
+}
+
+export interface Sending<Destination> {
+  destination: Destination;
+  /** The same each time that the same thing is sent. */
+  key: string;
+  network: Network;
+}
+
+export interface Delivery<Destination> extends Sending<Destination> {
+  job: Job;
+  story: Story;
+  /** What the last send of this incident to this address returned. */
+  memo?: Memo;
+  /** The receiver has refused the usual form, so the news is to go without decoration. */
+  isPlain: boolean;
+}
+
+/** The failure's `detail` may hold whatever the receiver said. The caller takes the secrets out. */
+export interface Sent {
+  outcome: Outcome;
+  memo?: Memo;
+}
+
+/** `always` is a secret. `perhaps` may hold one, so it is never shown, but it may be given as plain text. */
+export type Secrecy = Readonly<Record<string, 'always' | 'perhaps'>>;
+
+/** One service: what its destinations hold, and how to send to one. */
+export interface Receiver<Schema extends z.ZodObject = z.ZodObject, Secrets extends Secrecy = Secrecy> {
+  schema: Schema;
+  secrets: Secrets;
+  /** The vendor's documented rate, if it applies to this destination. */
+  rate?(destination: z.output<Schema>): Rate | undefined;
+  /**
+   * The fields that say where an incident is kept, if it is kept anywhere. A memo belongs to their values, and
+   * after an edit the resolve still goes there.
+   */
+  address?(destination: z.output<Schema>): unknown[] | undefined;
+  /** It may make several requests. Each but the last must be safe to repeat. */
+  send(delivery: Delivery<z.output<Schema>>): Promise<Sent>;
+  /** A chat has this, and a plain form. It gives nothing if one message cannot name them all, whole. */
+  digest?(
+    notices: readonly Notice[],
+    destination: z.output<Schema>,
+  ): ((sending: Sending<z.output<Schema>>) => Promise<Sent>) | undefined;
+  /** Throws for what the schema cannot see, when a destination is saved. */
+  check?(destination: z.output<Schema>): Promise<void>;
+  /** It sends with the stack's own role. */
+  needsStack?: true;
+}
+
+export function defineReceiver<Schema extends z.ZodObject, const Secrets extends Secrecy>(
+  receiver: Receiver<Schema, Secrets>,
+): Receiver<Schema, Secrets> {
+  return receiver;
+}

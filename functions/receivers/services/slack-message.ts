@@ -1,0 +1,140 @@
+import { fit } from '../../contract/text.js';
+import { bySeverity } from '../../policy/rank.js';
+import { type ChatSettings, COLOURS, digestText, mentionsFor, plainText, replyText } from '../text/chat.js';
+import { mapLinks } from '../text/links.js';
+import { defuseMarkdown, defuseNames, escapeHtml } from '../text/markup.js';
+import { dotted, factsLine, fitBody, lines, type Notice, timeLine } from '../text/notice.js';
+
+// https://api.slack.com/reference/block-kit/blocks
+const HEADER_CHARACTERS = 150;
+const SECTION_CHARACTERS = 3000;
+const TEXT_CHARACTERS = 4000;
+const HEADLINE_CHARACTERS = 300;
+/** With the headline and ten mentions, it leaves room in `text` for some of the body. */
+const LINK_CHARACTERS = 2100;
+
+const marked = (link: string): string => `<${escapeHtml(link)}>`;
+const defuse = (text: string): string => defuseNames(defuseMarkdown(escapeHtml(text)));
+
+/** For a block. It is `verbatim`, so a URL is a link only if it is marked as one. */
+function inBlock(text: string): string {
+  return mapLinks(text, escapeHtml, marked);
+}
+
+/** For the fields that Mattermost and Rocket.Chat show too. They read Markdown, and ping on a bare @name. */
+function inText(text: string): string {
+  return mapLinks(text, defuse, marked);
+}
+
+// Without `verbatim`, Slack turns a bare @channel into a mention.
+function markdown(text: string, verbatim = true): object {
+  return { type: 'mrkdwn', text, verbatim };
+}
+
+function header(text: string): object {
+  return {
+    type: 'header',
+    text: { type: 'plain_text', text: fit(text, HEADER_CHARACTERS, { encode: escapeHtml }) },
+  };
+}
+
+function sections(texts: readonly string[], verbatim?: boolean): object[] {
+  return texts
+    .filter((text) => text.trim())
+    .map((text) => ({ type: 'section', text: markdown(text, verbatim) }));
+}
+
+/** Slack shows the blocks, and `text` in a notification. Those that know no blocks show `text`. Both show the attachment. */
+export function richMessage(notice: Notice, mentions: readonly string[], isTrusted = false): object {
+  const link = notice.link && `<${escapeHtml(notice.link)}|Open the alert>`;
+  const ping = mentions.join(' ');
+  // Escaping can make a link too long.
+  const [shown, button] =
+    link && link.length > LINK_CHARACTERS ? [{ ...notice, linkText: notice.link }] : [notice, link];
+  const head = [ping, fit(notice.headline, HEADLINE_CHARACTERS, { encode: inText })]
+    .filter(Boolean)
+    .join(' ');
+  const foot = dotted([button, timeLine(notice)]);
+  const body = fitBody(shown, TEXT_CHARACTERS - head.length - foot.length - 2, { encode: inText, isTrusted });
+  const localTime = (began: Date, utc: string): string =>
+    `<!date^${Math.floor(began.getTime() / 1000)}^{date_short} {time}|${utc}>`;
+  const context = [button, timeLine(notice, localTime)].flatMap((text) => (text ? markdown(text) : []));
+  return {
+    text: lines(head, body, foot),
+    blocks: [
+      header(notice.headline),
+      ...sections([fitBody(shown, SECTION_CHARACTERS, { encode: inBlock, isTrusted })], !isTrusted),
+      ...sections([ping]),
+      ...(context.length > 0 ? [{ type: 'context', elements: context }] : []),
+    ],
+    attachments: [
+      { color: COLOURS[notice.state], text: fit(factsLine(notice), SECTION_CHARACTERS, { encode: inText }) },
+    ],
+  };
+}
+
+/** It marks no link, since a link may be what was refused. */
+export function plainMessage(notice: Notice, mentions: readonly string[]): object {
+  const ping = mentions.join(' ');
+  return { text: lines(ping, plainText(notice, TEXT_CHARACTERS - ping.length - 1, { encode: defuse })) };
+}
+
+export function replyMessage(notice: Notice, mentions: readonly string[]): object {
+  const text = fit(replyText(notice, HEADLINE_CHARACTERS), SECTION_CHARACTERS / 2, { encode: inText });
+  // An escalation is a page, so it shows in the channel too.
+  return { text: [...mentions, text].join(' '), reply_broadcast: notice.change === 'escalation' };
+}
+
+export function digestMessage(notices: readonly Notice[], settings: ChatSettings): object | undefined {
+  const digest = digestText(notices);
+  const ping = mentionsFor(notices, settings).join(' ');
+  const all = digest.lines.map(inText);
+  const text = lines(digest.headline, ...all, ping);
+  if (text.length > TEXT_CHARACTERS || all.some(({ length }) => length > SECTION_CHARACTERS))
+    return undefined;
+  const parts: string[] = [];
+  for (const line of all) {
+    const joined = `${parts.at(-1)}\n${line}`;
+    if (parts.length > 0 && joined.length <= SECTION_CHARACTERS) parts[parts.length - 1] = joined;
+    else parts.push(line);
+  }
+  return { text, blocks: [header(digest.headline), ...sections([...parts, ping])] };
+}
+
+/** A workflow takes flat text, and fails without a variable that it declares. So all are always there. */
+export function triggerVariables(notice: Notice, mentions: readonly string[], isTrusted = false): object {
+  const encode = defuseMarkdown;
+  const short = (text: string): string => fit(text, HEADLINE_CHARACTERS, { encode });
+  const body = fitBody(notice, SECTION_CHARACTERS, { encode, isTrusted });
+  return {
+    text: short(notice.headline),
+    title: short(notice.title),
+    body,
+    link: notice.link ?? '',
+    state: notice.state,
+    severity: notice.severity,
+    group: short(notice.group),
+    labels: fit(factsLine(notice), SECTION_CHARACTERS, { encode }),
+    time: timeLine(notice),
+    mention: mentions.join(' '),
+  };
+}
+
+export function triggerDigest(notices: readonly Notice[], settings: ChatSettings): object | undefined {
+  const { headline, state, lines: all } = digestText(notices);
+  const body = all.join('\n');
+  const [{ severity }] = notices.toSorted(bySeverity) as [Notice];
+  const notice: Notice = {
+    state,
+    severity,
+    change: 'new',
+    title: headline,
+    headline,
+    body,
+    group: '',
+    facts: [],
+  };
+  return defuseMarkdown(body).length <= SECTION_CHARACTERS
+    ? triggerVariables(notice, mentionsFor(notices, settings))
+    : undefined;
+}

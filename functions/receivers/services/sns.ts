@@ -1,0 +1,83 @@
+import * as z from 'zod';
+import { commonFields } from '../../contract/destination.js';
+import { type Outcome, retryable } from '../../contract/failure.js';
+import { plainId } from '../../contract/ids.js';
+import { fit, jsonBytes } from '../../contract/text.js';
+import { classify } from '../http/classify.js';
+import { defineReceiver } from '../receiver.js';
+import { plainText } from '../text/chat.js';
+import { fitBody, lines, noticeOf, shortFacts, timeLine } from '../text/notice.js';
+
+// https://docs.aws.amazon.com/sns/latest/api/API_Publish.html
+const SUBJECT_BYTES = 99;
+/** Of 1,600 allowed. Each 70 to 160 characters are paid for as a message. */
+const SMS_CHARACTERS = 600;
+/** With the rest, far inside the message's 256 KiB. */
+const BODY_BYTES = 64 * 1024;
+const HEADLINE_CHARACTERS = 1024;
+const ID_CHARACTERS = 128;
+
+/** SNS answers 400 to much that is not this message's fault. */
+const STATUSES: [RegExp, number][] = [
+  [/Throttl/, 429],
+  [/^KMS|^Authorization|^InvalidSecurity|^AccessDenied/, 403],
+  [/^NotFound/, 404],
+];
+
+function outcomeOf(error: unknown): Outcome {
+  const {
+    name = '',
+    message,
+    $metadata,
+  } = (error as { cause?: Error & { $metadata?: { httpStatusCode?: number } } }).cause ?? {};
+  const answered = $metadata?.httpStatusCode;
+  const status = STATUSES.find(([names]) => names.test(name))?.[1] ?? answered ?? 0;
+  const outcome = status >= 300 && classify({ status }, Date.now());
+  if (!outcome || outcome.kind === 'delivered') return retryable('network', 'SNS did not answer');
+  return { ...outcome, failure: { ...outcome.failure, message: `SNS answered ${name}`, detail: message } };
+}
+
+export const sns = defineReceiver({
+  schema: z.strictObject({
+    ...commonFields,
+    service: z.literal('sns'),
+    topicArn: z
+      .string()
+      .trim()
+      .regex(/^arn:aws[a-z-]*:sns:[a-z\d-]+:\d{12}:[\w-]{1,256}(\.fifo)?$/, "expected a topic's ARN"),
+  }),
+  secrets: {},
+  needsStack: true,
+  // That of e-mail, which a FIFO topic cannot reach.
+  rate: ({ topicArn }) => (topicArn.endsWith('.fifo') ? undefined : { count: 10, perSeconds: 1 }),
+  async send(delivery) {
+    const {
+      job,
+      key,
+      network,
+      destination: { topicArn },
+    } = delivery;
+    const notice = noticeOf(delivery);
+    const paragraphs = [
+      fit(notice.headline, HEADLINE_CHARACTERS),
+      fitBody(notice, BODY_BYTES, { measure: jsonBytes }),
+      notice.link,
+      lines(...shortFacts(notice, 100).map((fact) => fact.join(': ')), timeLine(notice)),
+    ];
+    const texts = {
+      default: paragraphs.filter(Boolean).join('\n\n'),
+      sms: plainText(notice, SMS_CHARACTERS),
+    };
+    const published = network.publish({
+      TopicArn: topicArn,
+      Subject: fit(notice.headline, SUBJECT_BYTES, { measure: Buffer.byteLength }),
+      MessageStructure: 'json',
+      Message: JSON.stringify(texts),
+      ...(topicArn.endsWith('.fifo') && {
+        MessageGroupId: plainId(job.eventId, ID_CHARACTERS),
+        MessageDeduplicationId: key,
+      }),
+    });
+    return { outcome: await published.then((): Outcome => ({ kind: 'delivered', status: 200 }), outcomeOf) };
+  },
+});

@@ -1,0 +1,154 @@
+import * as z from 'zod';
+import type { Memo } from '../../contract/event-record.js';
+import { fit } from '../../contract/text.js';
+import { below, call, isOnHost, type Json, type Meaning } from '../http/call.js';
+import { HTTP_SECRETS, httpFields, httpSchema, urlField } from '../http/fields.js';
+import { defineReceiver, type Sending, type Sent } from '../receiver.js';
+import { type ChatSettings, chatFields, DOTS, digestText, mentionsFor, plainText } from '../text/chat.js';
+import { mapLinks } from '../text/links.js';
+import { defuseNames, escapeHtml } from '../text/markup.js';
+import {
+  dotted,
+  factsLine,
+  fitBody,
+  lines,
+  type Notice,
+  noticeOf,
+  timeLine,
+  withPublicLink,
+} from '../text/notice.js';
+
+// https://core.telegram.org/bots/api#sendmessage counts after parsing. We count before, which is never less.
+const TEXT_CHARACTERS = 4096;
+const HEADLINE_CHARACTERS = 300;
+const FACTS_CHARACTERS = 1000;
+
+const schema = httpSchema({
+  ...httpFields,
+  ...chatFields(
+    /^(@\w+|<a href="tg:\/\/user\?id=\d+">[^<>&]+<\/a>)$/,
+    '@name, or <a href="tg://user?id=123">Ana</a>',
+  ),
+  service: z.literal('telegram'),
+  /** The API's base. */
+  url: urlField.default('https://api.telegram.org'),
+  token: z
+    .string()
+    .trim()
+    .regex(/^[\w:-]{1,200}$/, "expected a bot's token, such as 123456:ABC-def"),
+  chatId: z.union(
+    [
+      z.int(),
+      z
+        .string()
+        .trim()
+        .regex(/^(-?\d{1,20}|@\w{1,64})$/),
+    ],
+    "expected a chat's id, or @channel",
+  ),
+  /** A topic of a forum. */
+  threadId: z
+    .union(
+      [
+        z.int().min(1),
+        z
+          .string()
+          .regex(/^\d{1,15}$/)
+          .transform(Number),
+      ],
+      "expected a topic's number",
+    )
+    .optional(),
+});
+
+/** Telegram finds URLs and @names by itself, also in what is escaped. */
+function defuse(text: string): string {
+  return mapLinks(text, defuseNames, (link) => link.replace(/(?<![a-z\d])@/gi, '%40'));
+}
+
+function encode(text: string): string {
+  return escapeHtml(defuse(text));
+}
+
+function html(notice: Notice, settings: ChatSettings): string {
+  const head = `${DOTS[notice.state]} <b>${fit(notice.headline, HEADLINE_CHARACTERS, { encode })}</b>`;
+  const facts = dotted([fit(factsLine(notice), FACTS_CHARACTERS, { encode }), timeLine(notice)]);
+  const foot = lines(`<i>${facts}</i>`, mentionsFor([notice], settings).join(' '));
+  const label = 'Open the alert';
+  const room = TEXT_CHARACTERS - lines(head, label, foot, ' ').length;
+  // A cut would leave a tag open, so markup that is too long goes without its tags.
+  const isWhole = notice.body.length <= room / (notice.linkText ? 2 : 1) - 1;
+  const body = settings.trustMarkup && !isWhole ? notice.body.replace(/<[^<>]*>/g, '') : notice.body;
+  const link = notice.link && `<a href="${escapeHtml(notice.link)}">${label}</a>`;
+  return lines(
+    head,
+    fitBody({ ...notice, body }, room, { encode, isTrusted: settings.trustMarkup }),
+    link,
+    foot,
+  );
+}
+
+function read(
+  { ok, error_code: code, description, parameters }: Json,
+  { status }: { status: number },
+): Meaning {
+  const meant = ok === false && status < 300 ? (code >= 400 && code < 600 ? Number(code) : 400) : status;
+  if (meant === 400 && /(chat|thread) not found|topic_(closed|deleted)|not enough rights/i.test(description))
+    return { status: 404, message: 'Telegram has no such chat or topic for this bot to write in' };
+  return { status: meant, retryAfterSeconds: parameters?.retry_after };
+}
+
+async function post(
+  sending: Sending<z.output<typeof schema>>,
+  message: object,
+  memo: Memo = {},
+  isMoved = false,
+): Promise<Sent> {
+  const { url, token, chatId, threadId } = sending.destination;
+  const { outcome, json } = await call(sending, {
+    url: below(url, `bot${token}/sendMessage`),
+    body: {
+      chat_id: memo.chat ?? chatId,
+      message_thread_id: threadId,
+      ...message,
+      link_preview_options: { is_disabled: true },
+      reply_parameters: memo.id && { message_id: Number(memo.id), allow_sending_without_reply: true },
+    },
+    read,
+  });
+  // A group that has become a supergroup has a new id, and new ids for its messages.
+  const movedTo = json.parameters?.migrate_to_chat_id;
+  if (typeof movedTo === 'number' && !isMoved) return post(sending, message, { chat: String(movedTo) }, true);
+  const id = json.result?.message_id;
+  return { outcome, memo: Number.isSafeInteger(id) ? { id: String(id), ...memo } : memo };
+}
+
+export const telegram = defineReceiver({
+  schema,
+  secrets: { ...HTTP_SECRETS, url: 'perhaps', token: 'always' },
+  // One a second to a person, and 20 a minute to a group or a channel.
+  rate: ({ url, chatId }) =>
+    isOnHost(url, /(^|\.)telegram\.org$/) ? { count: 1, perSeconds: Number(chatId) > 0 ? 1 : 3 } : undefined,
+  address: ({ url, chatId, threadId }) => [url, String(chatId), threadId],
+  send(delivery) {
+    const { destination, memo, isPlain } = delivery;
+    const notice = withPublicLink(noticeOf(delivery));
+    if (!isPlain) return post(delivery, { text: html(notice, destination), parse_mode: 'HTML' }, memo);
+    const ping = mentionsFor([notice], destination)
+      .filter((mention) => mention.startsWith('@'))
+      .join(' ');
+    const text = lines(plainText(notice, TEXT_CHARACTERS - ping.length - 1, { encode: defuse }), ping);
+    return post(delivery, { text }, memo);
+  },
+  digest(notices, destination) {
+    const { headline, state, lines: all } = digestText(notices);
+    const text = lines(
+      `${DOTS[state]} <b>${headline}</b>`,
+      ...all.map(encode),
+      mentionsFor(notices, destination).join(' '),
+    );
+    return text.length <= TEXT_CHARACTERS
+      ? (sending) => post(sending, { text, parse_mode: 'HTML' })
+      : undefined;
+  },
+});

@@ -1,0 +1,79 @@
+import { type Job, STATES } from '../../contract/job.js';
+import { compile, TooLarge } from './compile.js';
+import { mediaType } from './escape.js';
+import { templateVariables } from './variables.js';
+
+const MAX_COMPILED = 200;
+
+export interface Template {
+  source: string;
+  contentType: string;
+  checkJson: boolean;
+}
+
+const compiled = new Map<string, ReturnType<typeof compile>>();
+
+/** Fills in a template, with every text escaped for the content type. */
+export function renderTemplate(
+  { source, contentType, checkJson }: Template,
+  job: Job,
+  notificationId: string,
+): string {
+  const key = `${contentType}\n${source}`;
+  let body: string;
+  try {
+    const fill = compiled.get(key) ?? compile(source, contentType);
+    if (compiled.size >= MAX_COMPILED) compiled.clear();
+    compiled.set(key, fill);
+    body = fill(templateVariables(job, notificationId));
+  } catch (error) {
+    const text = (error as Error).message;
+    if (error instanceof TooLarge) throw new Error(text);
+    // Handlebars quotes the template, which may hold a key.
+    const hint = /^Missing helper: "\w{1,40}"/.exec(text) ??
+      /on line \d+/.exec(text) ?? ['check its {{ }} blocks'];
+    throw new Error(`the template does not compile (${hint[0]})`);
+  }
+  try {
+    if (checkJson && /[/+]json$/.test(mediaType(contentType))) JSON.parse(body);
+  } catch {
+    throw new Error(
+      'the template gives invalid JSON; text needs quotes, as in "{{title}}", and a value without them must be a number',
+    );
+  }
+  return body;
+}
+
+/** Renders awkward messages in each state, so that a bad template is refused now and not in an incident. */
+export function checkTemplate(template: Template): void {
+  const text = 'a "quoted" \\ text\non two lines';
+  const base = { v: 1, eventId: text, channel: { type: 'webhook', webhookId: 'sample' } } as const;
+  for (const state of STATES) {
+    const bare = { title: text, body: '', state, severity: 'critical', startTime: 0, endTime: 1 } as const;
+    const labels = { host: text, region: text };
+    const jobs: Job[] = [
+      { ...base, message: bare },
+      { ...base, alertId: text, group: text, message: { ...bare, body: text, link: text, labels } },
+    ];
+    for (const job of jobs) {
+      try {
+        renderTemplate(template, job, 'sample');
+      } catch {
+        renderTemplate(template, withNumbers(job), 'sample');
+      }
+    }
+  }
+}
+
+/** Only a job can tell whether a label holds a number, so a template may count on it. */
+function withNumbers(job: Job): Job {
+  const numbers = new Proxy(
+    { ...job.message.labels },
+    {
+      get: (target, name) => (typeof name === 'string' ? '1' : Reflect.get(target, name)),
+      getOwnPropertyDescriptor: () => ({ value: '1', configurable: true, enumerable: true }),
+    },
+  );
+  const message = { labels: numbers, groupValues: numbers, threshold: 1, thresholdMax: 1, value: 1 };
+  return { ...job, message: { ...job.message, ...message } };
+}

@@ -1,0 +1,96 @@
+import * as z from 'zod';
+import { severitySchema } from '../../contract/destination.js';
+import type { Outcome } from '../../contract/failure.js';
+import type { State } from '../../contract/job.js';
+import type { Severity } from '../../contract/severity.js';
+import { type FitOptions, fit } from '../../contract/text.js';
+import { causeOf } from '../../policy/cause.js';
+import { bySeverity } from '../../policy/rank.js';
+import { dotted, fitBody, lines, type Notice } from './notice.js';
+
+const MAX_MENTIONS = 10;
+const MENTION_CHARACTERS = 128;
+
+export const COLOURS: Record<State, string> = {
+  ALERT: '#d92d20',
+  OK: '#12b76a',
+  INSUFFICIENT_DATA: '#667085',
+};
+/** For a chat whose messages have no colour of their own. */
+export const DOTS: Record<State, string> = { ALERT: '🔴', OK: '🟢', INSUFFICIENT_DATA: '⚪' };
+
+const settings = {
+  /** False keeps each notification in a message of its own, however long the backlog. */
+  digest: z.boolean().optional(),
+  /** The lowest severity at which `mention` pings. By default `critical`. */
+  mentionFrom: severitySchema.optional(),
+  /** A job's body is the service's own markup, and is not escaped. */
+  trustMarkup: z.boolean().optional(),
+};
+
+/** The fields of a destination that people read. `mention` is the service's syntax for one, as `examples` show it. */
+export function chatFields(
+  mention: RegExp,
+  examples: string,
+): typeof settings & { mention: z.ZodOptional<z.ZodArray<z.ZodString>> } {
+  const one = z
+    .string()
+    .trim()
+    .max(MENTION_CHARACTERS)
+    .regex(mention, `expected a mention such as ${examples}`);
+  return { ...settings, mention: z.array(one).max(MAX_MENTIONS).optional() };
+}
+
+export interface ChatSettings {
+  mention?: string[];
+  mentionFrom?: Severity;
+  trustMarkup?: boolean;
+}
+
+/** Who is pinged by a message that tells of these: on a new firing or an escalation only. */
+export function mentionsFor(
+  notices: readonly Notice[],
+  { mention = [], mentionFrom = 'critical' }: ChatSettings,
+): string[] {
+  const isUrgent = (notice: Notice): boolean =>
+    (notice.change === 'new' || notice.change === 'escalation') &&
+    bySeverity(notice, { state: 'ALERT', severity: mentionFrom }) <= 0;
+  return notices.some(isUrgent) ? [...new Set(mention)] : [];
+}
+
+/** All that a plain message says. */
+export function plainText(notice: Notice, limit: number, options: FitOptions = {}): string {
+  const { headline, group, body, link, linkText = link } = notice;
+  return fitBody({ ...notice, body: lines(headline, group, body), linkText }, limit, options);
+}
+
+/** The news in one line, for a reply to the incident's message. */
+export function replyText({ change, severity, headline, duration }: Notice, limit: number): string {
+  return dotted([fit(headline, limit), change === 'escalation' ? `now ${severity}` : duration]);
+}
+
+export interface Digest {
+  headline: string;
+  /** One for each notification. */
+  lines: string[];
+  state: State;
+}
+
+export function digestText(notices: readonly Notice[]): Digest {
+  const firing = notices.filter(({ state }) => state === 'ALERT').length;
+  return {
+    headline: `${notices.length} ${notices.length === 1 ? 'notification' : 'notifications'}, ${firing} firing`,
+    lines: notices.map(({ headline, group, state, severity }) =>
+      dotted([headline, group, state === 'ALERT' && severity]),
+    ),
+    state: firing > 0 ? 'ALERT' : 'OK',
+  };
+}
+
+/**
+ * Whether a request about an earlier message was refused in a way that a new message may get round. A refusal
+ * of the content is not such a one until the plain form has been refused too.
+ */
+export function isGone(outcome: Outcome, delivery: object & { isPlain?: boolean }): boolean {
+  return outcome.kind === 'rejected' && (delivery.isPlain || causeOf(outcome.failure) === 'refused');
+}

@@ -1,0 +1,157 @@
+import { stripVTControlCharacters } from 'node:util';
+import { digest, plainId } from '../../contract/ids.js';
+import type { Job, State } from '../../contract/job.js';
+import type { Severity } from '../../contract/severity.js';
+import { type FitOptions, fit, oneLine } from '../../contract/text.js';
+import type { Story } from '../../policy/incident.js';
+import { toLink } from './links.js';
+
+export const STATE_WORDS: Record<State, string> = {
+  ALERT: 'FIRING',
+  OK: 'RESOLVED',
+  INSUFFICIENT_DATA: 'TEST',
+};
+/** A later time has no four-digit year, and receivers refuse it. */
+const YEAR_10000 = Date.UTC(10_000, 0);
+const FENCE = '```';
+
+export type Fact = [name: string, value: string];
+
+/** A notification's text, ready for people. It is well formed, without control codes, and not yet escaped or cut. */
+export interface Notice {
+  state: State;
+  severity: Severity;
+  change: Story['change'];
+  /** One line, never empty. */
+  title: string;
+  /** The state and the title. */
+  headline: string;
+  body: string;
+  group: string;
+  /** A valid URI. */
+  link?: string;
+  /** A link that can only be shown as text. */
+  linkText?: string;
+  /** The severity, the group and the labels, each once and on one line. */
+  facts: Fact[];
+  began?: Date;
+  /** Such as `lasted 5 min`. */
+  duration?: string;
+}
+
+export function noticeOf({ job: { group = '', message }, story }: { job: Job; story: Story }): Notice {
+  const { state, severity, endTime } = message;
+  const title = line(message.title) || 'Alert';
+  const given = line(message.link ?? '');
+  const link = toLink(given);
+  const inGroup = new Set(group.split(',').map((pair) => pair.trim()));
+  const labels = Object.entries(message.labels ?? {}).filter(
+    ([name, value]) => name.toLowerCase() !== 'severity' && !inGroup.has(`${name}=${value}`),
+  );
+  const length = state !== 'INSUFFICIENT_DATA' && endTime < YEAR_10000 && lengthOf(endTime - story.since);
+  return {
+    state,
+    severity,
+    change: story.change,
+    title,
+    headline: `[${STATE_WORDS[state]}] ${title}`,
+    body: clean(message.body),
+    group: line(group),
+    link,
+    linkText: link ? undefined : given || undefined,
+    facts: [['severity', severity], ['group', group], ...labels]
+      .map(([name = '', value = '']): Fact => [line(name), line(value)])
+      .filter((fact) => fact.every(Boolean)),
+    began: story.since < YEAR_10000 ? new Date(story.since) : undefined,
+    duration: !length ? undefined : state === 'OK' ? `lasted ${length}` : `${length} so far`,
+  };
+}
+
+/** Without a terminal's colour codes, and other characters that show as nothing or as rubbish. */
+export function clean(text: string): string {
+  return stripVTControlCharacters(text)
+    .replace(/[^\P{Cc}\t\n\r]|[\ufffe\uffff]/gu, '')
+    .toWellFormed();
+}
+
+function line(text: string): string {
+  return oneLine(clean(text));
+}
+
+/** In its two largest units. */
+function lengthOf(ms: number): string | undefined {
+  const seconds = Math.floor(ms / 1000);
+  const parts: [number, string][] = [
+    [Math.floor(seconds / 86_400), 'd'],
+    [Math.floor(seconds / 3600) % 24, 'h'],
+    [Math.floor(seconds / 60) % 60, 'min'],
+    [seconds % 60, 's'],
+  ];
+  const first = parts.findIndex(([count]) => count > 0);
+  const shown = parts.slice(first, first + 2).filter(([count]) => count > 0);
+  return seconds > 0 ? shown.map((part) => part.join(' ')).join(' ') : undefined;
+}
+
+/** For a service that refuses or drops a link to a host without a dot, such as `http://grafana/`. */
+export function withPublicLink(notice: Notice): Notice {
+  const { link } = notice;
+  return link && !/\.[^.]/.test(new URL(link).hostname)
+    ? { ...notice, link: undefined, linkText: link }
+    : notice;
+}
+
+export interface BodyOptions extends Omit<FitOptions, 'marker'> {
+  /** The body is the service's own markup, and is not encoded. */
+  isTrusted?: boolean;
+}
+
+/** The body, followed by a link that can only be text. A cut spares that link, and closes an open code fence. */
+export function fitBody({ body, linkText }: Notice, limit: number, options: BodyOptions = {}): string {
+  const { encode, measure = (text) => text.length, isTrusted } = options;
+  const tail = linkText ? `${body && '\n'}${fit(linkText, Math.floor(limit / 2), options)}` : '';
+  const marker = (kept: string): string => (kept.split(FENCE).length % 2 === 0 ? `…\n${FENCE}` : '…');
+  const room = limit - (tail ? measure(tail) : 0);
+  return fit(body, room, { encode: isTrusted ? undefined : encode, measure, marker }) + tail;
+}
+
+/** At most `count` facts, each short. The last says how many more there are. */
+export function shortFacts({ facts }: Notice, count: number): Fact[] {
+  const shown = facts.length > count ? facts.slice(0, count - 1) : facts;
+  const more: Fact[] = shown === facts ? [] : [['…', `${facts.length - shown.length} more labels`]];
+  return [...shown.map(([name, value]): Fact => [fit(name, 50), fit(value, 150)]), ...more];
+}
+
+export function dotted(parts: readonly (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join('  ·  ');
+}
+
+export function lines(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join('\n');
+}
+
+export function factsLine(notice: Notice): string {
+  return dotted(shortFacts(notice, 25).map((fact) => fact.join(': ')));
+}
+
+/** When it began, and how long it has lasted. `show` writes the time in a service's own way. */
+export function timeLine(
+  { began, duration }: Notice,
+  show: (began: Date, utc: string) => string = (_, utc) => utc,
+): string {
+  return dotted([
+    began && `Began ${show(began, `${began.toISOString().slice(0, 16).replace('T', ' ')} UTC`)}`,
+    duration,
+  ]);
+}
+
+/** What a receiver groups an incident by. A test message resolves, so it has a key that no real incident has. */
+export function incidentKey({ eventId, message }: Job, maxLength: number): string {
+  return message.state === 'INSUFFICIENT_DATA' ? `test-${digest(eventId)}` : plainId(eventId, maxLength);
+}
+
+/** For structured fields, which programs route on: the labels as they were given, after the severity and group. */
+export function exactLabels({ group, message }: Job): Fact[] {
+  return Object.entries({ severity: message.severity, ...(group && { group }), ...message.labels }).map(
+    ([name, value]) => [name.toWellFormed(), value.toWellFormed()],
+  );
+}

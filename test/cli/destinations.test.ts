@@ -1,0 +1,57 @@
+import { expect, it, vi } from 'vitest';
+import { startVendor } from '../receivers/vendors/index.js';
+import { connected } from './run.js';
+
+// Each test starts many processes.
+vi.setConfig({ testTimeout: 300_000 });
+
+it("sets a service's own fields, by their types, and takes none of its secrets as an argument", async () => {
+  const { url, destination } = await startVendor('telegram');
+  const { run, json, admin } = await connected({ env: { TOKEN: destination.token } });
+  const settings = `url=${url} chatId=-100 threadId=7 trustMarkup=true mention=@ana mention=@bo fallbackAfterSeconds=5`;
+  const put = `destinations put ops --service telegram ${settings.replace(/\S+/g, '--set $&')}`;
+  await json(`${put} --from-env token=TOKEN`);
+  expect(await admin.listDestinations()).toMatchObject([
+    {
+      chatId: '-100',
+      threadId: 7,
+      trustMarkup: true,
+      mention: ['@ana', '@bo'],
+      fallbackAfterSeconds: 5,
+      token: '[redacted]',
+    },
+  ]);
+  expect(await json('destinations test ops')).toMatchObject({ delivered: true });
+  expect(await run(`${put} --set token=hush`)).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/^(?!.*hush).*token is a secret/),
+  });
+});
+
+it("imports HyperDX's webhooks from an array or from lines, and names a bad one's line", async () => {
+  const webhooks = ['slack', 'generic'].map((service) => ({
+    _id: { $oid: service },
+    name: 'Ops\x1b[2J',
+    service,
+    url: 'https://hooks.test/hush',
+  }));
+  const lines = webhooks.map((one) => JSON.stringify(one));
+  const { run, json, admin } = await connected({
+    files: {
+      'all.json': JSON.stringify(webhooks),
+      'all.jsonl': lines.join('\r\n'),
+      'bad.jsonl': `${lines[0]}\n\n{"_id":"x"}\n`,
+    },
+  });
+  const command = 'destinations import --format hyperdx';
+  expect(await run(`${command} bad.jsonl`)).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/bad.jsonl, line 3: .*service.*Nothing was imported/),
+  });
+  expect((await run(`${command} all.json --dry-run`)).stdout).toMatch(
+    /^slack {2}slack {2}Ops\\u001b\[2J\n {2}The message.*\ngeneric.*\nWould import 2 destinations/,
+  );
+  expect(await admin.listDestinations()).toEqual([]);
+  expect(await json(`${command} all.jsonl`)).toMatchObject([{ id: 'slack' }, { id: 'generic', notes: [] }]);
+  expect(await admin.listDestinations()).toHaveLength(2);
+});

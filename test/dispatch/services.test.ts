@@ -1,0 +1,45 @@
+import { expect, it } from 'vitest';
+import { InlineNotificationDispatcher } from '../../functions/in-process.js';
+import { startVendor, VENDORS } from '../receivers/vendors/index.js';
+import { job } from '../support/jobs.js';
+
+async function start(name, fields) {
+  const vendor = await startVendor(name);
+  const destinations = [{ id: 'ops', ...vendor.destination, ...fields }];
+  return {
+    vendor,
+    dispatcher: new InlineNotificationDispatcher({ destinations, allowedHosts: ['127.0.0.1'] }),
+  };
+}
+
+it.each(Object.keys(VENDORS).filter((name) => name !== 'sns'))('delivers to %s in process', async (name) => {
+  const { vendor, dispatcher } = await start(name);
+  for (const state of ['ALERT', 'OK']) {
+    await dispatcher.dispatch(job('e1', state));
+    expect(vendor.shown().firing).toBe(state === 'ALERT');
+  }
+});
+
+it('refuses an sns destination', () => {
+  const destinations = [{ id: 'mail', service: 'sns', ...VENDORS.sns().fields }];
+  expect(() => new InlineNotificationDispatcher({ destinations })).toThrow('sns needs the deployed stack');
+});
+
+it('keeps one Slack message for each incident, and pings once for it', async () => {
+  const { vendor, dispatcher } = await start('slackBot', { mention: ['<!here>'] });
+  for (const state of ['ALERT', 'ALERT', 'OK', 'ALERT']) await dispatcher.dispatch(job('e1', state));
+  expect(vendor.requests.map(({ url, body }) => [url.split('.').at(-1), body.includes('<!here>')])).toEqual([
+    ['postMessage', true],
+    ['update', false],
+    ['update', false],
+    ['postMessage', false],
+    ['postMessage', true],
+  ]);
+});
+
+it('tries the plain form of what a chat refuses', async () => {
+  const { vendor, dispatcher } = await start('discord');
+  vendor.answer = (request) => (request.json.embeds ? 400 : vendor.model.answer(request));
+  await dispatcher.dispatch(job());
+  expect(vendor.model.messages).toMatchObject([{ content: '[FIRING] CPU high\n97% for 5 min' }]);
+});

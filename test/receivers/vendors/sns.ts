@@ -1,0 +1,35 @@
+import * as z from 'zod';
+import { isUri, text } from './contract.js';
+
+const texts = z.object({ default: text(Infinity), sms: text(1600) });
+const publish = z.object({
+  Action: z.literal('Publish'),
+  Subject: text(99).regex(/^\P{Cc}+$/u),
+  MessageStructure: z.literal('json'),
+  Message: z
+    .string()
+    .refine((all) => Buffer.byteLength(all) <= 262_144 && texts.safeParse(JSON.parse(all)).success),
+});
+
+export const snsError = (status, code, message = 'no') => ({
+  status,
+  body: `<ErrorResponse><Error><Code>${code}</Code><Message>${message}</Message></Error></ErrorResponse>`,
+});
+
+export const sns = () => ({
+  service: 'sns',
+  fields: { topicArn: 'arn:aws:sns:eu-west-1:000000000000:on-call' },
+  parse: (body) => Object.fromEntries(new URLSearchParams(body)),
+  answer: ({ body }) =>
+    publish.safeParse(Object.fromEntries(new URLSearchParams(body))).success
+      ? {
+          status: 200,
+          body: '<PublishResponse><PublishResult><MessageId>1</MessageId></PublishResult></PublishResponse>',
+        }
+      : snsError(400, 'InvalidParameter'),
+  read({ Subject, Message }) {
+    const paragraphs = JSON.parse(Message).default.split('\n\n').slice(1, -1);
+    const link = isUri(paragraphs.at(-1)) ? paragraphs.pop() : undefined;
+    return { title: Subject, body: paragraphs.join('\n\n'), link, firing: Subject.startsWith('[FIRING]') };
+  },
+});
