@@ -177,6 +177,13 @@ story("later Telegram messages reply to their incident's firing", {}, async (sta
   expect(replies).toEqual([undefined, 1, 1, undefined, undefined, 4]);
 });
 
+story('each Google Chat incident has one thread', {}, async (stack) => {
+  const { messages, tell } = await open(stack, 'googlechat');
+  for (const options of [{}, {}, OK, {}, OK]) await tell('disk', options);
+  const threads = messages.map(({ thread }) => thread.name);
+  expect(threads.map((name) => threads.indexOf(name))).toEqual([0, 0, 0, 3, 3]);
+});
+
 describe('after an edit, a resolve goes where its firing went', () => {
   const [A, B, C] = ['a', 'b', 'c'].map((letter) => letter.repeat(32));
   const events = (posts) => posts.map(({ payload }) => `${payload.event_action} ${payload.routing_key[0]}`);

@@ -1,5 +1,6 @@
 export { discord } from './discord.js';
 export { generic } from './generic.js';
+export { googlechat } from './googlechat.js';
 export { incidentio } from './incidentio.js';
 export { jsm } from './jsm.js';
 export { pagerduty } from './pagerduty.js';

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { startReceiver } from '../../support/receiver.js';
 import { stateless } from './contract.js';
 import { discord, discordForum } from './discord.js';
+import { googlechat } from './googlechat.js';
 import { incidentio, jsm, pagerduty } from './incidents.js';
 import { slack, slackBot, slackTrigger } from './slack.js';
 import { sns } from './sns.js';
@@ -29,6 +30,7 @@ export const VENDORS = {
   discordForum,
   teams,
   telegram,
+  googlechat,
   pagerduty,
   incidentio,
   jsm,

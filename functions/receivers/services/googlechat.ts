@@ -1,0 +1,64 @@
+import * as z from 'zod';
+import { fit } from '../../contract/text.js';
+import { call, isOnHost } from '../http/call.js';
+import { HTTP_SECRETS, httpFields, httpSchema } from '../http/fields.js';
+import { defineReceiver } from '../receiver.js';
+import { type ChatSettings, chatFields, DOTS, digestText, mentionsFor, plainText } from '../text/chat.js';
+import { dotted, factsLine, fitBody, lines, type Notice, noticeOf, timeLine } from '../text/notice.js';
+
+// https://developers.google.com/workspace/chat/create-messages gives 32,000 bytes, and JSON takes up to six
+// for a character.
+const TEXT_CHARACTERS = 5000;
+const HEADLINE_CHARACTERS = 300;
+const FACTS_CHARACTERS = 1000;
+
+/** Chat has no escape, and its mentions and links are in angle brackets. */
+function encode(text: string): string {
+  return text.replaceAll('<', '＜').replaceAll('>', '＞');
+}
+
+function richText(notice: Notice, settings: ChatSettings): string {
+  const head = `${DOTS[notice.state]} *${fit(notice.headline, HEADLINE_CHARACTERS, { encode })}*`;
+  const foot = lines(
+    notice.link && `<${notice.link}|Open the alert>`,
+    dotted([fit(factsLine(notice), FACTS_CHARACTERS, { encode }), timeLine(notice)]),
+    mentionsFor([notice], settings).join(' '),
+  );
+  const room = TEXT_CHARACTERS - head.length - foot.length - 2;
+  return lines(head, fitBody(notice, room, { encode, isTrusted: settings.trustMarkup }), foot);
+}
+
+export const googlechat = defineReceiver({
+  schema: httpSchema({
+    ...httpFields,
+    ...chatFields(/^<users\/(all|\d{1,30})>$/, '<users/123> or <users/all>'),
+    service: z.literal('googlechat'),
+  }),
+  secrets: HTTP_SECRETS,
+  rate: ({ url }) => (isOnHost(url, /^chat\.googleapis\.com$/) ? { count: 1, perSeconds: 1 } : undefined),
+  address: ({ url }) => [url],
+  async send(delivery) {
+    const { destination, key, memo: { threadKey = key } = {}, isPlain } = delivery;
+    const notice = noticeOf(delivery);
+    const text = isPlain ? plainText(notice, TEXT_CHARACTERS, { encode }) : richText(notice, destination);
+    // Without this option, the thread's key is ignored.
+    const query = { messageReplyOption: 'REPLY_MESSAGE_FALLBACK_TO_NEW_THREAD' };
+    const { outcome } = await call(delivery, {
+      url: destination.url,
+      query,
+      body: { text, thread: { threadKey } },
+    });
+    return { outcome, memo: { threadKey } };
+  },
+  digest(notices, destination) {
+    const { headline, state, lines: all } = digestText(notices);
+    const text = lines(
+      `${DOTS[state]} *${headline}*`,
+      ...all.map(encode),
+      mentionsFor(notices, destination).join(' '),
+    );
+    return text.length <= TEXT_CHARACTERS
+      ? (sending) => call(sending, { url: destination.url, body: { text } })
+      : undefined;
+  },
+});
