@@ -1,11 +1,12 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { SQSClient } from '@aws-sdk/client-sqs';
-import fastq from 'fastq';
 import { CLIENT_CONFIG, SQS_CLIENT_CONFIG } from '../contract/aws-call.js';
+import { mapBounded } from '../contract/bounded.js';
 import type { DestinationRecord } from '../contract/destination.js';
 import { ADMIN_RESOURCES, type Resources, readResources } from '../contract/environment.js';
 import type { Parked } from '../contract/event-record.js';
 import type { StoredMute } from '../contract/mute.js';
+import type { Source } from '../contract/source.js';
 import { applyOperator, type Health, readHealth } from '../health/operator.js';
 import { replay } from '../messaging/replay.js';
 import { Sender } from '../messaging/sender.js';
@@ -13,6 +14,7 @@ import type { OperatorAction } from '../policy/destination.js';
 import type { Destination } from '../receivers/destination.js';
 import { DestinationItems } from '../store/destinations.js';
 import { ParkedItems } from '../store/parked.js';
+import { SourceItems } from '../store/sources.js';
 import { Table } from '../store/table.js';
 import type { TestResult } from '../store/test-results.js';
 import { countWaiting, discard, readWaiting } from './backlog.js';
@@ -30,9 +32,16 @@ import { type ImportedDestination, type ImportOptions, importDocuments } from '.
 import { addMute, checkMute, listMutes, type Mute, type MuteOptions, removeMute } from './mutes.js';
 import { describeParked, type ParkedNotification } from './parked.js';
 import { countMessages, type RedriveResult, redrive } from './queues.js';
-import { testDestination } from './test-destination.js';
-
-const DESTINATIONS_AT_ONCE = 25;
+import {
+  deleteSource,
+  type ListedSource,
+  listed,
+  readSourceStatus,
+  rotateToken,
+  type SourceStatus,
+  saveSource,
+} from './sources.js';
+import { type JobTraits, previewRoute, testDestination } from './test-destination.js';
 
 /** Each resource defaults to its `ALERTPOST_` variable. */
 export interface AdminOptions extends Partial<Pick<Resources, (typeof ADMIN_RESOURCES)[number]>> {
@@ -47,6 +56,13 @@ export interface QueueDepth {
   /** Being delivered, or waiting in a backlog. Muted and parked ones are not counted. */
   inFlight: number;
   deadLetters: number;
+}
+
+export interface Status {
+  queue: QueueDepth;
+  destinations: ({ id: string; service: string } & Health)[];
+  sources: SourceStatus[];
+  mutes: Mute[];
 }
 
 /**
@@ -65,6 +81,7 @@ export class AlertpostAdmin {
   readonly #state: Table;
   readonly #health: Table;
   readonly #destinations: DestinationItems;
+  readonly #sources: SourceItems;
 
   constructor(options: AdminOptions = {}) {
     const resources = readResources(ADMIN_RESOURCES, process.env, options);
@@ -76,6 +93,7 @@ export class AlertpostAdmin {
     this.#state = new Table(dynamodb, resources.stateTable);
     this.#health = new Table(dynamodb, resources.healthTable);
     this.#destinations = new DestinationItems(new Table(dynamodb, resources.destinationsTable));
+    this.#sources = new SourceItems(this.#health);
   }
 
   /** Creates or replaces a destination, and probes it if it is failing. It neither enables nor disables it. */
@@ -100,9 +118,13 @@ export class AlertpostAdmin {
     return (await this.#destinations.list()).map(redacted);
   }
 
+  async getDestination(id: string): Promise<RedactedDestination> {
+    return redacted(await this.#require(id));
+  }
+
   /** What it holds stays parked until it expires, and is sent only by `replay`, even if the id is used again. */
   async deleteDestination(id: string): Promise<void> {
-    await deleteDestination(this.#destinations, id);
+    await deleteDestination(this.#destinations, this.#sources, id);
     await this.#apply(id, 'deleted');
   }
 
@@ -120,6 +142,61 @@ export class AlertpostAdmin {
     // The caller must get the secret whatever happens, and `recover` wakes the destination too.
     await this.#apply(id, 'saved').catch(() => undefined);
     return secret;
+  }
+
+  /**
+   * Where a route would send a new firing like this. It sends nothing.
+   *
+   * @example
+   * const { targets } = await admin.previewRoute('by-severity', { severity: 'warning', labels: { team: 'db' } });
+   */
+  async previewRoute(id: string, job: JobTraits = {}): Promise<{ targets: string[] }> {
+    return { targets: previewRoute((await this.#require(id)).definition, job) };
+  }
+
+  /**
+   * Creates or replaces a source. A new one's token is returned, and is stored only as a hash. An edit keeps the
+   * token, and returns none.
+   */
+  putSource(source: Source): Promise<{ token?: string }> {
+    return saveSource(this.#sources, this.#destinations, this.#sender, source);
+  }
+
+  async listSources(): Promise<ListedSource[]> {
+    return (await this.#sources.list()).map(listed);
+  }
+
+  /** The old token stops working at once, or after `keepOldForSeconds`. */
+  rotateSourceToken(
+    id: string,
+    { keepOldForSeconds = 0 }: { keepOldForSeconds?: number } = {},
+  ): Promise<{ token: string }> {
+    return rotateToken(this.#sources, id, keepOldForSeconds);
+  }
+
+  /** A heartbeat that is firing is resolved. Other incidents that the source has opened stay open. */
+  deleteSource(id: string): Promise<void> {
+    return deleteSource(this.#sources, this.#sender, id);
+  }
+
+  /** The whole system in one call. */
+  async status(): Promise<Status> {
+    const [queue, destinations, sources, mutes] = await Promise.all([
+      this.queueDepth(),
+      this.#destinations.list(),
+      this.#sources.list(),
+      this.mutes(),
+    ]);
+    return {
+      queue,
+      destinations: await mapBounded(destinations, async ({ definition: { id, service } }) => ({
+        id,
+        service,
+        ...(await this.health(id)),
+      })),
+      sources: await mapBounded(sources, (source) => readSourceStatus(this.#sources, source)),
+      mutes,
+    };
   }
 
   async health(id: string): Promise<Health> {
@@ -219,11 +296,7 @@ export class AlertpostAdmin {
       mute.destinationId === undefined
         ? (await this.#destinations.list()).map(({ definition }) => definition.id)
         : [mute.destinationId];
-    const telling = fastq.promise(
-      (id: string) => applyOperator(this.#health, this.#sender, id, 'mutesChanged', [mute]),
-      DESTINATIONS_AT_ONCE,
-    );
-    await Promise.all(ids.map((id) => telling.push(id)));
+    await mapBounded(ids, (id) => applyOperator(this.#health, this.#sender, id, 'mutesChanged', [mute]));
   }
 
   async #require(id: string): Promise<DestinationRecord> {

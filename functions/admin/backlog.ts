@@ -94,7 +94,7 @@ async function listHeld(state: Table, destinationId: string): Promise<Held[]> {
   for await (const { eventKey, line } of new LineItems(state, destinationId).all())
     for (const { position } of line.entries) add(eventKey, line.groupId, position);
   for await (const parked of new ParkedItems(state, destinationId).all())
-    add(parkedEventKey(parked), groupIdOf(parked.job, parked.envelope.copyOf), parked.position);
+    add(parkedEventKey(parked), groupIdOf(parked.job, parked.envelope), parked.position);
   return [...events.values()];
 }
 

@@ -1,13 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { type DestinationRecord, withSecrets } from '../contract/destination.js';
 import { AlertpostError } from '../contract/errors.js';
+import { type RouteRule, rulesOf } from '../contract/route.js';
 import type { Severity } from '../contract/severity.js';
 import { checkDestination } from '../receivers/destination.js';
 import { formerOf } from '../receivers/former.js';
 import { newSigningSecret, ROTATION_MS } from '../receivers/http/signing.js';
 import { redactDestination } from '../receivers/redact.js';
 import type { DestinationItems } from '../store/destinations.js';
+import type { SourceItems } from '../store/sources.js';
 import type { Read } from '../store/table.js';
+import { checkReferences, checkUnused, checkUsers, referencesOf } from './references.js';
 
 type Definition = DestinationRecord['definition'];
 
@@ -22,6 +25,7 @@ export interface RedactedDestination {
   fallbackFrom?: Severity;
   rateLimit?: { count: number; perSeconds: number };
   digest?: boolean;
+  rules?: RouteRule[];
   /** Its origin alone. */
   url?: string;
   /** Declared in CDK, and so edited only there. */
@@ -38,13 +42,6 @@ export interface RotateOptions {
 
 export function notFound(id: string): AlertpostError {
   return new AlertpostError('not_found', `There is no destination ${JSON.stringify(id)}`);
-}
-
-export function fallbackInUse({ id, fallbackId }: Definition): AlertpostError {
-  return new AlertpostError(
-    'conflict',
-    `Destination "${fallbackId}" is the fallback of "${id}". Change that one first`,
-  );
 }
 
 /** An edit keeps the incarnation, and a new destination gets one of its own. */
@@ -64,20 +61,6 @@ export function redacted(record: DestinationRecord): RedactedDestination {
   };
 }
 
-export function checkFallback(
-  { id, fallbackId, teamId }: Definition,
-  fallback: Definition | undefined,
-): void {
-  const refuse = (why: string): never => {
-    throw new AlertpostError('invalid_destination', `Invalid destination: fallbackId: ${why}`);
-  };
-  if (fallbackId === undefined) return;
-  if (fallbackId === id) refuse('a destination cannot be its own fallback');
-  if (!fallback) refuse(`there is no destination "${fallbackId}"; save that one first`);
-  if (fallback?.teamId !== undefined && fallback.teamId !== teamId)
-    refuse(`"${fallbackId}" belongs to another team`);
-}
-
 /** Returns its id. */
 export async function saveDestination(items: DestinationItems, input: unknown): Promise<string> {
   const definition = await checkDestination(input);
@@ -90,22 +73,15 @@ export async function checkEdit(
   items: DestinationItems,
   definition: Definition,
 ): Promise<Read<DestinationRecord>> {
-  const { id, fallbackId } = definition;
-  const stored = await readEditable(items, id);
-  checkFallback(
+  const stored = await readEditable(items, definition.id);
+  const named = await Promise.all(referencesOf(definition).map(({ id }) => items.get(id)));
+  checkReferences(
     definition,
-    fallbackId === undefined ? undefined : (await items.get(fallbackId)).value?.definition,
+    named.flatMap(({ value }) => value?.definition ?? []),
   );
   const old = stored.value?.definition;
-  if (old && old.teamId !== definition.teamId) {
-    for (const user of await usersOf(items, id)) {
-      if (definition.teamId === undefined || definition.teamId === user.teamId) continue;
-      throw new AlertpostError(
-        'invalid_destination',
-        `Invalid destination: teamId: it is the fallback of "${user.id}", of another team`,
-      );
-    }
-  }
+  if (old && (old.teamId !== definition.teamId || (rulesOf(definition) && !rulesOf(old))))
+    checkUsers(definition, await definitionsIn(items));
   return stored;
 }
 
@@ -155,17 +131,18 @@ export async function rotateSecret(
   return signingSecret;
 }
 
-export async function deleteDestination(items: DestinationItems, id: string): Promise<void> {
+export async function deleteDestination(
+  items: DestinationItems,
+  sources: SourceItems,
+  id: string,
+): Promise<void> {
   if (!(await readEditable(items, id)).value) throw notFound(id);
-  const [user] = await usersOf(items, id);
-  if (user) throw fallbackInUse(user);
+  checkUnused(id, await definitionsIn(items), await definitionsIn(sources));
   await items.delete(id);
 }
 
-async function usersOf(items: DestinationItems, fallbackId: string): Promise<Definition[]> {
-  return (await items.list())
-    .map(({ definition }) => definition)
-    .filter((user) => user.fallbackId === fallbackId);
+async function definitionsIn<T>(items: { list(): Promise<{ definition: T }[]> }): Promise<T[]> {
+  return (await items.list()).map(({ definition }) => definition);
 }
 
 async function readEditable(items: DestinationItems, id: string): Promise<Read<DestinationRecord>> {

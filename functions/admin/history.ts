@@ -17,6 +17,8 @@ export interface EventHistory {
   destinationId: string;
   /** On a fallback's copies: the destination that they stand in for. */
   fallbackFor?: string;
+  /** On a route's copies: that route. It has an entry too, where `delivered` means passed on. */
+  routedBy?: string;
   notifications: {
     notificationId: string;
     state: State;
@@ -81,7 +83,7 @@ export async function readHistory(state: Table, health: Table, alertId: string):
 }
 
 function describeEvent(record: EventRecord, eventKey: string, backlog: Backlog | undefined): EventHistory {
-  const { eventId, destinationId, copyOf, recent, waiting, notes, delivered } = record;
+  const { eventId, destinationId, copyOf, routedBy, recent, waiting, notes, delivered } = record;
   const line = (backlog?.lines.get(eventKey) ?? []).filter(({ position }) => position > delivered);
   const rows = [...recent, ...(waiting ? [{ ...waiting, ending: 'waiting' as const }] : [])];
   const ended = rows.map(
@@ -105,7 +107,7 @@ function describeEvent(record: EventRecord, eventKey: string, backlog: Backlog |
   const notifications = [...byId.values()].sort(
     (a, b) => a.dispatchedAt.getTime() - b.dispatchedAt.getTime(),
   );
-  return { eventId, destinationId, fallbackFor: copyOf, notifications };
+  return { eventId, destinationId, fallbackFor: copyOf, routedBy, notifications };
 }
 
 function describeHeld(entry: Entry, isHead: boolean, backlog: Backlog): Described {

@@ -10,6 +10,7 @@ import { groupIdOf } from '../contract/ids.js';
 import { decodeMessage, REDRIVE_PREFIX } from '../contract/message.js';
 import type { OutgoingMessage } from '../contract/outgoing.js';
 import { BATCH_SIZE } from '../contract/resources.js';
+import { encodeSighting } from '../contract/turn.js';
 import { deleteMessages, hideMessages } from '../messaging/receipts.js';
 import { Sender } from '../messaging/sender.js';
 
@@ -82,12 +83,13 @@ export async function redrive(
 function toOutgoing({ Body: body = '' }: Message): OutgoingMessage | 'obsolete' | undefined {
   try {
     const message = decodeMessage(body);
+    if (message.kind === 'sighting') return encodeSighting(message.sighting);
     // Such a message carries no job, and the scheduler has since made another.
     if (message.kind !== 'job') return 'obsolete';
     const { job, envelope } = message;
     return {
       body,
-      groupId: groupIdOf(job, envelope?.copyOf),
+      groupId: groupIdOf(job, envelope),
       deduplicationId: REDRIVE_PREFIX + randomUUID(),
     };
   } catch {

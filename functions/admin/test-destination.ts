@@ -4,8 +4,11 @@ import { AlertpostError } from '../contract/errors.js';
 import { notificationIdOf } from '../contract/ids.js';
 import { parseJob } from '../contract/job.js';
 import { encodeMessage, nextStamp } from '../contract/message.js';
+import { rulesOf } from '../contract/route.js';
 import { sleep } from '../contract/timers.js';
 import type { Sender } from '../messaging/sender.js';
+import { misaddressed } from '../policy/cause.js';
+import { targetsOf } from '../policy/route.js';
 import type { Table } from '../store/table.js';
 import { getTestResult, type TestResult } from '../store/test-results.js';
 
@@ -13,9 +16,15 @@ import { getTestResult, type TestResult } from '../store/test-results.js';
 export async function testDestination(
   sender: Sender,
   state: Table,
-  { id, teamId }: DestinationRecord['definition'],
+  definition: DestinationRecord['definition'],
   timeoutMs: number,
 ): Promise<TestResult> {
+  const { id, teamId } = definition;
+  if (rulesOf(definition))
+    throw new AlertpostError(
+      'invalid_input',
+      `"${id}" is a route. Test its targets, or ask previewRoute where a job would go`,
+    );
   const now = Date.now();
   const job = parseJob({
     eventId: `test-${randomUUID()}`,
@@ -42,4 +51,30 @@ export async function testDestination(
     'unavailable',
     `The delivery function did not report within ${timeoutMs / 1000} s. Check the queue's depth and the function's logs`,
   );
+}
+
+/** What the rules of a route can see of a job. */
+export interface JobTraits {
+  alertId?: string;
+  /** @default - the route's own */
+  teamId?: string;
+  group?: string;
+  /** @default 'critical' */
+  severity?: string;
+  labels?: Record<string, string>;
+}
+
+export function previewRoute(route: DestinationRecord['definition'], traits: JobTraits): string[] {
+  const rules = rulesOf(route);
+  if (!rules) throw new AlertpostError('invalid_input', `Destination "${route.id}" is no route`);
+  const { severity, labels, teamId = route.teamId, ...ids } = traits;
+  const message = { title: '', state: 'ALERT', startTime: 0, endTime: 0, severity, labels };
+  const job = parseJob({
+    ...ids,
+    teamId,
+    eventId: 'preview',
+    channel: { type: 'webhook', webhookId: route.id },
+    message,
+  });
+  return misaddressed(job, route) ? [] : targetsOf(rules, job);
 }

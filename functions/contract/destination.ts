@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { caseless } from './job.js';
 import { SEVERITIES, type Severity } from './severity.js';
 
-const destinationIdSchema = z
+export const destinationIdSchema = z
   .string()
   .regex(/^\w[\w.:@-]{0,127}$/, 'expected 1 to 128 letters, digits or _ . : @ -, not starting with a mark');
 

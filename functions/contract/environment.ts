@@ -21,8 +21,12 @@ export const ADMIN_RESOURCES = [
   'destinationsTable',
 ] as const;
 
+export const INTAKE_RESOURCES = ['queueUrl', 'healthTable'] as const;
+
 export const PROVISION_RESOURCES = ['queueUrl', 'healthTable', 'destinationsTable'] as const;
 
+/** Only people and their senders read it. */
+export const INTAKE_URL_VARIABLE = 'ALERTPOST_INTAKE_URL';
 export const SETTINGS_VARIABLE = 'ALERTPOST_SETTINGS';
 /** Apart from the rest, which format 1's functions read during an upgrade: they refuse a name that they lack. */
 export const SCHEDULING_VARIABLE = 'ALERTPOST_SCHEDULING';

@@ -96,6 +96,9 @@ export const eventRecordSchema = z.object({
   mayBeOpen: z.boolean().optional(),
   notes: z.record(z.string(), note).optional(),
   incident: incident.optional(),
+  routedBy: z.string().optional(),
+  /** At a route: each destination that may have got a firing of the open incident. */
+  targets: z.array(z.string()).optional(),
 });
 
 export type EventRecord = z.output<typeof eventRecordSchema>;

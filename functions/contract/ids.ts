@@ -26,14 +26,22 @@ export function plainId(id: string, maxLength: number): string {
   return id.length <= maxLength && /^[!-~]+$/.test(id) ? id : digest(id);
 }
 
-/** A fallback's copies have a group of their own, so that the failing original cannot hold them up. */
-export function groupIdOf(job: Job, copyOf: string | undefined): string {
-  return copyOf === undefined ? plainId(job.eventId, 128) : `copy-${digest(copyOf, job.eventId)}`;
+/** How a copy of a job came to its destination. */
+export interface Via {
+  /** The destination that a fallback stands in for. */
+  copyOf?: string;
+  routedBy?: string;
+}
+
+/** Copies have a group of their own, so that neither a failing original nor another target can hold them up. */
+export function groupIdOf({ eventId, channel }: Job, { copyOf, routedBy }: Via = {}): string {
+  if (routedBy !== undefined) return `route-${digest(routedBy, channel.webhookId, copyOf, eventId)}`;
+  return copyOf === undefined ? plainId(eventId, 128) : `copy-${digest(copyOf, eventId)}`;
 }
 
 /** Names one event at one destination: the unit of order and of records. */
-export function eventKeyOf(job: Job, copyOf: string | undefined): string {
-  return digest(job.channel.webhookId, job.eventId, copyOf);
+export function eventKeyOf({ eventId, channel }: Job, { copyOf, routedBy }: Via = {}): string {
+  return digest(channel.webhookId, eventId, copyOf, ...(routedBy === undefined ? [] : [routedBy]));
 }
 
 export function alertKeyOf(alertId: string): string {

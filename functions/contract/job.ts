@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { AlertpostError } from './errors.js';
 import { populatedChannelSchema, templateFields } from './hyperdx.js';
 import { parse } from './parse.js';
-import { type Severity, severityOf } from './severity.js';
+import { SEVERITIES, type Severity, severityOf } from './severity.js';
 import { fit, jsonBytes } from './text.js';
 import { endTimeSchema, millisecondsSchema, timeSchema } from './time.js';
 
@@ -108,7 +108,11 @@ const messageFields = {
   startTime: millisecondsSchema,
   endTime: millisecondsSchema,
   link: optional(z.string()),
-  severity: z.unknown().optional().transform(severityOf),
+  severity: z
+    .unknown()
+    .describe(`${SEVERITIES.join(', ')}, or another name for one`)
+    .optional()
+    .transform(severityOf),
   labels: optional(labels),
   ...templateFields,
 };

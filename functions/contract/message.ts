@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { AlertpostError } from './errors.js';
-import { groupIdOf } from './ids.js';
+import { deduplicationIdOf, groupIdOf, notificationIdOf } from './ids.js';
 import { givenJobSchema, type Job, jobSchema } from './job.js';
 import type { OutgoingMessage } from './outgoing.js';
 import { parse } from './parse.js';
 import { asciiJson } from './text.js';
-import { controlSchema, type DigestOrder, type Turn } from './turn.js';
+import { type Control, controlSchema } from './turn.js';
 
 /** What alertpost adds to a job on the queue. */
 export const envelopeSchema = z.object({
@@ -15,6 +15,8 @@ export const envelopeSchema = z.object({
   trace: z.object({ traceId: z.string(), spanId: z.string(), traceFlags: z.number() }).optional(),
   /** On a fallback's copy: the destination that it stands in for. */
   copyOf: z.string().optional(),
+  /** On a route's copy: that route. */
+  routedBy: z.string().optional(),
   /** On a parked notification that is sent again. */
   replay: z
     .object({ mode: z.enum(['newest', 'all', 'probe']), position: z.number(), attempts: z.number() })
@@ -33,15 +35,17 @@ export const REDRIVE_PREFIX = 'redrive-';
 const messageSchema = jobSchema.extend({ delivery: envelopeSchema });
 
 export function encodeMessage(job: Job, delivery: Envelope, deduplicationId: string): OutgoingMessage {
-  return { body: asciiJson({ ...job, delivery }), groupId: groupIdOf(job, delivery.copyOf), deduplicationId };
+  return { body: asciiJson({ ...job, delivery }), groupId: groupIdOf(job, delivery), deduplicationId };
+}
+
+/** The same job for another destination. Sent twice, it is still one notification. */
+export function encodeCopy(job: Job, webhookId: string, envelope: Envelope): OutgoingMessage {
+  const copy = { ...job, channel: { ...job.channel, webhookId } };
+  return encodeMessage(copy, envelope, deduplicationIdOf(notificationIdOf(copy), envelope.copyOf));
 }
 
 /** What the FIFO queue carries. A bare job has no envelope. */
-export type Message =
-  | { kind: 'job'; job: Job; envelope: Envelope | undefined }
-  | { kind: 'turn'; turn: Turn }
-  | { kind: 'digest'; order: DigestOrder }
-  | { kind: 'wake'; destinationId: string };
+export type Message = { kind: 'job'; job: Job; envelope: Envelope | undefined } | Control;
 
 export function decodeMessage(body: string): Message {
   let json: unknown;

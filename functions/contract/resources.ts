@@ -6,6 +6,8 @@ export const MAX_RECEIVE_COUNT = 1000;
 export const BATCH_SIZE = 10;
 export const DEFAULT_MAX_CONCURRENCY = 50;
 export const RECOVER_TIMEOUT_SECONDS = 50;
+/** Inside the 30 seconds that API Gateway waits. */
+export const INTAKE_TIMEOUT_SECONDS = 28;
 export const SCHEDULE_TIMEOUT_SECONDS = 15;
 export const SCHEDULE_CONCURRENCY = 20;
 /** How long an item that says nothing lasting is kept after its last change. It outlasts all that is held. */
@@ -15,7 +17,8 @@ export const TIMER_RETENTION_SECONDS = 2 * 86_400;
 
 /**
  * Lambda stops a function that keeps invoking itself through SQS, unless it allows that. These two do so by
- * design. Their own bound: one run a second for a destination, and none once nothing is held.
+ * design. Their own bound: one run a second for a destination, and none once nothing is held; one timer
+ * at a time for a heartbeat.
  */
 export const FUNCTIONS = {
   deliver: { allowsRecursion: true },
@@ -30,6 +33,9 @@ export const ALERT_INDEX = { name: 'byAlert', partitionKey: 'alert' } as const;
 
 /** Starts the only partition keys that an evaluator may touch. */
 export const FEEDBACK_PREFIX = 'feedback#';
+
+/** Partitions of the health table. They are quoted as a destination's is, and no destination's id has a slash. */
+export const SOURCE_PARTITIONS = { sources: '"/sources"', sourceStatus: '"/source-status"' } as const;
 
 export const TABLES = {
   stateTable: { indexes: [ALERT_INDEX], pointInTimeRecovery: false },

@@ -40,11 +40,16 @@ const error = 'expected epoch milliseconds, a Date, or ISO 8601 with an offset (
 /** A time as it is stored. */
 export const millisecondsSchema = z.number(error).min(0, error).max(MAX_TIME, error);
 
+const forJsonSchema = {
+  type: ['number', 'string'],
+  description: 'Epoch milliseconds, or ISO 8601 with an offset',
+};
+
 /** A time as people give it. */
-export const timeSchema = z.preprocess(readTime, millisecondsSchema);
+export const timeSchema = z.preprocess(readTime, millisecondsSchema.meta(forJsonSchema));
 
 /** The same for an end, which is null if it has not come yet. */
 export const endTimeSchema = z.preprocess((value) => {
   const time = readTime(value);
   return time === UNSET ? null : time;
-}, millisecondsSchema.nullable());
+}, millisecondsSchema.meta(forJsonSchema).nullable());

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { digest } from './ids.js';
 import type { OutgoingMessage } from './outgoing.js';
+import { type Sighting, sightingSchema } from './sighting.js';
 import { asciiJson } from './text.js';
 
 /** `send` and `probe` allow an attempt. `review` only brings the event up to date. */
@@ -41,14 +42,29 @@ const digestOrderSchema = z.object({
 /** Asks a worker to send one message for as many of these events as fit. */
 export type DigestOrder = z.output<typeof digestOrderSchema>;
 
-/** The messages on the FIFO queue that carry no job. */
+const pulseSchema = z.object({
+  sourceId: z.string(),
+  /** Otherwise it only asks for a look at how long the source has been silent. */
+  isBeat: z.boolean(),
+  /** On a look that a timer asks for: the time that it was set for. */
+  timer: z.number().optional(),
+});
+
+/** A message about a heartbeat. */
+export type Pulse = z.output<typeof pulseSchema>;
+
+/** The messages on the FIFO queue that are no notification. */
 export const controlSchema = z.discriminatedUnion('kind', [
   z.object({ v: z.literal(1), kind: z.literal('turn'), turn: turnSchema }),
   z.object({ v: z.literal(1), kind: z.literal('wake'), destinationId: z.string() }),
   z.object({ v: z.literal(1), kind: z.literal('digest'), order: digestOrderSchema }),
+  z.object({ v: z.literal(1), kind: z.literal('sighting'), sighting: sightingSchema }),
+  z.object({ v: z.literal(1), kind: z.literal('pulse'), pulse: pulseSchema }),
 ]);
 
-function encode(message: z.input<typeof controlSchema>, groupId: string): OutgoingMessage {
+export type Control = z.output<typeof controlSchema>;
+
+function encode(message: Control, groupId: string): OutgoingMessage {
   return { body: asciiJson(message), groupId, deduplicationId: `${message.kind}-${randomUUID()}` };
 }
 
@@ -64,4 +80,12 @@ export function encodeDigestOrder(order: Omit<DigestOrder, 'id'>): OutgoingMessa
 /** Has `deliver` wake a destination's scheduler, for callers that do not know the timer queue. */
 export function encodeWakeRequest(destinationId: string): OutgoingMessage {
   return encode({ v: 1, kind: 'wake', destinationId }, `wake-${digest(destinationId)}`);
+}
+
+export function encodeSighting(sighting: Sighting): OutgoingMessage {
+  return encode({ v: 1, kind: 'sighting', sighting }, `sighting-${digest(sighting.job.eventId)}`);
+}
+
+export function encodePulse(pulse: Pulse): OutgoingMessage {
+  return encode({ v: 1, kind: 'pulse', pulse }, `pulse-${digest(pulse.sourceId)}`);
 }

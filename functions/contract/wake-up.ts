@@ -2,20 +2,24 @@ import * as z from 'zod';
 import type { DelayedMessage } from './outgoing.js';
 import { asciiJson } from './text.js';
 
-const MAX_DELAY_SECONDS = 900;
+export const MAX_DELAY_SECONDS = 900;
 
-export const wakeUpSchema = z.object({
-  v: z.literal(1),
+const wakeUpSchema = z.object({
   destinationId: z.string(),
   /** The last run before it was asked for. Once another has begun it is void. Without one it always counts. */
   run: z.number().optional(),
 });
 
-/** A message on the timer queue. */
-export type WakeUp = Omit<z.output<typeof wakeUpSchema>, 'v'>;
+/** Asks for a look at a heartbeat. */
+const lookSchema = z.object({ sourceId: z.string(), timer: z.number().optional() });
+
+/** The messages on the timer queue. */
+export const timerSchema = z.object({ v: z.literal(1) }).and(z.union([wakeUpSchema, lookSchema]));
+
+export type WakeUp = z.output<typeof wakeUpSchema>;
 
 /** A wake-up for later than SQS can delay comes early, and its run asks again. */
-export function encodeWakeUp(wakeUp: WakeUp, afterMs: number): DelayedMessage {
+export function encodeWakeUp(wakeUp: WakeUp | z.output<typeof lookSchema>, afterMs: number): DelayedMessage {
   const delaySeconds = Math.min(MAX_DELAY_SECONDS, Math.max(0, Math.ceil(afterMs / 1000)));
   return { body: asciiJson({ v: 1, ...wakeUp }), delaySeconds };
 }

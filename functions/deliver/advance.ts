@@ -1,4 +1,5 @@
 import type { FailedOutcome } from '../contract/failure.js';
+import { rulesOf } from '../contract/route.js';
 import { misaddressed } from '../policy/cause.js';
 import { decide, type Permit, permitAfter } from '../policy/decide.js';
 import { SLOW_ATTEMPT_MS } from '../policy/destination.js';
@@ -15,6 +16,7 @@ import { copyToFallback, copyWhileSending } from './fallback.js';
 import type { Ledger } from './ledger.js';
 import { activeMutes, applyMutes } from './mutes.js';
 import { recordOutcome } from './outcome.js';
+import { passOn } from './route.js';
 import { waitForSlot } from './slot.js';
 
 /** What the message that is being answered allows. */
@@ -50,6 +52,11 @@ export async function advance(ledger: Ledger, { permit: first, isBack }: Occasio
     const payload = step.kind === 'send' && (await ledger.held.payloadOf(head));
     if (!payload) {
       ledger.apply(head, step.kind === 'send' ? { kind: 'expired' } : step);
+      continue;
+    }
+    const rules = rulesOf(stored.value?.definition);
+    if (rules && (payload.envelope.routedBy ?? payload.envelope.copyOf) === undefined) {
+      await passOn(ledger, head, payload, { rules, revision: stored.revision });
       continue;
     }
     const attempted = await send(ledger, head, payload, stored, { permit, isBack });

@@ -69,7 +69,7 @@ export class Destinations {
     const { references = [], former = [] } = record;
     const targets = await Promise.all([record, ...former].map((version) => this.resolve(version, true)));
     const read = references.map(async (reference) => ({
-      now: await this.#secrets.resolve(reference, false).catch(() => undefined),
+      now: await this.#secrets.resolve(reference).catch(() => undefined),
       before: await this.#secrets.previous(reference),
     }));
     const values = await Promise.all(read);
@@ -92,7 +92,7 @@ export class Destinations {
     const { references = [], retiring } = record;
     try {
       const values = await Promise.all(
-        references.map((reference) => this.#secrets.resolve(reference, freshSecrets)),
+        references.map((reference) => this.#secrets.resolve(reference, freshSecrets ? 0 : undefined)),
       );
       const target = { destination: parseDestination(withSecrets(record, values)), retiring };
       if (references.length === 0) this.#parsed.set(record, target);

@@ -1,5 +1,4 @@
-import { deduplicationIdOf, notificationIdOf } from '../contract/ids.js';
-import { encodeMessage } from '../contract/message.js';
+import { encodeCopy } from '../contract/message.js';
 import { within } from '../contract/timers.js';
 import { SLOW_ATTEMPT_MS } from '../policy/destination.js';
 import { fallbackDeadline, nextCopy } from '../policy/fallback.js';
@@ -22,13 +21,10 @@ export async function copyToFallback(ledger: Ledger, now: number): Promise<void>
       ledger.record = { ...ledger.record, fallback: copy.before };
       await ledger.saveRecord();
     }
-    if (payload) {
-      const job = { ...payload.job, channel: { ...payload.job.channel, webhookId: copy.before.id } };
-      const deduplicationId = deduplicationIdOf(notificationIdOf(job), copyOf);
+    if (payload)
       await invocation.worker.queue.send(
-        encodeMessage(job, { ...payload.envelope, copyOf }, deduplicationId),
+        encodeCopy(payload.job, copy.before.id, { ...payload.envelope, copyOf }),
       );
-    }
     ledger.record = { ...ledger.record, fallback: copy.after };
   }
 }

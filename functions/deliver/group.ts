@@ -1,5 +1,5 @@
 import type { SQSRecord } from 'aws-lambda';
-import { alertKeyOf } from '../contract/ids.js';
+import { alertKeyOf, type Via } from '../contract/ids.js';
 import { RETENTION_SECONDS } from '../contract/resources.js';
 import type { Reason } from '../health/wake.js';
 import { emptyRecord } from '../policy/event-record.js';
@@ -10,7 +10,9 @@ import { takeNotification } from './arrival.js';
 import { sendDigest } from './digest.js';
 import type { Invocation } from './invocation.js';
 import { Ledger } from './ledger.js';
+import { takePulse } from './pulse.js';
 import type { Address, Received } from './received.js';
+import { takeSighting } from './sighting.js';
 import { sendTest } from './test-message.js';
 import { takeTurn } from './turn.js';
 import type { Worker } from './worker.js';
@@ -38,9 +40,9 @@ export async function deliverGroup(
   try {
     const invocation = await opening;
     for (const message of messages) {
-      const ledgerOf = (address: Address, eventId = '', copyOf?: string): Ledger => {
+      const ledgerOf = (address: Address, eventId = '', via?: Via): Ledger => {
         const groupId = message.record.attributes.MessageGroupId ?? '';
-        const empty = emptyRecord(eventId, address.destinationId, copyOf);
+        const empty = emptyRecord(eventId, address.destinationId, via);
         const ledger = ledgers.get(address.eventKey) ?? new Ledger(invocation, address, groupId, empty);
         ledgers.set(address.eventKey, ledger);
         return ledger;
@@ -49,6 +51,10 @@ export async function deliverGroup(
       else if (message.kind === 'wake')
         result.wakes.push({ destinationId: message.destinationId, reason: 'changed' });
       else if (message.kind === 'digest') await sendDigest(invocation, message.order);
+      else if (message.kind === 'sighting')
+        await takeSighting(worker, message.sighting, message.receiveCount > 1);
+      else if (message.kind === 'pulse')
+        await takePulse(worker, message.pulse, Number(message.record.attributes.SentTimestamp));
       else if (message.kind === 'turn')
         await takeTurn(ledgerOf(message.turn), message.turn, message.receiveCount > 1);
       else {
@@ -59,7 +65,7 @@ export async function deliverGroup(
           result.wakes.push(
             ...(await sendTest(invocation, notification)).map((reason) => ({ ...address, reason })),
           );
-        else await takeNotification(ledgerOf(address, job.eventId, envelope.copyOf), notification);
+        else await takeNotification(ledgerOf(address, job.eventId, envelope), notification);
       }
       result.finished++;
     }

@@ -62,7 +62,7 @@ function toNotification(
     id,
     job,
     envelope: envelope ?? { stamp },
-    eventKey: eventKeyOf(job, envelope?.copyOf),
+    eventKey: eventKeyOf(job, envelope),
     messageId,
     sequence: SequenceNumber,
     receiveCount: Number(ApproximateReceiveCount),

@@ -69,6 +69,14 @@ function reportDelivery(telemetry: Telemetry, fields: Record<string, unknown>, d
   telemetry.metric('DeliveryLatency', Math.max(0, Date.now() - dispatchedAt));
 }
 
+export function reportRouted(
+  telemetry: Telemetry,
+  notification: Pick<Notification, 'id' | 'job'>,
+  targets: string[],
+): void {
+  telemetry.logger.info('routed', { ...identify(notification), targets });
+}
+
 /** For one that never joined its line. */
 export function reportDropped(
   telemetry: Telemetry,

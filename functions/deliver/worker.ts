@@ -9,6 +9,7 @@ import { DestinationItems } from '../store/destinations.js';
 import { HealthTable } from '../store/health.js';
 import { mutesItem } from '../store/mutes.js';
 import { type ReadSecret, Secrets } from '../store/secrets.js';
+import { SourceItems } from '../store/sources.js';
 import { Table } from '../store/table.js';
 import type { Telemetry } from '../telemetry/telemetry.js';
 import { Destinations } from './destinations.js';
@@ -31,6 +32,7 @@ export interface Worker extends DeliverConfig {
   health: HealthTable;
   destinations: Destinations;
   mutes: ReturnType<typeof mutesItem>;
+  sources: SourceItems;
   queue: Sender;
   deadLetters: Sender;
   timers: Sender;
@@ -46,6 +48,7 @@ export function createWorker(config: DeliverConfig): Worker {
     health: new HealthTable(new Table(dynamodb, config.healthTable)),
     destinations: new Destinations(destinationItems, new Secrets(config.readSecret)),
     mutes: mutesItem(new Table(dynamodb, config.healthTable)),
+    sources: new SourceItems(new Table(dynamodb, config.healthTable)),
     queue: new Sender(sqs, config.queueUrl),
     deadLetters: new Sender(sqs, config.deadLetterQueueUrl),
     timers: new Sender(sqs, config.timerQueueUrl),

@@ -2,12 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { CLIENT_CONFIG, SQS_CLIENT_CONFIG } from '../contract/aws-call.js';
+import { destinationIdSchema } from '../contract/destination.js';
 import type { AlertError, NotificationDispatcher } from '../contract/dispatcher.js';
 import { readResources } from '../contract/environment.js';
 import { notificationIdOf } from '../contract/ids.js';
 import { type JobInput, parseJob } from '../contract/job.js';
 import { encodeMessage, nextStamp } from '../contract/message.js';
+import { parse } from '../contract/parse.js';
 import { within } from '../contract/timers.js';
+import { encodePulse } from '../contract/turn.js';
 import { Sender } from '../messaging/sender.js';
 import { Table } from '../store/table.js';
 import { activeTrace } from '../telemetry/spans.js';
@@ -62,6 +65,21 @@ export class SqsNotificationDispatcher implements NotificationDispatcher {
         : encodeMessage(job, envelope, id),
     );
     if (!isDuplicate) this.#sent.add(job, id);
+  }
+
+  /**
+   * Tells a `heartbeat` source that this evaluator is alive. It resolves when SQS has the beat.
+   *
+   * @example
+   * await dispatcher.heartbeat('evaluator'); // at the end of each tick
+   */
+  async heartbeat(sourceId: string): Promise<void> {
+    await this.#sender.send(
+      encodePulse({
+        sourceId: parse(destinationIdSchema, sourceId, 'invalid_input', "source's id"),
+        isBeat: true,
+      }),
+    );
   }
 
   drainDeliveryFailures(alertId: string): Promise<AlertError[]> {

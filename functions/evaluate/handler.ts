@@ -19,6 +19,8 @@ export function createHandler(config: {
   dispatcher: NotificationDispatcher;
   dynamodb: DynamoDBClient;
   table: string;
+  /** Called after each tick that has ended well. */
+  heartbeat?(): Promise<void>;
 }): EvaluateHandler {
   const { dispatcher } = config;
   const store = new AlertStore(config.dynamodb, config.table);
@@ -79,6 +81,9 @@ export function createHandler(config: {
     );
     // Lambda freezes what is still running, so every alert ends before one's error is thrown.
     await Promise.allSettled(evaluations);
-    return { alerts: await Promise.all(evaluations) };
+    const alerts = await Promise.all(evaluations);
+    // A beat that is lost is noticed by its absence, so it is no reason to fail the tick.
+    await config.heartbeat?.().catch(() => undefined);
+    return { alerts };
   });
 }

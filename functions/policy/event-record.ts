@@ -1,4 +1,5 @@
 import type { Ending, EventRecord, Note } from '../contract/event-record.js';
+import type { Via } from '../contract/ids.js';
 import type { Notification } from '../contract/message.js';
 import { SEVERITIES } from '../contract/severity.js';
 import { fit } from '../contract/text.js';
@@ -17,11 +18,16 @@ export function shownId(id: string): string {
   return fit(id, 512);
 }
 
-export function emptyRecord(eventId: string, destinationId: string, copyOf?: string): EventRecord {
+export function emptyRecord(
+  eventId: string,
+  destinationId: string,
+  { copyOf, routedBy }: Via = {},
+): EventRecord {
   return {
     eventId: shownId(eventId),
     destinationId,
     copyOf,
+    routedBy,
     mark: 0,
     markId: '',
     delivered: 0,
@@ -175,7 +181,7 @@ function withDelivery(record: EventRecord, { id, position, sequence, state, seve
     delivered: position,
     recent,
     heard: heard[state],
-    incident: state === 'OK' ? undefined : record.incident,
+    ...(state === 'OK' && { incident: undefined, targets: undefined }),
     discarded: undefined,
     mayBeOpen: state === 'INSUFFICIENT_DATA' ? record.mayBeOpen : undefined,
   };

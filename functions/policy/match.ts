@@ -1,8 +1,12 @@
 import type { Job } from '../contract/job.js';
 import type { Match } from '../contract/mute.js';
 
+export type Matched = Pick<Job, 'alertId' | 'teamId' | 'group'> & {
+  message: Pick<Job['message'], 'severity' | 'labels'>;
+};
+
 /** A field that the job lacks matches no pattern. */
-export function matches({ labels = {}, ...fields }: Match, job: Job): boolean {
+export function matches({ labels = {}, ...fields }: Match, job: Matched): boolean {
   const { severity, labels: own = {} } = job.message;
   return (
     fitsAny(fields.alertId, job.alertId) &&

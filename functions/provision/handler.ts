@@ -9,6 +9,7 @@ import { sleep } from '../contract/timers.js';
 import { applyOperator } from '../health/operator.js';
 import { Sender } from '../messaging/sender.js';
 import { DestinationItems } from '../store/destinations.js';
+import { SourceItems } from '../store/sources.js';
 import { Table } from '../store/table.js';
 import { declare } from './declare.js';
 
@@ -21,9 +22,9 @@ interface ProvisionConfig extends Pick<Resources, (typeof PROVISION_RESOURCES)[n
 
 export type ProvisionHandler = (event: CloudFormationCustomResourceEvent, context: Context) => Promise<void>;
 
-/** The custom resource behind `addDestination`. One resource holds all of a stack's destinations. */
+/** The custom resource behind `addDestination` and `addSource`. One resource holds all that a stack declares. */
 export function createHandler(config: ProvisionConfig): ProvisionHandler {
-  const items = new DestinationItems(new Table(config.dynamodb, config.destinationsTable));
+  const destinations = new DestinationItems(new Table(config.dynamodb, config.destinationsTable));
   const health = new Table(config.dynamodb, config.healthTable);
   const queue = new Sender(config.sqs, config.queueUrl);
   return middy<CloudFormationCustomResourceEvent, void>({ timeoutEarlyInMillis: 20_000 })
@@ -33,9 +34,11 @@ export function createHandler(config: ProvisionConfig): ProvisionHandler {
       return null;
     })
     .handler(async (event) => {
+      const { Destinations = '[]', Sources = '[]' }: Record<string, string | undefined> =
+        event.RequestType === 'Delete' ? {} : event.ResourceProperties;
       const changed = await declare(
-        items,
-        event.RequestType === 'Delete' ? [] : JSON.parse(event.ResourceProperties.Destinations),
+        { destinations, sources: new SourceItems(health), queue },
+        { destinations: JSON.parse(Destinations), sources: JSON.parse(Sources) },
       );
       // This is not worth a failed deployment: `recover` wakes them too.
       await Promise.allSettled(changed.map((id) => applyOperator(health, queue, id, 'saved')));

@@ -28,7 +28,7 @@ export interface RecoverConfig extends StackConfig {
 
 export type RecoverHandler = (event: unknown, context: Context) => Promise<void>;
 
-/** The safety net: it wakes every destination that holds anything, and publishes what a crash left unpublished. */
+/** The safety net: it wakes every destination that holds anything and every heartbeat, and publishes what a crash left unpublished. */
 export function createHandler(config: RecoverConfig): RecoverHandler {
   const { telemetry } = config;
   const { logger } = telemetry;
@@ -38,9 +38,16 @@ export function createHandler(config: RecoverConfig): RecoverHandler {
   const flush = (): void => telemetry.flush();
 
   /** Returns whether it worked. One destination's trouble must not keep the others from their turn. */
-  async function mend({ destinationId, hasUnpublished, mayHaveParked, chain }: Trouble): Promise<boolean> {
+  async function mend({
+    destinationId,
+    hasUnpublished,
+    mayHaveParked,
+    chain,
+    heartbeat,
+  }: Trouble): Promise<boolean> {
     try {
       if (chain.isHolding || mayHaveParked) await timers.send(encodeWakeUp({ destinationId }, 0));
+      if (heartbeat !== undefined) await timers.send(encodeWakeUp({ sourceId: heartbeat }, 0));
       if (hasUnpublished)
         await new DestinationHealth(healthItems(table, destinationId), {
           ...config,

@@ -1,7 +1,8 @@
 import middy from '@middy/core';
 import type { Context, SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
 import { parse } from '../contract/parse.js';
-import { wakeUpSchema } from '../contract/wake-up.js';
+import { encodePulse } from '../contract/turn.js';
+import { timerSchema } from '../contract/wake-up.js';
 import { hideMessages } from '../messaging/receipts.js';
 import { internalErrorWaitMs } from '../policy/retry.js';
 import { reportInternalError } from '../telemetry/telemetry.js';
@@ -19,7 +20,13 @@ export function createHandler(config: ScheduleConfig): ScheduleHandler {
   /** Returns the record if it must come again. */
   async function answer(record: SQSRecord): Promise<SQSRecord[]> {
     try {
-      await run(scheduler, parse(wakeUpSchema, JSON.parse(record.body), 'unreadable', 'wake-up'));
+      const message = parse(timerSchema, JSON.parse(record.body), 'unreadable', 'wake-up');
+      // In the heartbeat's own group, the look comes after each beat that was in time.
+      if ('sourceId' in message)
+        await scheduler.queue.send(
+          encodePulse({ sourceId: message.sourceId, timer: message.timer, isBeat: false }),
+        );
+      else await run(scheduler, message);
       return [];
     } catch (error) {
       report(error);

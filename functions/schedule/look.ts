@@ -116,10 +116,7 @@ async function walk(
   for await (const parked of new ParkedItems(state, destinationId).newest(due.after)) {
     const eventKey = parkedEventKey(parked);
     reviews.push(
-      encodeTurn(
-        { purpose: 'review', destinationId, eventKey },
-        groupIdOf(parked.job, parked.envelope.copyOf),
-      ),
+      encodeTurn({ purpose: 'review', destinationId, eventKey }, groupIdOf(parked.job, parked.envelope)),
     );
     if (reviews.length === ADOPTIONS_PER_RUN)
       return { reviews, adoption: withWalked(due, eventKey, Date.now()) };

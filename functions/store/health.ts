@@ -103,24 +103,28 @@ export interface Trouble {
   /** Whether format 1 may have parked something that is still there. */
   mayHaveParked: boolean;
   chain: Chain;
+  /** On the item of a source that is a heartbeat: its id. */
+  heartbeat?: string;
 }
 
 const troubleSchema = z.looseObject({
   outbox: z.array(z.unknown()).default([]),
   parkedUntil: z.number().default(0),
+  definition: z.object({ id: z.string(), format: z.string() }).optional(),
 });
 
 /** Walks the health table, which has items only for destinations that have had trouble. */
 export async function* troubles(table: Table, start?: Key): AsyncGenerator<Trouble> {
   for await (const { key, value } of paged((after) => table.scan(troubleSchema, after), start)) {
     if (key.pk === CURSOR_KEY.pk) continue;
-    const { outbox, parkedUntil } = value;
+    const { outbox, parkedUntil, definition } = value;
     yield {
       key,
       destinationId: JSON.parse(key.pk),
       hasUnpublished: outbox.length > 0,
       mayHaveParked: parkedUntil > Date.now(),
       chain: key.sk === 'chain' ? chainSchema.parse(value) : NO_CHAIN,
+      heartbeat: definition?.format === 'heartbeat' ? definition.id : undefined,
     };
   }
 }

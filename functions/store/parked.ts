@@ -11,7 +11,7 @@ export function parkedExpiry(parked: Parked): number {
 }
 
 export function parkedEventKey({ job, envelope }: Parked): string {
-  return eventKeyOf(job, envelope.copyOf);
+  return eventKeyOf(job, envelope);
 }
 
 /** One destination's parked notifications, sorted by event and then by position. */

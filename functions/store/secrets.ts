@@ -10,6 +10,7 @@ export type ReadSecret = (secretId: string, stage?: 'AWSPREVIOUS') => Promise<st
 
 interface Cached {
   text: Promise<string>;
+  at: number;
   until: number;
 }
 
@@ -22,9 +23,13 @@ export class Secrets {
     this.#readSecret = readSecret;
   }
 
-  async resolve({ field, secretId, jsonField }: SecretReference, fresh: boolean): Promise<string> {
+  /** A cached value that is `maxAgeMs` old is read again. */
+  async resolve({ field, secretId, jsonField }: SecretReference, maxAgeMs = Infinity): Promise<string> {
     const known = this.#cache.get(secretId);
-    const cached = known && !fresh && Date.now() <= known.until ? known : this.#refresh(secretId, known);
+    const cached =
+      known && Date.now() - known.at < maxAgeMs && Date.now() <= known.until
+        ? known
+        : this.#refresh(secretId, known);
     try {
       return valueIn(await cached.text, jsonField);
     } catch (error) {
@@ -47,7 +52,7 @@ export class Secrets {
       cached.until = Date.now() + RETRY_MS;
       return (old?.text ?? Promise.reject()).catch(() => Promise.reject(error));
     });
-    const cached = { text, until: Date.now() + CACHE_MS };
+    const cached = { text, at: Date.now(), until: Date.now() + CACHE_MS };
     this.#cache.set(secretId, cached);
     return cached;
   }

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, rmSync, writeFileSync } from 'node:fs';
 import { buildEmulators } from './emulators.js';
+import { jobJsonSchema } from './job-schema.js';
 import { buildLambda } from './lambdas.js';
 import { buildLibrary } from './library.js';
 
@@ -12,12 +13,13 @@ for (const unshipped of ['build', 'localstack'])
   rmSync(`dist/esm/infra/${unshipped}`, { recursive: true, force: true });
 cpSync('dist/esm', 'dist/cjs', { recursive: true });
 writeFileSync('dist/cjs/package.json', '{ "type": "commonjs" }\n');
+writeFileSync('dist/job.schema.json', `${JSON.stringify(jobJsonSchema(), null, 2)}\n`);
 
 await Promise.all([
   buildLibrary('esm'),
   buildLibrary('cjs'),
   buildEmulators(),
-  ...['deliver', 'schedule', 'recover', 'provision', 'evaluate'].map((name) =>
+  ...['intake', 'deliver', 'schedule', 'recover', 'provision', 'evaluate'].map((name) =>
     buildLambda(`functions/${name}/index.ts`, `dist/lambda/${name}`),
   ),
 ]);

@@ -9,6 +9,7 @@ import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import {
+  INTAKE_RESOURCES,
   outputName,
   PROVISION_RESOURCES,
   type Resources,
@@ -16,6 +17,7 @@ import {
   toVariables,
   VARIABLES,
 } from '../../functions/contract/environment.js';
+import { AlertpostError } from '../../functions/contract/errors.js';
 import {
   BATCH_SIZE,
   DEFAULT_MAX_CONCURRENCY,
@@ -26,12 +28,15 @@ import {
   SCHEDULE_TIMEOUT_SECONDS,
 } from '../../functions/contract/resources.js';
 import { type BundledFunctionProps, bundledFunction } from './bundled-function.js';
-import { DeclaredDestinations } from './declared-destinations.js';
+import { Declarations } from './declarations.js';
 import type { DestinationProps } from './destination-props.js';
 import { grant } from './grants.js';
+import { Intake } from './intake.js';
 import { deliveryMetric, Monitoring } from './monitoring.js';
 import { operatorTopic } from './operator-topic.js';
 import { type AlertDeliveryProps, checkProps } from './props.js';
+import { EXPECTED_SECRET, referTo } from './secret-field.js';
+import type { CloudWatchAlarmsProps, SourceProps } from './source-props.js';
 import { createStorage, type Storage } from './storage.js';
 
 /**
@@ -54,7 +59,10 @@ export class AlertDelivery extends Construct {
   readonly #storage: Storage;
   readonly #resources: Resources;
   readonly #logs: BundledFunctionProps['logs'];
-  #declared?: DeclaredDestinations;
+  readonly #monitoring: Monitoring;
+  readonly #requestsPerSecond: number;
+  #declarations?: Declarations;
+  #intake?: Intake;
 
   constructor(scope: Construct, id: string, props: AlertDeliveryProps = {}) {
     super(scope, id);
@@ -140,7 +148,7 @@ export class AlertDelivery extends Construct {
     this.deadLetterQueue = deadLetterQueue;
     this.topic = topic;
     this.deliverFunction = deliver;
-    this.alarms = new Monitoring(this, 'Monitoring', {
+    this.#monitoring = new Monitoring(this, 'Monitoring', {
       settings,
       queue,
       deadLetterQueue,
@@ -148,18 +156,25 @@ export class AlertDelivery extends Construct {
       schedule,
       recover,
       topic,
-    }).alarms;
+    });
+    this.alarms = this.#monitoring.alarms;
+    this.#requestsPerSecond = props.intakeRequestsPerSecond ?? 500;
+    if (props.intake) this.#needIntake().addEndpoint();
+  }
+
+  /** The base of `POST /v1/sources/ID`, once `intake` or a source with a token has made the HTTP API. */
+  get intakeUrl(): string | undefined {
+    return this.#intake?.url;
   }
 
   /** Gives an evaluator the variables and the permissions that `SqsNotificationDispatcher` needs. */
   connect(evaluator: Pick<LambdaFunction, 'addEnvironment' | 'grantPrincipal'>): void {
-    const { queueUrl, stateTable } = this.#resources;
-    for (const [name, value] of Object.entries(toVariables({ queueUrl, stateTable })))
+    for (const [name, value] of Object.entries(this.#variablesFor(['queueUrl', 'stateTable'])))
       evaluator.addEnvironment(name, value);
     this.grantDispatch(evaluator);
   }
 
-  /** Allows dispatching and draining. It allows no reading of destinations or of parked notifications. */
+  /** Allows dispatching, heartbeats and draining. It allows no reading of destinations or of parked notifications. */
   grantDispatch(grantee: IGrantable): Grant {
     return grant(this.#storage, 'dispatch', grantee);
   }
@@ -171,20 +186,47 @@ export class AlertDelivery extends Construct {
 
   /** Declares a destination. It is then edited only here. */
   addDestination(id: string, props: DestinationProps): void {
-    if (!this.#declared) {
-      const environment = toVariables(
-        Object.fromEntries(PROVISION_RESOURCES.map((name) => [name, this.#resources[name]])),
-      );
-      const provision = bundledFunction(this, 'Provision', {
-        bundle: 'provision',
-        logs: this.#logs,
-        environment,
-        timeout: Duration.minutes(2),
-      });
-      grant(this.#storage, 'provision', provision);
-      this.#declared = new DeclaredDestinations(this, 'Destinations', provision, this.deliverFunction);
+    this.#needDeclarations().addDestination(id, props);
+  }
+
+  /**
+   * Declares a sender of alerts. It is then edited only here.
+   *
+   * @example
+   * delivery.addSource('prometheus', { format: 'alertmanager', to: 'ops', token: tokenSecret });
+   */
+  addSource(id: string, { token, ...source }: SourceProps): void {
+    const definition = { ...source, id };
+    if (token === undefined && source.format === 'heartbeat') {
+      this.#needDeclarations().addSource({ definition });
+      return;
     }
-    this.#declared.add(id, props);
+    const intake = this.#needIntake();
+    const reference = referTo(this, token, intake.handler);
+    if (!reference)
+      throw new AlertpostError('invalid_input', `Invalid source "${id}": token: ${EXPECTED_SECRET}`);
+    this.#needDeclarations().addSource({ definition, token: reference });
+    intake.addEndpoint();
+  }
+
+  /**
+   * Sends CloudWatch's alarms to a destination or a route.
+   *
+   * @example
+   * delivery.addCloudWatchAlarms('alarms', { to: 'ops', alarmNamePrefix: 'prod-' });
+   */
+  addCloudWatchAlarms(id: string, { topic, ...source }: CloudWatchAlarmsProps): void {
+    if (topic?.topicArn === this.topic.topicArn)
+      throw new AlertpostError(
+        'invalid_input',
+        `Invalid source "${id}": topic: alertpost's own events and alarms must not loop through it`,
+      );
+    const declarations = this.#needDeclarations();
+    declarations.addSource({
+      definition: { ...source, id, format: 'cloudwatch', topicArn: topic?.topicArn },
+    });
+    if (topic) this.#needIntake().subscribe(topic);
+    else this.#needIntake().addRule(id, source.alarmNamePrefix, declarations);
   }
 
   /** Notifications delivered. */
@@ -200,6 +242,34 @@ export class AlertDelivery extends Construct {
   /** Milliseconds from dispatch to delivery; p99 by default. */
   metricDeliveryLatency(options?: MetricOptions): Metric {
     return deliveryMetric(this.queue, 'DeliveryLatency', options);
+  }
+
+  #variablesFor(names: readonly (keyof Resources)[]): Record<string, string> {
+    return toVariables(Object.fromEntries(names.map((name) => [name, this.#resources[name]])));
+  }
+
+  #needDeclarations(): Declarations {
+    if (this.#declarations) return this.#declarations;
+    const provision = bundledFunction(this, 'Provision', {
+      bundle: 'provision',
+      logs: this.#logs,
+      environment: this.#variablesFor(PROVISION_RESOURCES),
+      timeout: Duration.minutes(2),
+    });
+    grant(this.#storage, 'provision', provision);
+    this.#declarations = new Declarations(this, 'Destinations', provision, this.deliverFunction);
+    return this.#declarations;
+  }
+
+  #needIntake(): Intake {
+    this.#intake ??= new Intake(this, 'Intake', {
+      storage: this.#storage,
+      monitoring: this.#monitoring,
+      environment: this.#variablesFor(INTAKE_RESOURCES),
+      logs: this.#logs,
+      requestsPerSecond: this.#requestsPerSecond,
+    });
+    return this.#intake;
   }
 }
 

@@ -3,7 +3,7 @@ import { AlertpostError, describeError } from '../../functions/contract/errors.j
 import { parseSettings } from '../../functions/contract/settings.js';
 import { AlertpostStack } from './stack.js';
 
-// Context, from cdk.json or -c: stage, email, evaluator, maxConcurrency, destroyData and settings.
+// Context, from cdk.json or -c: stage, email, evaluator, intake, maxConcurrency, destroyData and settings.
 const app = new App();
 const context = (name: string): string | undefined => app.node.tryGetContext(name);
 
@@ -21,6 +21,7 @@ try {
   const props = {
     ...parseSettings(readSettings()),
     email: context('email'),
+    intake: String(context('intake')) === 'true',
     maxConcurrency: maxConcurrency === undefined ? undefined : Number(maxConcurrency),
     removalPolicy: String(context('destroyData')) === 'true' ? RemovalPolicy.DESTROY : undefined,
   };

@@ -13,7 +13,7 @@ import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { Construct } from 'constructs';
 
 export interface BundledFunctionProps extends Omit<FunctionOptions, 'logRetention'> {
-  readonly bundle: 'deliver' | 'schedule' | 'recover' | 'provision' | 'evaluate';
+  readonly bundle: 'intake' | 'deliver' | 'schedule' | 'recover' | 'provision' | 'evaluate';
   readonly logs: { retention?: RetentionDays; removalPolicy: RemovalPolicy };
 }
 

@@ -1,11 +1,8 @@
-import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type * as z from 'zod';
 import type { AnyReceiver } from '../../functions/receivers/destination.js';
 import type { Receiver } from '../../functions/receivers/receiver.js';
-
-/** A secret's whole text, or one field of its JSON. */
-export type SecretField = ISecret | { readonly secret: ISecret; readonly jsonField: string };
+import type { SecretField } from './secret-field.js';
 
 type Prop<Value, Secrecy> = Secrecy extends 'always'
   ? SecretField

@@ -1,8 +1,11 @@
 import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
-import { ALERT_INDEX, FEEDBACK_PREFIX } from '../../functions/contract/resources.js';
+import { ALERT_INDEX, FEEDBACK_PREFIX, SOURCE_PARTITIONS } from '../../functions/contract/resources.js';
 import type { Storage } from './storage.js';
 
-type Resource = Exclude<keyof Storage, 'encryptionKey'> | 'alertIndex' | 'feedback';
+/** Parts of a table, by their partition keys. */
+const PARTITIONS = { feedback: `${FEEDBACK_PREFIX}*`, ...SOURCE_PARTITIONS };
+
+type Resource = Exclude<keyof Storage, 'encryptionKey'> | 'alertIndex' | keyof typeof PARTITIONS;
 
 /** What each role may do, and no more. */
 const PERMISSIONS = {
@@ -22,7 +25,14 @@ const PERMISSIONS = {
     stateTable: ['GetItem', 'BatchGetItem', 'Query'],
     alertIndex: ['Query'],
     healthTable: ['GetItem', 'PutItem', 'Scan'],
+    sources: ['Query', 'DeleteItem'],
+    sourceStatus: ['DeleteItem'],
     destinationsTable: ['GetItem', 'PutItem', 'DeleteItem', 'Scan'],
+  },
+  intake: {
+    queue: ['SendMessage'],
+    sources: ['GetItem', 'Query'],
+    sourceStatus: ['GetItem', 'PutItem'],
   },
   // Their event sources add what it takes to consume a queue.
   deliver: {
@@ -48,6 +58,8 @@ const PERMISSIONS = {
   provision: {
     queue: ['SendMessage'],
     healthTable: ['GetItem', 'PutItem'],
+    sources: ['Query', 'DeleteItem'],
+    sourceStatus: ['DeleteItem'],
     destinationsTable: ['GetItem', 'PutItem', 'DeleteItem', 'Scan'],
   },
 } satisfies Record<string, Partial<Record<Resource, string[]>>>;
@@ -61,6 +73,8 @@ export function grant(storage: Storage, role: keyof typeof PERMISSIONS, grantee:
     feedback: storage.stateTable.tableArn,
     alertIndex: `${storage.stateTable.tableArn}/index/${ALERT_INDEX.name}`,
     healthTable: storage.healthTable.tableArn,
+    sources: storage.healthTable.tableArn,
+    sourceStatus: storage.healthTable.tableArn,
     destinationsTable: storage.destinationsTable.tableArn,
   };
   const grants = Object.entries(PERMISSIONS[role]).map(([resource, actions]) =>
@@ -69,8 +83,12 @@ export function grant(storage: Storage, role: keyof typeof PERMISSIONS, grantee:
       actions: actions.map((action) => `${/queue$/i.test(resource) ? 'sqs' : 'dynamodb'}:${action}`),
       resourceArns: [arns[resource as Resource]],
       conditions:
-        resource === 'feedback'
-          ? { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': [`${FEEDBACK_PREFIX}*`] } }
+        resource in PARTITIONS
+          ? {
+              'ForAllValues:StringLike': {
+                'dynamodb:LeadingKeys': [PARTITIONS[resource as keyof typeof PARTITIONS]],
+              },
+            }
           : undefined,
     }),
   );

@@ -53,26 +53,13 @@ export function deliveryMetric(queue: IQueue, metricName: MetricName, options?: 
 /** The alarms, which go to the operator topic, and one dashboard. */
 export class Monitoring extends Construct {
   readonly alarms: Alarm[] = [];
+  readonly #notify: SnsAction;
 
   constructor(scope: Construct, id: string, props: MonitoringProps) {
     super(scope, id);
     const { settings, queue, deadLetterQueue, deliver, schedule, recover, topic } = props;
+    this.#notify = new SnsAction(topic);
     const ours = (name: MetricName, options?: MetricOptions): Metric => deliveryMetric(queue, name, options);
-    const alarm = (
-      name: string,
-      metric: Metric | MathExpression,
-      options: Partial<CreateAlarmOptions>,
-    ): void => {
-      const defaults = {
-        threshold: 1,
-        evaluationPeriods: 1,
-        treatMissingData: TreatMissingData.NOT_BREACHING,
-      };
-      const created = metric.createAlarm(this, name, { ...defaults, ...options });
-      created.addAlarmAction(new SnsAction(topic));
-      created.addOkAction(new SnsAction(topic));
-      this.alarms.push(created);
-    };
 
     const age = queue.metricApproximateAgeOfOldestMessage({ period });
     const deadLetters = deadLetterQueue.metricApproximateNumberOfMessagesVisible({ period });
@@ -88,22 +75,22 @@ export class Monitoring extends Construct {
       period: Duration.minutes(5),
     });
     const overdue = ours('Overdue', { statistic: 'Maximum', period: Duration.minutes(5) });
-    alarm('OldestMessage', age, {
+    this.alarm('OldestMessage', age, {
       alarmDescription:
         'A message has been in the queue for five minutes, so the deliver function is not keeping up.',
       threshold: LATE_AFTER_SECONDS,
     });
-    alarm('Late', overdue, {
+    this.alarm('Late', overdue, {
       alarmDescription: 'A notification in a backlog has been due to go for five minutes.',
       threshold: LATE_AFTER_SECONDS,
     });
-    alarm('DeadLetters', deadLetters, {
+    this.alarm('DeadLetters', deadLetters, {
       alarmDescription: 'The dead-letter queue holds messages that were not delivered.',
     });
-    alarm('FunctionErrors', errors, {
+    this.alarm('FunctionErrors', errors, {
       alarmDescription: 'The deliver, schedule or recover function failed, or could not reach AWS.',
     });
-    alarm(
+    this.alarm(
       'RecoverNotRunning',
       recover.metricInvocations({ period: Duration.seconds(settings.recoverEverySeconds) }),
       {
@@ -151,5 +138,13 @@ export class Monitoring extends Construct {
         ],
       ],
     });
+  }
+
+  alarm(name: string, metric: Metric | MathExpression, options: Partial<CreateAlarmOptions>): void {
+    const defaults = { threshold: 1, evaluationPeriods: 1, treatMissingData: TreatMissingData.NOT_BREACHING };
+    const created = metric.createAlarm(this, name, { ...defaults, ...options });
+    created.addAlarmAction(this.#notify);
+    created.addOkAction(this.#notify);
+    this.alarms.push(created);
   }
 }

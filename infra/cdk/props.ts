@@ -34,6 +34,16 @@ export interface AlertDeliveryProps extends DeliverySettings {
    */
   readonly maxConcurrency?: number;
   /**
+   * Makes the HTTP API for sources, also if none is declared. Set it for those of `putSource`.
+   * @default false
+   */
+  readonly intake?: boolean;
+  /**
+   * The HTTP API's throttle, from 1 to 10,000. It takes bursts of twice as many, up to 5,000.
+   * @default 500
+   */
+  readonly intakeRequestsPerSecond?: number;
+  /**
    * The delivery function's memory, in MB.
    * @default 512
    */
@@ -86,6 +96,9 @@ export function checkProps(props: AlertDeliveryProps): Settings {
   if (!Number.isInteger(maxConcurrency) || maxConcurrency < 2 || maxConcurrency > 1000) {
     refuse('maxConcurrency: expected a whole number from 2 to 1000');
   }
+  const { intakeRequestsPerSecond: rate = 1 } = props;
+  if (!Number.isInteger(rate) || rate < 1 || rate > 10_000)
+    refuse('intakeRequestsPerSecond: expected a whole number from 1 to 10000');
   if (!props.vpc && (props.vpcSubnets || props.securityGroups))
     refuse('vpcSubnets and securityGroups need vpc');
   if (email !== undefined && !Token.isUnresolved(email) && !/^\S+@\S+$/.test(email))

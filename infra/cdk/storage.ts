@@ -29,6 +29,14 @@ export interface Storage extends Record<keyof typeof TABLES, Table> {
   encryptionKey?: IKey;
 }
 
+export function secured(encryptionKey: IKey | undefined): QueueProps {
+  return {
+    encryption: encryptionKey ? QueueEncryption.KMS : QueueEncryption.SQS_MANAGED,
+    encryptionMasterKey: encryptionKey,
+    enforceSSL: true,
+  };
+}
+
 // Users' data lives in these resources. Changing an id or a name here would replace them.
 export function createStorage(
   scope: Construct,
@@ -39,13 +47,8 @@ export function createStorage(
   // The stack's own id is in the name, so that a new stack does not collide with queues that an old one left.
   const stackId = Fn.select(0, Fn.split('-', Fn.select(2, Fn.split('/', Aws.STACK_ID))));
   const name = `${Names.uniqueResourceName(scope, { maxLength: 56, separator: '-', allowedSpecialCharacters: '-_' })}-${stackId}`;
-  const secured: QueueProps = {
-    encryption: encryptionKey ? QueueEncryption.KMS : QueueEncryption.SQS_MANAGED,
-    encryptionMasterKey: encryptionKey,
-    enforceSSL: true,
-  };
   const fifo: QueueProps = {
-    ...secured,
+    ...secured(encryptionKey),
     fifo: true,
     deduplicationScope: QUEUE.deduplicationScope as DeduplicationScope,
     fifoThroughputLimit: QUEUE.fifoThroughputLimit as FifoThroughputLimit,
@@ -60,7 +63,7 @@ export function createStorage(
     deadLetterQueue: { queue: deadLetterQueue, maxReceiveCount: MAX_RECEIVE_COUNT },
   });
   const timerQueue = new Queue(scope, 'TimerQueue', {
-    ...secured,
+    ...secured(encryptionKey),
     queueName: `${name}-timers`,
     visibilityTimeout: Duration.seconds(visibilitySecondsFor(SCHEDULE_TIMEOUT_SECONDS)),
     retentionPeriod: Duration.seconds(TIMER_RETENTION_SECONDS),

@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
 import { addImportCommand } from './import.js';
 import { invalidInput, readText, readVariable } from './input.js';
-import { describeCause, examples, paintStatus, print, printable, table } from './output.js';
+import { examples, print, table } from './output.js';
 import { addPutCommand } from './put.js';
 import { openSession } from './target.js';
+import { addTestCommand } from './test.js';
 
 interface RotateFlags {
   fromEnv?: string;
@@ -50,7 +51,7 @@ export function addDestinationCommands(program: Command): void {
       .description(description)
       .argument('<id>', "the destination's id")
       .addHelpText('after', examples(`destinations ${name} ops`));
-  withId('test', 'send a test message from the deployed function, and report how it went').action(test);
+  addTestCommand(group);
   for (const { name, method, description, done, consequence } of CHANGES) {
     withId(name, description).action(async (id: string, _: unknown, command: Command) => {
       const { admin, json } = await openSession(command);
@@ -82,17 +83,6 @@ async function list(_: unknown, command: Command): Promise<void> {
       ? ['No destinations.']
       : table(['ID', 'SERVICE', 'NAME', 'TEAM', 'FALLBACK', 'EDITED', 'URL'], rows),
   );
-}
-
-async function test(id: string, _: unknown, command: Command): Promise<void> {
-  const { admin, json } = await openSession(command);
-  const result = await admin.testDestination(id);
-  print(json, result, () => [
-    result.delivered
-      ? `${id}: ${paintStatus('delivered')} (HTTP ${result.status}, ${result.durationMs} ms)`
-      : `${id}: not delivered: ${printable(describeCause(result.failure) ?? '')}`,
-  ]);
-  if (!result.delivered) process.exitCode = 1;
 }
 
 async function rotate(

@@ -47,12 +47,26 @@ async function runLocal(flags: { settings?: string }, command: Command): Promise
 }
 
 function describeLog(message: string, fields: Record<string, unknown>): string {
-  const { outcome, destinationId, state, alertId, eventId, attempt, reason, topic, error, failure } = fields;
-  const parts = [
+  const {
+    outcome,
     destinationId,
+    state,
+    alertId,
+    eventId,
+    attempt,
+    reason,
+    topic,
+    error,
+    failure,
+    sourceId,
+    targets,
+  } = fields;
+  const parts = [
+    destinationId ?? sourceId,
     state,
     alertId ?? eventId,
     attempt && `attempt ${attempt}`,
+    targets && `to ${targets}`,
     reason,
     topic,
     error,

@@ -1,11 +1,8 @@
 import type { Command } from 'commander';
-import fastq from 'fastq';
 import type { EventHistory } from '../../functions/index.js';
 import { describeCause, examples, paint, plural, print, printable, table } from './output.js';
+import { status } from './status.js';
 import { openSession } from './target.js';
-
-/** Few enough that a long list of destinations is not throttled. */
-const HEALTH_READS_AT_ONCE = 25;
 
 type Entry = EventHistory['notifications'][number];
 
@@ -28,7 +25,7 @@ export function addOperatorCommands(program: Command): void {
       .addHelpText('after', examples(...shown));
   add(
     'status',
-    "show the queue's depth and every destination's health",
+    "show the queue's depth, and how each destination and source is doing",
     'status',
     'status --stack alertpost --json',
   ).action(status);
@@ -61,39 +58,6 @@ export function addOperatorCommands(program: Command): void {
   );
 }
 
-async function status(_: unknown, command: Command): Promise<void> {
-  const { admin, json } = await openSession(command);
-  const [queue, all] = await Promise.all([admin.queueDepth(), admin.listDestinations()]);
-  const reads = fastq.promise((id: string) => admin.health(id), HEALTH_READS_AT_ONCE);
-  const destinations = await Promise.all(
-    all.map(async ({ id, service }) => ({ id, service, ...(await reads.push(id)) })),
-  );
-  const rows = destinations.map((one) => {
-    const notes = [
-      one.disabledReason && `disabled: ${one.disabledReason}`,
-      one.oldestWaitingSince &&
-        `${one.waiting} waiting, the oldest for ${Math.round((Date.now() - one.oldestWaitingSince.getTime()) / 1000)} s`,
-      one.coolingDownUntil && 'cooling down',
-      describeCause(one.lastError),
-    ];
-    return [
-      one.id,
-      one.service,
-      one.status,
-      one.consecutiveFailures,
-      one.failingSince,
-      notes.filter(Boolean).join('; ') || undefined,
-    ];
-  });
-  print(json, { queue, destinations }, () => [
-    `Queue: ${queue.ready} ready, ${queue.inFlight} in flight or waiting, ${plural(queue.deadLetters, 'dead letter')}`,
-    '',
-    ...(rows.length === 0
-      ? ['No destinations.']
-      : table(['DESTINATION', 'SERVICE', 'STATUS', 'STREAK', 'FAILING SINCE', 'BACKLOG AND CAUSE'], rows)),
-  ]);
-}
-
 async function history(alertId: string, _: unknown, command: Command): Promise<void> {
   const { admin, json } = await openSession(command);
   const events = await admin.history(alertId);
@@ -104,8 +68,14 @@ async function history(alertId: string, _: unknown, command: Command): Promise<v
   );
 }
 
-function describeEvent({ eventId, destinationId, fallbackFor, notifications }: EventHistory): string[] {
-  const title = `Event ${eventId} to ${destinationId}${fallbackFor ? `, as the fallback of ${fallbackFor}` : ''}`;
+function describeEvent({
+  eventId,
+  destinationId,
+  fallbackFor,
+  routedBy,
+  notifications,
+}: EventHistory): string[] {
+  const title = `Event ${eventId} to ${destinationId}${fallbackFor ? `, as the fallback of ${fallbackFor}` : ''}${routedBy ? `, by the route ${routedBy}` : ''}`;
   const rows = notifications.map((one) => [
     one.dispatchedAt,
     one.state,

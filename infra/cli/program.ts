@@ -6,6 +6,7 @@ import { addMuteCommands } from './mutes.js';
 import { addOperatorCommands } from './operate.js';
 import { examples, printError } from './output.js';
 import { addSendCommand } from './send.js';
+import { addSourceCommands } from './sources.js';
 
 function printUsageError(json: boolean, text: string): void {
   const message = text
@@ -29,13 +30,14 @@ export function createProgram(): Command {
   addLocalCommands(program);
   addSendCommand(program);
   addDestinationCommands(program);
+  addSourceCommands(program);
   addOperatorCommands(program);
   addMuteCommands(program);
   return program.addHelpText(
     'after',
     `
 The target is --stack, or else the ALERTPOST_ variables, or else a running "alertpost local".
-Exit codes: 0 done, 1 failed, 2 bad usage or input, 3 no such destination or stack.
+Exit codes: 0 done, 1 failed, 2 bad usage or input, 3 no such destination, source or stack.
 ${examples('demo', 'status --stack alertpost', 'history cpu --json')}`,
   );
 }

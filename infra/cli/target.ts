@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { awsErrorName, CLIENT_CONFIG, callAws } from '../../functions/contract/aws-call.js';
 import {
   ADMIN_RESOURCES,
+  INTAKE_URL_VARIABLE,
   outputName,
   readResources,
   VARIABLES,
@@ -13,16 +14,23 @@ import { findLocal } from './running-local.js';
 interface Session {
   admin: AlertpostAdmin;
   json: boolean;
+  intakeUrl?: string;
 }
 
+type Target = AdminOptions & Pick<Session, 'intakeUrl'>;
+
 /** Finds the stack: by name, else in the environment, else a running `alertpost local`. */
-export async function findTarget(stack: string | undefined): Promise<AdminOptions> {
+export async function findTarget(stack: string | undefined): Promise<Target> {
   if (stack !== undefined) return readOutputs(stack);
-  if (process.env[VARIABLES.queueUrl]) return {};
+  if (process.env[VARIABLES.queueUrl]) return { intakeUrl: process.env[INTAKE_URL_VARIABLE] };
   const local = findLocal();
   if (local) {
     const { localClients } = await import('../local/clients.js');
-    return { ...readResources(ADMIN_RESOURCES, local.env), ...localClients(local.env) };
+    return {
+      ...readResources(ADMIN_RESOURCES, local.env),
+      ...localClients(local.env),
+      intakeUrl: local.env[INTAKE_URL_VARIABLE],
+    };
   }
   throw new AlertpostError(
     'not_configured',
@@ -35,10 +43,10 @@ export async function openSession(command: Command): Promise<Session> {
   const target = await findTarget(stack);
   // Only now, so that help and mistakes do not wait for the AWS SDK to load.
   const { AlertpostAdmin } = await import('../../functions/admin/admin.js');
-  return { admin: new AlertpostAdmin(target), json: json === true };
+  return { admin: new AlertpostAdmin(target), json: json === true, intakeUrl: target.intakeUrl };
 }
 
-async function readOutputs(StackName: string): Promise<AdminOptions> {
+async function readOutputs(StackName: string): Promise<Target> {
   const { CloudFormationClient, DescribeStacksCommand } = await import('@aws-sdk/client-cloudformation');
   const client = new CloudFormationClient(CLIENT_CONFIG);
   const described = await callAws('CloudFormation', (options) =>
@@ -62,5 +70,6 @@ async function readOutputs(StackName: string): Promise<AdminOptions> {
       );
     return [name, output.OutputValue];
   });
-  return Object.fromEntries(entries);
+  const intakeUrl = outputs.find(({ Description }) => Description === INTAKE_URL_VARIABLE)?.OutputValue;
+  return { ...Object.fromEntries(entries), intakeUrl };
 }

@@ -19,6 +19,9 @@ import { poll } from './poller.js';
 
 const STOP_GRACE_MS = 1000;
 
+export const readSecret = (): Promise<string> =>
+  Promise.reject(new Error('The embedded stack has no Secrets Manager'));
+
 /** Runs `deliver`, `schedule` and `recover` on the stack that `env` names, and returns a function that stops them. */
 export function runFunctions(env: Environment, clients: Clients, logger: Logger): () => Promise<void> {
   const stack = readStackConfig(env);
@@ -32,8 +35,6 @@ export function runFunctions(env: Environment, clients: Clients, logger: Logger)
   const onError = (error: unknown): void =>
     logger.error('invocation failed', { error: describeError(error) });
 
-  const readSecret = (): Promise<string> =>
-    Promise.reject(new Error('The embedded stack has no Secrets Manager'));
   const common = { sqs: clients.sqs, signal, onError };
   const delivering = poll({
     ...common,

@@ -1,14 +1,16 @@
 import { ReceiveMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import { AlertpostAdmin } from '../../functions/admin/admin.js';
-import { readStackConfig } from '../../functions/contract/environment.js';
+import { INTAKE_URL_VARIABLE, readStackConfig } from '../../functions/contract/environment.js';
 import { type OperatorEvent, operatorEventSchema } from '../../functions/contract/operator-events.js';
 import { BATCH_SIZE } from '../../functions/contract/resources.js';
 import { type DeliverySettings, parseSettings } from '../../functions/contract/settings.js';
 import { SqsNotificationDispatcher } from '../../functions/dispatch/sqs-dispatcher.js';
+import { createHandler as createIntake } from '../../functions/intake/handler.js';
 import { deleteMessages } from '../../functions/messaging/receipts.js';
-import { type Logger, SILENT } from '../../functions/telemetry/telemetry.js';
+import { type Logger, logsOnly, SILENT } from '../../functions/telemetry/telemetry.js';
 import { awsVariables, localClients } from './clients.js';
-import { runFunctions } from './functions.js';
+import { readSecret, runFunctions } from './functions.js';
+import { startGateway } from './gateway.js';
 import { createResources } from './resources.js';
 
 const LOOPBACK = ['127.0.0.0/8', '::1/128'];
@@ -24,6 +26,8 @@ export interface LocalOptions extends DeliverySettings {
 export interface EmbeddedStack {
   dispatcher: SqsNotificationDispatcher;
   admin: AlertpostAdmin;
+  /** Where sources send: `POST ${intakeUrl}/v1/sources/ID`. */
+  intakeUrl: string;
   /** Variables with which another process connects. */
   env: Record<string, string>;
   /** All that have been published so far. */
@@ -49,13 +53,15 @@ export async function startLocal({ logger = SILENT, ...given }: LocalOptions = {
   const stopFunctions = runFunctions(env, localClients(env), logger);
 
   const options = { ...readStackConfig(env), ...localClients(env), logger };
+  const gateway = await startGateway(createIntake({ ...options, readSecret, telemetry: logsOnly(logger) }));
   const events: OperatorEvent[] = [];
   let collecting: Promise<unknown> = Promise.resolve();
   let stopped: Promise<void> | undefined;
   return {
     dispatcher: new SqsNotificationDispatcher(options),
     admin: new AlertpostAdmin(options),
-    env,
+    intakeUrl: gateway.url,
+    env: { ...env, [INTAKE_URL_VARIABLE]: gateway.url },
     async operatorEvents() {
       const collect = (): Promise<void> => collectEvents(options.sqs, eventsQueueUrl, events);
       collecting = collecting.then(collect, collect);
@@ -63,6 +69,7 @@ export async function startLocal({ logger = SILENT, ...given }: LocalOptions = {
       return [...events];
     },
     stop() {
+      if (!stopped) gateway.stop();
       stopped ??= stopFunctions().then(() => emulators.stop());
       return stopped;
     },

@@ -9,7 +9,7 @@ import { DAY, HOUR, startHarness } from '../support/harness.js';
 import { failure, streak, success, worker } from './attempts.js';
 
 const MISSING = 'redis-server is not installed';
-const isSkipped = Boolean(spawnSync('redis-server', ['--version']).error) && !process.env.REQUIRE_REDIS;
+const isSkipped = Boolean(spawnSync('redis-server', ['--version']).error) && !process.env.REQUIRE_PROGRAMS;
 if (isSkipped) process.stderr.write(`Skipped the comparison of the streak with Redis: ${MISSING}.\n`);
 
 /** Starts a server, and returns a function that runs a command whose answer is an integer. */

@@ -10,6 +10,8 @@ import { awsVariables, localClients } from '../../infra/local/clients.js';
 import { startEmulators } from '../../infra/local/emulators.js';
 import { poll } from '../../infra/local/poller.js';
 import { createResources, createTable } from '../../infra/local/resources.js';
+import { httpEvent } from '../simulation/intake.js';
+import { alert, bridgeEvent, group } from '../sources/payloads.js';
 import { eventually } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
 import { startGateway } from './gateway.js';
@@ -27,6 +29,10 @@ function synthesize() {
     url: { secret: Secret.fromSecretCompleteArn(stack, 'Ops', SECRET_ARN), jsonField: 'url' },
     body: '{"summary": "{{title}} is {{state}}"}',
   });
+  const token = { secret: Secret.fromSecretCompleteArn(stack, 'Token', SECRET_ARN), jsonField: 'token' };
+  delivery.addSource('prom', { format: 'alertmanager', to: 'ops', token });
+  delivery.addSource('evaluator', { format: 'heartbeat', to: 'ops', everySeconds: 3600 });
+  delivery.addCloudWatchAlarms('cw', { to: 'ops' });
   delivery.grantAdmin(new Role(stack, 'AdminRole', { assumedBy: new AccountRootPrincipal() }));
   return synth(stack);
 }
@@ -66,6 +72,7 @@ async function deploy(template, secrets) {
     return runBundle(bundle, { ...(await variablesFor(id)), ...quiet, ...Object.fromEntries(own) }, Timeout);
   };
   const functions = {
+    intake: await run('intake', 'AlertsIntakeFunction'),
     deliver: await run('deliver', 'AlertsDeliver'),
     schedule: await run('schedule', 'AlertsSchedule'),
     recover: await run('recover', 'AlertsRecover'),
@@ -100,10 +107,10 @@ async function deploy(template, secrets) {
   return { ...functions, ...config, admin, gateways, errors, sqs, eventsQueueUrl };
 }
 
-it('runs the five bundles end to end within their synthesized policies, with logs and metrics', async () => {
+it('runs the six bundles end to end within their synthesized policies, with logs and metrics', async () => {
   const template = synthesize();
   const [receiver, spare, cloudFormation] = await Promise.all([0, 1, 2].map(() => startReceiver()));
-  const secrets = { [SECRET_ARN]: JSON.stringify({ url: `${receiver.url}/hush-hush` }) };
+  const secrets = { [SECRET_ARN]: JSON.stringify({ url: `${receiver.url}/hush-hush`, token: 'hush-token' }) };
   const stack = await deploy(template, secrets);
   const { admin, deliver, gateways, sqs } = stack;
   const denied = () =>
@@ -165,6 +172,27 @@ it('runs the five bundles end to end within their synthesized policies, with log
   await admin.enable('ops');
   await eventually(() => expect(receiver.accepted().at(-1).json).toEqual({ summary: 'CPU is OK' }));
 
+  // Declared sources, the example evaluator's heartbeat, and a saved source.
+  expect(await stack.intake.invoke(httpEvent('prom', 'hush-token', group([alert()])))).toMatchObject({
+    statusCode: 202,
+  });
+  await stack.intake.invoke(bridgeEvent('ALARM'));
+  await eventually(() =>
+    expect(
+      receiver
+        .accepted()
+        .map(({ body }) => body)
+        .join(),
+    ).toMatch(/^(?=.*DiskFull)(?=.*api errors)/),
+  );
+  expect((await admin.status()).sources).toMatchObject(
+    Array(3).fill({ declared: true, lastHeardAt: expect.any(Date) }),
+  );
+  await admin.putSource({ id: 'saved', format: 'heartbeat', to: 'ops', everySeconds: 3600 });
+  await admin.rotateSourceToken('saved');
+  await admin.deleteSource('saved');
+  expect(stack.intake.lines.join('\n')).not.toContain('hush');
+
   // A rejection with its fallback, a dead letter, and the rest of what an operator does.
   const broken = await startReceiver(() => 400);
   await admin.putDestination({ id: 'spare', service: 'generic', url: spare.url });
@@ -185,6 +213,7 @@ it('runs the five bundles end to end within their synthesized policies, with log
   expect(await admin.discard('broken')).toEqual({ discarded: 1 });
   await provision('Delete');
   expect(await admin.listDestinations()).toMatchObject([{ id: 'spare' }]);
+  expect(await admin.listSources()).toEqual([]);
 
   expect(denied()).toEqual([]);
   expect(stack.errors).toEqual([]);

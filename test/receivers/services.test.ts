@@ -26,7 +26,9 @@ const MARKUP =
 const visible = (text) => text.replaceAll('\u200b', '').replaceAll('＜', '<').replaceAll('＞', '>');
 
 it('has a model to test against for every service', () => {
-  expect(new Set(Object.values(VENDORS).map((model) => model().service))).toEqual(new Set(SERVICES));
+  expect(new Set(Object.values(VENDORS).map((model) => model().service))).toEqual(
+    new Set(SERVICES.filter((name) => name !== 'route')),
+  );
 });
 
 describe.each(Object.keys(VENDORS))('%s', (name) => {

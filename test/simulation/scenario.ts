@@ -8,6 +8,7 @@ import { checkKept, checkVisible } from './checker/kept.js';
 import { checkRequest } from './checker/requests.js';
 import { checkFallbackEnd, checkFallbackOnTime, checkOnTime } from './checker/timing.js';
 import { between, chance, inVirtualTime, pick } from './clock.js';
+import { simulateRoutes } from './routes.js';
 import { World } from './world.js';
 
 const STORMS_MS = [25_000, 25_000, 40_000, 40_000, 150_000];
@@ -34,8 +35,9 @@ const LIMITS = [
   { pager: { rateLimit: { count: 1, perSeconds: 11 }, service: 'slack' } },
 ];
 
-/** A storm of faults, then calm. It returns the broken promises, and what happened. */
+/** A storm of faults, then calm. It returns the broken promises, and what happened. One seed in ten is about a route. */
 export function simulate(seed) {
+  if (seed % 10 === 0) return simulateRoutes(seed);
   return inVirtualTime(seed, async () => {
     const settings = parseSettings({
       retryForSeconds: pick([20, 90, 3600, 3600]),

@@ -4,6 +4,7 @@ export { googlechat } from './googlechat.js';
 export { incidentio } from './incidentio.js';
 export { jsm } from './jsm.js';
 export { pagerduty } from './pagerduty.js';
+export { route } from './route.js';
 export { slack } from './slack.js';
 export { sns } from './sns.js';
 export { teams } from './teams.js';

@@ -1,7 +1,6 @@
 import { CustomResource, Lazy, Stack } from 'aws-cdk-lib';
 import type { IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
-import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import {
@@ -11,28 +10,44 @@ import {
 } from '../../functions/contract/destination.js';
 import { AlertpostError } from '../../functions/contract/errors.js';
 import { parse } from '../../functions/contract/parse.js';
+import { type DeclaredSource, givenSourceSchema } from '../../functions/contract/source.js';
 import { receiverOf } from '../../functions/receivers/destination.js';
-import type { DestinationProps, SecretField } from './destination-props.js';
+import type { DestinationProps } from './destination-props.js';
+import { EXPECTED_SECRET, referTo, type SecretField } from './secret-field.js';
 
 const PLAIN_HEADER = /^(content-type|accept|user-agent)$/i;
 
-/** One custom resource for all of a stack's destinations, so that they can name each other in any order. */
-export class DeclaredDestinations extends Construct {
+/** One custom resource for all of a stack's destinations and sources, so that they can name each other in any order. */
+export class Declarations extends Construct {
   readonly #records: DestinationRecord[] = [];
+  readonly #sources: DeclaredSource[] = [];
   readonly #reader: IGrantable;
 
   constructor(scope: Construct, id: string, provision: IFunction, reader: IGrantable) {
     super(scope, id);
     this.#reader = reader;
     const json = Lazy.uncachedString({ produce: () => Stack.of(this).toJsonString(this.#records) });
+    const sources = Lazy.uncachedString({
+      produce: () => (this.#sources.length > 0 ? Stack.of(this).toJsonString(this.#sources) : undefined),
+    });
     new CustomResource(this, 'Resource', {
       resourceType: 'Custom::AlertpostDestinations',
       serviceToken: provision.functionArn,
-      properties: { Destinations: json },
+      properties: { Destinations: json, Sources: sources },
     });
   }
 
-  add(id: string, props: DestinationProps): void {
+  addSource(source: { definition: Record<string, unknown>; token?: DeclaredSource['token'] }): void {
+    const { id } = source.definition;
+    if (this.#sources.some(({ definition }) => definition.id === id))
+      throw new AlertpostError('invalid_input', `Invalid source "${id}": it is declared twice`);
+    this.#sources.push({
+      ...source,
+      definition: parse(givenSourceSchema, source.definition, 'invalid_input', `source "${id}"`),
+    });
+  }
+
+  addDestination(id: string, props: DestinationProps): void {
     const refuse = (problem: string): never => {
       throw new AlertpostError('invalid_destination', `Invalid destination "${id}": ${problem}`);
     };
@@ -42,19 +57,10 @@ export class DeclaredDestinations extends Construct {
     const { schema, secrets } = receiverOf(props, `destination "${id}"`);
     const references: SecretReference[] = [];
     const refer = (value: SecretField | string, field: string, key?: string): void => {
-      const { secret, jsonField } = (
-        typeof value === 'object' && 'secret' in value ? value : { secret: value }
-      ) as {
-        secret: ISecret;
-        jsonField?: string;
-      };
-      if (secret?.secretArn === undefined) {
-        refuse(
-          `${key ? `${field}.${key}` : field}: expected a Secrets Manager secret, since text would be in the template`,
-        );
-      }
-      secret.grantRead(this.#reader);
-      references.push({ field, key, secretId: this.#idOf(secret), jsonField });
+      const where =
+        referTo(this, value, this.#reader) ??
+        refuse(`${key ? `${field}.${key}` : field}: ${EXPECTED_SECRET}`);
+      references.push({ field, key, ...where });
     };
     const definition: Record<string, unknown> = { id };
     for (const [field, value] of Object.entries(props)) {
@@ -87,11 +93,5 @@ export class DeclaredDestinations extends Construct {
   #publishTo(topic: Partial<ITopic>): string | undefined {
     topic.grantPublish?.(this.#reader);
     return topic.topicArn;
-  }
-
-  // A partial ARN is misread if the name ends like a full one's suffix, so it serves only where a name cannot.
-  #idOf({ secretFullArn, secretArn, secretName, env }: ISecret): string {
-    const { account, region } = Stack.of(this);
-    return secretFullArn ?? (env.account === account && env.region === region ? secretName : secretArn);
   }
 }

@@ -1,0 +1,33 @@
+import { encodeCopy } from '../contract/message.js';
+import type { RouteRule } from '../contract/route.js';
+import type { Entry } from '../policy/notification.js';
+import { spread, targetsOf } from '../policy/route.js';
+import type { Payload } from '../store/lines.js';
+import { allEnded } from '../store/table.js';
+import type { Ledger } from './ledger.js';
+import { reportRouted } from './report.js';
+
+const NO_MATCH = { code: 'unknown_destination', message: 'no rule of the route matches it' } as const;
+
+/** What a route does in place of a send: it queues a copy for each target, or parks a job that has none. */
+export async function passOn(
+  ledger: Ledger,
+  head: Entry,
+  { job, envelope }: Payload,
+  { rules, revision }: { rules: readonly RouteRule[]; revision?: string },
+): Promise<void> {
+  const { queue, telemetry } = ledger.invocation.worker;
+  const { to, open } = spread(head.state, targetsOf(rules, job), ledger.record.targets);
+  if (to.length === 0) return ledger.apply(head, { kind: 'misaddressed', failure: NO_MATCH, revision });
+  if (open !== ledger.record.targets) {
+    // First: after a crash the rules may be others, and the resolve must still find whoever got this.
+    ledger.record = { ...ledger.record, targets: open, mayBeOpen: true };
+    await ledger.saveRecord();
+  }
+  await allEnded(
+    to.map((id) => queue.send(encodeCopy(job, id, { ...envelope, routedBy: ledger.destinationId }))),
+  );
+  ledger.apply(head, { kind: 'delivered', isPlain: false });
+  await ledger.saveRecord();
+  reportRouted(telemetry, { id: head.id, job }, to);
+}

@@ -1,0 +1,38 @@
+import { timingSafeEqual } from 'node:crypto';
+import { destinationIdSchema } from '../contract/destination.js';
+import type { SourceRecord } from '../contract/source.js';
+import { hashToken } from '../contract/token.js';
+import type { Intake } from './context.js';
+
+/** A secret may have been changed, but wrong tokens must not make a stream of reads. */
+const REREAD_AFTER_MS = 10_000;
+
+function tokenIn(authorization: string): string {
+  const [, scheme = '', value = ''] = /^(\w+) +(\S+)$/.exec(authorization.trim()) ?? [];
+  if (scheme.toLowerCase() === 'bearer') return value;
+  const pair = scheme.toLowerCase() === 'basic' ? Buffer.from(value, 'base64').toString() : '';
+  return pair.includes(':') ? pair.slice(pair.indexOf(':') + 1) : '';
+}
+
+/** The source, if there is one with this id and the header has a token of its own. */
+export async function authenticate(
+  { sources, secrets }: Intake,
+  id: string,
+  authorization = '',
+): Promise<SourceRecord | undefined> {
+  const token = tokenIn(authorization);
+  if (token === '' || !destinationIdSchema.safeParse(id).success) return undefined;
+  const given = Buffer.from(hashToken(token));
+  const isAmong = (hashes: string[]): boolean =>
+    hashes.filter((known) => timingSafeEqual(given, Buffer.from(known))).length > 0;
+  const { value: source } = await sources.get(id);
+  if (!source?.token) {
+    const live = source?.hashes.filter(({ until = Infinity }) => Date.now() < until) ?? [];
+    return isAmong(live.map(({ hash }) => hash)) ? source : undefined;
+  }
+  const reference = { ...source.token, field: 'token' };
+  // Two with a space between them are how one is rotated.
+  const isInSecret = async (maxAgeMs?: number): Promise<boolean> =>
+    isAmong((await secrets.resolve(reference, maxAgeMs)).split(/\s+/).map(hashToken));
+  return (await isInSecret()) || (await isInSecret(REREAD_AFTER_MS)) ? source : undefined;
+}

@@ -1,0 +1,31 @@
+import { MAX_BODY_BYTES } from '../contract/source.js';
+import { TooLarge } from '../sources/format.js';
+
+/** Real payloads have five levels. */
+const MAX_DEPTH = 32;
+
+/** A request's JSON. Its limits are checked before it is parsed. */
+export function parseBody(body: string, isBase64: boolean): unknown {
+  const bytes = Buffer.from(body, isBase64 ? 'base64' : 'utf8');
+  if (bytes.length > MAX_BODY_BYTES) throw new TooLarge(`Expected a body of at most ${MAX_BODY_BYTES} bytes`);
+  const text = new TextDecoder().decode(bytes);
+  if (isTooDeep(text)) throw new Error(`Invalid body: it is nested more than ${MAX_DEPTH} deep`);
+  try {
+    return JSON.parse(text);
+  } catch {
+    // The parser's own message quotes the body.
+    throw new Error('Invalid body: expected JSON in UTF-8, without compression');
+  }
+}
+
+function isTooDeep(json: string): boolean {
+  let [depth, isInText] = [0, false];
+  for (let at = 0; at < json.length && depth <= MAX_DEPTH; at++) {
+    const character = json[at];
+    if (character === '"') isInText = !isInText;
+    else if (isInText) at += character === '\\' ? 1 : 0;
+    else if (character === '[' || character === '{') depth++;
+    else if (character === ']' || character === '}') depth--;
+  }
+  return depth > MAX_DEPTH;
+}

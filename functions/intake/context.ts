@@ -1,0 +1,47 @@
+import type { Sighting } from '../contract/sighting.js';
+import { encodeSighting } from '../contract/turn.js';
+import type { Sender } from '../messaging/sender.js';
+import type { Reading } from '../sources/format.js';
+import type { Secrets } from '../store/secrets.js';
+import { addTo, type SourceItems } from '../store/sources.js';
+import { allEnded } from '../store/table.js';
+import { reportInternalError, type Telemetry } from '../telemetry/telemetry.js';
+
+/** So that a busy source does not write its status with each request. */
+const HEARD_EVERY_MS = 60_000;
+
+/** What lasts from one invocation to the next. */
+export interface Intake {
+  sources: SourceItems;
+  secrets: Secrets;
+  queue: Sender;
+  telemetry: Telemetry;
+}
+
+/** Resolves when SQS has them all. */
+export function queueAll({ queue }: Intake, sightings: readonly Sighting[]): Promise<void> {
+  return allEnded(sightings.map((sighting) => queue.send(encodeSighting(sighting))));
+}
+
+/** Notes for operators what a source has sent. It never rejects: the alerts matter more. */
+export async function noteHeard(
+  { sources, telemetry }: Intake,
+  sourceId: string,
+  { problems, truncated = 0 }: Omit<Reading, 'sightings'>,
+): Promise<void> {
+  const [reason] = problems;
+  if (reason) telemetry.logger.warn('refused', { sourceId, count: problems.length, error: reason });
+  if (truncated > 0) telemetry.logger.warn('truncated', { sourceId, count: truncated });
+  await sources
+    .updateStatus(sourceId, (status) =>
+      !reason && truncated === 0 && Date.now() - (status.heardAt ?? 0) < HEARD_EVERY_MS
+        ? status
+        : {
+            ...status,
+            heardAt: Date.now(),
+            ...(reason && { refused: { ...addTo(status.refused, problems.length), reason } }),
+            ...(truncated > 0 && { truncated: addTo(status.truncated, truncated) }),
+          },
+    )
+    .catch((error: unknown) => reportInternalError(telemetry, error));
+}

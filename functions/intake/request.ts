@@ -1,0 +1,90 @@
+import { unescape as percentDecode } from 'node:querystring';
+import type { APIGatewayProxyEventV2 } from 'aws-lambda';
+import { describeError } from '../contract/errors.js';
+import { INTAKE_PATH, type SourceDefinition } from '../contract/source.js';
+import { encodePulse } from '../contract/turn.js';
+import { alertmanager } from '../sources/alertmanager.js';
+import { type Format, type Reading, TooLarge } from '../sources/format.js';
+import { grafana } from '../sources/grafana.js';
+import { jobs } from '../sources/jobs.js';
+import { authenticate } from './authenticate.js';
+import { parseBody } from './body.js';
+import { type Intake, noteHeard, queueAll } from './context.js';
+
+/** One event's messages are queued one after another, so more could outlast the gateway's patience. */
+const MAX_FOR_ONE_EVENT = 200;
+const MAX_PROBLEMS_SHOWN = 20;
+
+const FORMATS = { jobs, alertmanager, grafana };
+
+export type HttpEvent = Pick<APIGatewayProxyEventV2, 'rawPath' | 'headers' | 'body' | 'isBase64Encoded'> & {
+  requestContext: { http: { method: string } };
+};
+
+export interface HttpAnswer {
+  statusCode: number;
+  headers: Record<string, string>;
+  body: string;
+}
+
+export function answer(statusCode: number, body: object, headers?: Record<string, string>): HttpAnswer {
+  return {
+    statusCode,
+    headers: { 'content-type': 'application/json', ...headers },
+    body: JSON.stringify(body),
+  };
+}
+
+/** It rejects only if AWS fails. */
+export async function takeRequest(intake: Intake, event: HttpEvent): Promise<HttpAnswer> {
+  const receivedAt = Date.now();
+  if (!event.rawPath.startsWith(INTAKE_PATH))
+    return answer(404, { error: `Expected the path ${INTAKE_PATH}ID` });
+  const id = percentDecode(event.rawPath.slice(INTAKE_PATH.length));
+  const source = (await authenticate(intake, id, event.headers.authorization))?.definition;
+  if (!source || source.format === 'cloudwatch')
+    return answer(
+      401,
+      { error: "Expected a source's id, and its token as a bearer token or a basic password" },
+      { 'www-authenticate': 'Basic realm="alertpost"' },
+    );
+  if (source.format === 'heartbeat') {
+    await intake.queue.send(encodePulse({ sourceId: id, isBeat: true }));
+    return answer(202, { accepted: 1 });
+  }
+  if (event.requestContext.http.method !== 'POST')
+    return answer(405, { error: 'Expected a POST' }, { allow: 'POST' });
+
+  const { status, ...reading } = read(event, source, receivedAt);
+  const { sightings, problems } = reading;
+  await Promise.all([queueAll(intake, sightings), noteHeard(intake, id, reading)]);
+  const refused = problems.length > 0 && {
+    refused: problems.length,
+    problems: problems.slice(0, MAX_PROBLEMS_SHOWN),
+  };
+  return answer(
+    status,
+    status === 202 ? { accepted: sightings.length, ...refused } : { error: problems[0], ...refused },
+  );
+}
+
+function read(
+  { body = '', isBase64Encoded }: HttpEvent,
+  source: SourceDefinition & { format: keyof typeof FORMATS },
+  receivedAt: number,
+): Reading & { status: number } {
+  try {
+    const format = FORMATS[source.format] as Format<typeof source.format>;
+    const reading = format(parseBody(body, isBase64Encoded), source, receivedAt);
+    const counts = new Map<string, number>();
+    for (const { job } of reading.sightings) {
+      const count = (counts.get(job.eventId) ?? 0) + 1;
+      if (count > MAX_FOR_ONE_EVENT)
+        throw new TooLarge(`Expected at most ${MAX_FOR_ONE_EVENT} states of one event in one request`);
+      counts.set(job.eventId, count);
+    }
+    return { ...reading, status: reading.sightings.length === 0 && reading.problems.length > 0 ? 400 : 202 };
+  } catch (error) {
+    return { sightings: [], problems: [describeError(error)], status: error instanceof TooLarge ? 413 : 400 };
+  }
+}

@@ -1,0 +1,23 @@
+import * as z from 'zod';
+import { commonFields } from '../../contract/destination.js';
+import { rejected } from '../../contract/failure.js';
+import { rulesSchema } from '../../contract/route.js';
+import { defineReceiver } from '../receiver.js';
+
+const never = z.never('does not apply to a route; give it to its targets').optional();
+
+export const route = defineReceiver({
+  schema: z.strictObject({
+    ...commonFields,
+    fallbackId: never,
+    rateLimit: never,
+    service: z.literal('route'),
+    rules: rulesSchema,
+  }),
+  secrets: {},
+  needsStack: true,
+  // `deliver` passes a job on. Only a copy is sent here, when edits that crossed have made its target a route.
+  send: async () => ({
+    outcome: rejected('unknown_destination', 'it is a route, and a copy is not routed again'),
+  }),
+});

@@ -1,0 +1,108 @@
+import * as z from 'zod';
+import { digest } from '../contract/ids.js';
+import { caseless, type JobInput } from '../contract/job.js';
+import { parse } from '../contract/parse.js';
+import type { Sighting } from '../contract/sighting.js';
+import type { SourceDefinition } from '../contract/source.js';
+import { fit } from '../contract/text.js';
+import { type Format, jobAt, paragraphs, readEach, someText, someTexts, someTime } from './format.js';
+
+const TITLE_CHARACTERS = 1000;
+const GROUP_CHARACTERS = 200;
+/** The labels that most often say where an alert is. */
+const PLACES = ['instance', 'host', 'node', 'cluster', 'namespace', 'pod', 'service'];
+
+// https://prometheus.io/docs/alerting/latest/configuration/#webhook_config
+export const groupSchema = z.object({
+  alerts: z.array(z.unknown()),
+  truncatedAlerts: z.int().min(0).catch(0),
+  externalURL: z.string().max(2000).catch(''),
+});
+
+export const alertSchema = z.object({
+  status: caseless(z.enum(['firing', 'resolved'])),
+  labels: someTexts,
+  annotations: someTexts,
+  startsAt: someTime,
+  endsAt: someTime,
+  generatorURL: someText,
+  fingerprint: someText,
+});
+
+export type Alert = z.output<typeof alertSchema>;
+
+/** What a format that is built on this one changes. */
+interface Changes extends Partial<Pick<JobInput['message'], 'link' | 'state'>> {
+  name?: string;
+  /** More lines for the body. */
+  extras?: Record<string, string | undefined>;
+}
+
+export function sightingOf(
+  alert: Alert,
+  source: SourceDefinition & { format: 'alertmanager' | 'grafana' },
+  receivedAt: number,
+  changes: Changes = {},
+): Sighting {
+  const { labels, annotations } = alert;
+  const { alertname, severity, ...others } = labels;
+  if (!alert.fingerprint && Object.keys(labels).length === 0)
+    throw new Error('it has neither labels nor a fingerprint');
+  const isFiring = alert.status === 'firing';
+  const startTime = alert.startsAt ?? Math.min(receivedAt, alert.endsAt ?? receivedAt);
+  // A firing's own end, where it has one, is when Prometheus's word on it expires.
+  const endTime = Math.max(startTime, (!isFiring && alert.endsAt) || receivedAt);
+  const { name = alertname, state = isFiring ? 'ALERT' : 'OK', link = alert.generatorURL, extras } = changes;
+  const { summary, description, message, runbook_url: runbook, ...notes } = annotations;
+  const lines = Object.entries({ ...notes, Runbook: runbook, ...extras })
+    // Grafana keeps its own state in names that start so.
+    .filter(([label, text]) => text && !label.startsWith('__'))
+    .map(([label, text]) => `${label}: ${text}`);
+  const fingerprint = alert.fingerprint || digest(...Object.entries(labels).sort().flat());
+  const job = jobAt(source, {
+    eventId: state === 'INSUFFICIENT_DATA' ? `test-${fingerprint}` : fingerprint,
+    alertId: alertname || undefined,
+    group: groupOf(others),
+    message: {
+      title: fit([...new Set([name, summary].filter(Boolean))].join(': ') || 'Alert', TITLE_CHARACTERS),
+      body: paragraphs(description, message, lines.join('\n')),
+      state,
+      severity,
+      startTime,
+      endTime,
+      link,
+      labels,
+    },
+  });
+  const { id: sourceId, repeatAfterSeconds } = source;
+  return { sourceId, job, time: isFiring ? startTime : endTime, receivedAt, repeatAfterSeconds };
+}
+
+/** What tells an alert from the others of its rule, where there is room for only a few labels. */
+function groupOf(labels: Record<string, string>): string | undefined {
+  const places = PLACES.filter((name) => labels[name]);
+  const names = places.length > 0 ? places : Object.keys(labels).sort();
+  return (
+    fit(
+      names
+        .slice(0, 3)
+        .map((name) => `${name}=${labels[name]}`)
+        .join(', '),
+      GROUP_CHARACTERS,
+    ) || undefined
+  );
+}
+
+export const alertmanager: Format<'alertmanager'> = (payload, source, receivedAt) => {
+  const { alerts, truncatedAlerts, externalURL } = parse(
+    groupSchema,
+    payload,
+    'invalid_input',
+    'Alertmanager payload',
+  );
+  const reading = readEach(alerts, (input) => {
+    const alert = parse(alertSchema, input, 'invalid_input', 'alert');
+    return sightingOf(alert, source, receivedAt, { link: alert.generatorURL || externalURL });
+  });
+  return { ...reading, truncated: truncatedAlerts };
+};

@@ -1,0 +1,74 @@
+import * as z from 'zod';
+import { describeError } from '../contract/errors.js';
+import { type JobInput, parseJob } from '../contract/job.js';
+import type { Sighting } from '../contract/sighting.js';
+import { eventIdAt, type SourceDefinition } from '../contract/source.js';
+import { timeSchema } from '../contract/time.js';
+
+/** Above any real group: Lambda takes no body that has many more. */
+const MAX_ALERTS = 10_000;
+
+/** Answered with a 413. */
+export class TooLarge extends Error {}
+
+/** What a format makes of one payload. */
+export interface Reading {
+  sightings: Sighting[];
+  /** Why each alert that is no sighting could not be used. */
+  problems: string[];
+  /** How many alerts the sender says that it left out. */
+  truncated?: number;
+}
+
+/** A pure function. It throws if the payload as a whole is not of its format. */
+export type Format<Name> = (
+  payload: unknown,
+  source: SourceDefinition & { format: Name },
+  receivedAt: number,
+) => Reading;
+
+/** One unusable alert does not cost the others theirs. `read` gives nothing for one that changes nothing. */
+export function readEach(
+  alerts: readonly unknown[],
+  read: (alert: unknown) => Sighting | undefined,
+): Reading {
+  if (alerts.length > MAX_ALERTS) throw new TooLarge(`Expected at most ${MAX_ALERTS} alerts in one request`);
+  const reading: Reading = { sightings: [], problems: [] };
+  alerts.forEach((alert, index) => {
+    try {
+      const sighting = read(alert);
+      if (sighting) reading.sightings.push(sighting);
+    } catch (error) {
+      reading.problems.push(`Item ${index + 1}: ${describeError(error)}`);
+    }
+  });
+  return reading;
+}
+
+/** The source, and not the sender, says where a job goes and whose it is. Its events are its own. */
+export function jobAt(
+  { id, to, teamId }: Pick<SourceDefinition, 'id' | 'to' | 'teamId'>,
+  own: Pick<JobInput, 'eventId' | 'alertId' | 'teamId' | 'group' | 'message'>,
+): Sighting['job'] {
+  const channel = { type: 'webhook', webhookId: to };
+  return parseJob({ ...own, eventId: eventIdAt(id, own.eventId), teamId: teamId ?? own.teamId, channel });
+}
+
+// For fields that an alert can do without: a wrong one counts as absent.
+export const someText = z.string().catch('');
+export const someTime = timeSchema.optional().catch(undefined);
+export const someTexts = z
+  .record(z.string(), z.unknown())
+  .catch({})
+  .transform(
+    (all): Record<string, string> =>
+      Object.fromEntries(
+        Object.entries(all).flatMap(([name, value]) =>
+          typeof value === 'object' ? [] : [[name, String(value)]],
+        ),
+      ),
+  );
+
+export function paragraphs(...parts: (string | undefined)[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}

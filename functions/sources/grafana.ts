@@ -1,0 +1,52 @@
+import { parse } from '../contract/parse.js';
+import { alertSchema, groupSchema, sightingOf } from './alertmanager.js';
+import { type Format, readEach, someText, someTexts } from './format.js';
+
+/** A real group's key is made of matchers in braces. That of a test is its receiver, fingerprint and time. */
+const TEST_KEY = /^(?!\{).*-[\da-f]{16}-\d{10}$/;
+const PROBLEMS = new Map([
+  ['DatasourceNoData', 'No data'],
+  ['DatasourceError', 'Query failed'],
+]);
+
+// https://grafana.com/docs/grafana/latest/alerting/configure-notifications/manage-contact-points/integrations/webhook-notifier/
+const payloadSchema = groupSchema.extend({ groupKey: someText });
+const schema = alertSchema.extend({
+  values: someTexts,
+  valueString: someText,
+  dashboardURL: someText,
+  panelURL: someText,
+  silenceURL: someText,
+});
+
+export const grafana: Format<'grafana'> = (payload, source, receivedAt) => {
+  const { alerts, truncatedAlerts, externalURL, groupKey } = parse(
+    payloadSchema,
+    payload,
+    'invalid_input',
+    'Grafana payload',
+  );
+  const absolute = (url: string): string => (url && URL.parse(url, externalURL)?.href) || url;
+  const isTestGroup = TEST_KEY.test(groupKey);
+  const reading = readEach(alerts, (input) => {
+    const alert = parse(schema, input, 'invalid_input', 'alert');
+    const { alertname = '', instance, rulename } = alert.labels;
+    const problem = PROBLEMS.get(alertname);
+    const values = Object.entries(alert.values).map((pair) => pair.join('='));
+    return sightingOf(alert, source, receivedAt, {
+      // A test never resolves, so it must open nothing.
+      state:
+        isTestGroup || (alertname === 'TestAlert' && instance === 'Grafana')
+          ? 'INSUFFICIENT_DATA'
+          : undefined,
+      name: problem && (rulename ? `${problem} for ${rulename}` : problem),
+      link: absolute(alert.generatorURL) || externalURL,
+      extras: {
+        Values: values.join(', ') || alert.valueString,
+        Dashboard: absolute(alert.panelURL || alert.dashboardURL),
+        Silence: alert.status === 'firing' ? absolute(alert.silenceURL) : undefined,
+      },
+    });
+  });
+  return { ...reading, truncated: truncatedAlerts };
+};

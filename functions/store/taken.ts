@@ -1,0 +1,35 @@
+import * as z from 'zod';
+import { digest } from '../contract/ids.js';
+import { IDLE_KEPT_MS } from '../contract/resources.js';
+import type { Taken } from '../policy/sighting.js';
+import { type Key, type Read, type Table, writtenElsewhere } from './table.js';
+
+/** CloudWatch says nothing more of an alarm for as long as it is on. */
+const FIRING_KEPT_MS = 400 * 86_400_000;
+
+const takenSchema: z.ZodType<Taken> = z.object({
+  id: z.string(),
+  isFiring: z.boolean(),
+  time: z.number(),
+  startTime: z.number(),
+  receivedAt: z.number(),
+  to: z.array(z.string()),
+  open: z.array(z.string()).optional(),
+});
+
+const keyOf = (eventId: string): Key => ({ pk: `taken#${digest(eventId)}`, sk: '-' });
+
+export function getTaken(table: Table, eventId: string): Promise<Read<Taken>> {
+  return table.get(keyOf(eventId), takenSchema);
+}
+
+/** Only the worker that holds the group of the event's sightings writes it. */
+export async function putTaken(
+  table: Table,
+  eventId: string,
+  taken: Taken,
+  over: Read<Taken>,
+): Promise<void> {
+  const expiresAt = Date.now() + (taken.isFiring ? FIRING_KEPT_MS : IDLE_KEPT_MS);
+  if (!(await table.put(keyOf(eventId), taken, { over, expiresAt }))) throw writtenElsewhere(keyOf(eventId));
+}

@@ -1,0 +1,172 @@
+import { CfnOutput, Duration, Lazy, Validations } from 'aws-cdk-lib';
+import { AccessLogFormat } from 'aws-cdk-lib/aws-apigateway';
+import { HttpApi, HttpMethod, LogGroupLogDestination } from 'aws-cdk-lib/aws-apigatewayv2';
+import { HttpLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations';
+import { MathExpression } from 'aws-cdk-lib/aws-cloudwatch';
+import { Rule } from 'aws-cdk-lib/aws-events';
+import { LambdaFunction as LambdaTarget } from 'aws-cdk-lib/aws-events-targets';
+import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
+import { FilterPattern, LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import { LambdaSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
+import { Queue } from 'aws-cdk-lib/aws-sqs';
+import { Construct, type IDependable } from 'constructs';
+import { INTAKE_URL_VARIABLE } from '../../functions/contract/environment.js';
+import { METRIC_NAMESPACE } from '../../functions/contract/metrics.js';
+import { INTAKE_TIMEOUT_SECONDS, RETENTION_SECONDS } from '../../functions/contract/resources.js';
+import { INTAKE_PATH } from '../../functions/contract/source.js';
+import { type BundledFunctionProps, bundledFunction } from './bundled-function.js';
+import { grant } from './grants.js';
+import type { Monitoring } from './monitoring.js';
+import { type Storage, secured } from './storage.js';
+
+interface IntakeProps {
+  readonly storage: Storage;
+  readonly monitoring: Monitoring;
+  readonly environment: Record<string, string>;
+  readonly logs: BundledFunctionProps['logs'];
+  readonly requestsPerSecond: number;
+}
+
+const period = Duration.minutes(1);
+
+/** The `intake` function, and each way to it. None of it exists until something needs it. */
+export class Intake extends Construct {
+  readonly handler: LambdaFunction;
+  readonly #props: IntakeProps;
+  readonly #topics = new Set<ITopic>();
+  #url?: string;
+  #deadLetters?: Queue;
+
+  constructor(scope: Construct, id: string, props: IntakeProps) {
+    super(scope, id);
+    const { storage, monitoring, environment, logs } = props;
+    this.#props = props;
+    // The memory is for the processor that comes with it: a large group is much parsing.
+    const timeout = Duration.seconds(INTAKE_TIMEOUT_SECONDS);
+    this.handler = bundledFunction(this, 'Function', {
+      bundle: 'intake',
+      logs,
+      environment,
+      timeout,
+      memorySize: 1024,
+    });
+    grant(storage, 'intake', this.handler);
+    const usingMetrics = { crashes: this.handler.metricErrors(), throttles: this.handler.metricThrottles() };
+    const expression = 'FILL(crashes, 0) + FILL(throttles, 0)';
+    monitoring.alarm(
+      'IntakeErrors',
+      new MathExpression({ label: 'Errors', expression, usingMetrics, period }),
+      {
+        alarmDescription: 'The intake function failed or was throttled, so alerts from sources may be late.',
+      },
+    );
+  }
+
+  get url(): string | undefined {
+    return this.#url;
+  }
+
+  addEndpoint(): void {
+    if (this.#url) return;
+    const { monitoring, logs, requestsPerSecond, storage } = this.#props;
+    const log = new LogGroup(this, 'AccessLogs', {
+      ...logs,
+      retention: logs.retention ?? RetentionDays.ONE_MONTH,
+    });
+    const api = new HttpApi(this, 'Api', { description: 'alertpost: intake', createDefaultStage: false });
+    const routes = api.addRoutes({
+      path: `${INTAKE_PATH}{id}`,
+      methods: [HttpMethod.ANY],
+      integration: new HttpLambdaIntegration('Intake', this.handler),
+    });
+    for (const route of routes)
+      Validations.of(route).acknowledge({
+        id: 'AwsSolutions-APIG4',
+        reason: "The function checks each source's token.",
+      });
+    // No header and no query, where a token could be.
+    const fields = {
+      requestId: '$context.requestId',
+      ip: '$context.identity.sourceIp',
+      path: '$context.path',
+      status: '$context.status',
+    };
+    api.addStage('Stage', {
+      stageName: '$default',
+      autoDeploy: true,
+      throttle: { rateLimit: requestsPerSecond, burstLimit: Math.min(5000, 2 * requestsPerSecond) },
+      accessLogSettings: {
+        destination: new LogGroupLogDestination(log),
+        format: AccessLogFormat.custom(JSON.stringify(fields)),
+      },
+    });
+    // The gateway's own metrics do not tell a 429 from a 401.
+    const throttled = log.addMetricFilter('Throttled', {
+      filterPattern: FilterPattern.stringValue('$.status', '=', '429'),
+      metricNamespace: METRIC_NAMESPACE,
+      metricName: `IntakeThrottled ${storage.queue.queueName}`,
+    });
+    monitoring.alarm('IntakeThrottled', throttled.metric({ statistic: 'Sum', period }), {
+      alarmDescription:
+        'The HTTP API answered 429. Alertmanager and Grafana send again only at their next interval.',
+    });
+    this.#url = api.apiEndpoint;
+    new CfnOutput(this, 'AlertpostIntakeUrl', { value: this.#url, description: INTAKE_URL_VARIABLE });
+  }
+
+  /** `source` must be stored before the first event comes. */
+  addRule(id: string, alarmNamePrefix: string | undefined, source: IDependable): void {
+    // If delivery is what has failed, its own alarms must not depend on it, nor feed it more to fail on.
+    const own = Lazy.list({ produce: () => this.#props.monitoring.alarms.map(({ alarmArn }) => alarmArn) });
+    const rule = new Rule(this, `Rule-${id}`, {
+      eventPattern: {
+        source: ['aws.cloudwatch'],
+        detailType: ['CloudWatch Alarm State Change'],
+        resources: [{ 'anything-but': own }] as unknown as string[],
+        detail: alarmNamePrefix ? { alarmName: [{ prefix: alarmNamePrefix }] } : undefined,
+      },
+      targets: [new LambdaTarget(this.handler, { deadLetterQueue: this.#deadLettersFor('events') })],
+    });
+    rule.node.addDependency(source);
+  }
+
+  subscribe(topic: ITopic): void {
+    if (this.#topics.has(topic)) return;
+    this.#topics.add(topic);
+    topic.addSubscription(
+      new LambdaSubscription(this.handler, { deadLetterQueue: this.#deadLettersFor('sns') }),
+    );
+  }
+
+  /** For the events that a service could not hand over, and those on which the function failed three times. */
+  #deadLettersFor(service: string): Queue {
+    const { storage, monitoring, logs } = this.#props;
+    storage.encryptionKey?.addToResourcePolicy(
+      new PolicyStatement({
+        principals: [new ServicePrincipal(`${service}.amazonaws.com`)],
+        actions: ['kms:Decrypt', 'kms:GenerateDataKey'],
+        resources: ['*'],
+      }),
+    );
+    if (this.#deadLetters) return this.#deadLetters;
+    const queue = new Queue(this, 'DeadLetterQueue', {
+      ...secured(storage.encryptionKey),
+      retentionPeriod: Duration.seconds(RETENTION_SECONDS),
+      removalPolicy: logs.removalPolicy,
+    });
+    Validations.of(queue).acknowledge({ id: 'AwsSolutions-SQS3', reason: 'It is a dead-letter queue.' });
+    const { queueArn } = queue;
+    this.handler.addToRolePolicy(
+      new PolicyStatement({ actions: ['sqs:SendMessage'], resources: [queueArn] }),
+    );
+    this.handler.configureAsyncInvoke({ onFailure: { bind: () => ({ destination: queueArn }) } });
+    monitoring.alarm('IntakeDeadLetters', queue.metricApproximateNumberOfMessagesVisible({ period }), {
+      alarmDescription:
+        "A CloudWatch alarm's event could not be taken, and is in the intake's dead-letter queue.",
+    });
+    this.#deadLetters = queue;
+    return queue;
+  }
+}

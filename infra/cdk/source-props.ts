@@ -1,0 +1,38 @@
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { SecretField } from './secret-field.js';
+
+interface CommonProps {
+  /** The id of the destination or route that gets its notifications. */
+  readonly to: string;
+  /**
+   * The team of all its jobs.
+   * @default - that of `to`
+   */
+  readonly teamId?: string;
+}
+
+export interface SourceProps extends CommonProps {
+  readonly format: 'jobs' | 'alertmanager' | 'grafana' | 'heartbeat';
+  /**
+   * What its sender must present. To rotate it, store the new and the old with a space between them.
+   * @default - none, which only a heartbeat may have. It then takes `dispatcher.heartbeat` alone
+   */
+  readonly token?: SecretField;
+  /** For `heartbeat`: the silence that fires, from 10 seconds. */
+  readonly everySeconds?: number;
+  /**
+   * For `alertmanager` and `grafana`: after this long, an unchanged alert is a reminder.
+   * @default 3600
+   */
+  readonly repeatAfterSeconds?: number;
+}
+
+export interface CloudWatchAlarmsProps extends CommonProps {
+  /** @default - every alarm but alertpost's own and those of Auto Scaling's target tracking */
+  readonly alarmNamePrefix?: string;
+  /**
+   * Takes the alarms that publish to this topic.
+   * @default - the alarms of this account and region, from EventBridge
+   */
+  readonly topic?: ITopic;
+}

@@ -1,0 +1,95 @@
+import type { Command } from 'commander';
+import { INTAKE_PATH } from '../../functions/contract/source.js';
+import type { Source } from '../../functions/index.js';
+import { parseDuration } from './input.js';
+import { examples, print, table } from './output.js';
+import { openSession } from './target.js';
+
+interface PutFlags {
+  format: string;
+  to: string;
+  team?: string;
+  every?: string;
+  repeatAfter?: string;
+}
+
+export function addSourceCommands(program: Command): void {
+  const group = program.command('sources').description('save and list the senders of alerts');
+  const add = (usage: string, description: string, ...shown: string[]): Command =>
+    group
+      .command(usage)
+      .description(description)
+      .addHelpText('after', examples(...shown.map((example) => `sources ${example}`)));
+  add(
+    'put <id>',
+    "create or replace a source; a new one's token is printed once",
+    'put prometheus --format alertmanager --to ops',
+    'put evaluator --format heartbeat --to ops --every 5m',
+  )
+    .requiredOption('--format <format>', 'jobs, alertmanager, grafana or heartbeat')
+    .requiredOption('--to <destination>', 'the destination or route that gets its notifications')
+    .option('--team <id>', "the team of all its jobs; by default the destination's")
+    .option('--every <duration>', 'for a heartbeat: the silence that fires, such as 5m')
+    .option('--repeat-after <duration>', 'when an unchanged alert is a reminder; 1h by default')
+    .action(put);
+  add('list', 'list sources, without their tokens', 'list --json').action(list);
+  add('rotate-token <id>', 'make a new token, and print it once', 'rotate-token prometheus --keep-old 1h')
+    .option('--keep-old <duration>', 'let the old token work for this long; by default it ends now')
+    .action(rotate);
+  add('delete <id>', 'delete a source', 'delete prometheus').action(
+    async (id: string, _: unknown, command: Command) => {
+      const { admin, json } = await openSession(command);
+      await admin.deleteSource(id);
+      print(json, { id, result: 'deleted' }, () => [`Deleted ${id}. Its sender now gets 401.`]);
+    },
+  );
+}
+
+async function put(
+  id: string,
+  { format, to, team, every, repeatAfter }: PutFlags,
+  command: Command,
+): Promise<void> {
+  const source = {
+    id,
+    format,
+    to,
+    teamId: team,
+    ...(every !== undefined && { everySeconds: parseDuration(every, '--every') }),
+    ...(repeatAfter !== undefined && { repeatAfterSeconds: parseDuration(repeatAfter, '--repeat-after') }),
+  };
+  const { admin, json, intakeUrl } = await openSession(command);
+  const { token } = await admin.putSource(source as Source);
+  const url = intakeUrl && intakeUrl + INTAKE_PATH + id;
+  print(json, { id, result: 'saved', url, token }, () => [
+    url
+      ? `Saved ${id}. Its sender posts to ${url}`
+      : `Saved ${id}. Its sender posts to ${INTAKE_PATH}${id} at the stack's HTTP API, which "intake: true" makes.`,
+    token ? `Its token is shown only now: ${token}` : 'It keeps its token.',
+  ]);
+}
+
+async function list(_: unknown, command: Command): Promise<void> {
+  const { admin, json } = await openSession(command);
+  const all = await admin.listSources();
+  const rows = all.map((one) => [
+    one.id,
+    one.format === 'heartbeat' ? `heartbeat, every ${one.everySeconds} s` : one.format,
+    one.to,
+    one.teamId,
+    one.declared ? 'in CDK' : 'here',
+  ]);
+  print(json, all, () =>
+    all.length === 0 ? ['No sources.'] : table(['ID', 'FORMAT', 'TO', 'TEAM', 'EDITED'], rows),
+  );
+}
+
+async function rotate(id: string, { keepOld }: { keepOld?: string }, command: Command): Promise<void> {
+  const keepOldForSeconds = keepOld === undefined ? 0 : parseDuration(keepOld, '--keep-old');
+  const { admin, json } = await openSession(command);
+  const { token } = await admin.rotateSourceToken(id, { keepOldForSeconds });
+  print(json, { id, result: 'rotated', token }, () => [
+    `Rotated the token of ${id}. The old one ${keepOldForSeconds > 0 ? `works for ${keepOldForSeconds} s more` : 'no longer works'}.`,
+    `The new one is shown only now: ${token}`,
+  ]);
+}

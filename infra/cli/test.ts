@@ -1,0 +1,69 @@
+import type { Command } from 'commander';
+import { parseJob } from '../../functions/contract/job.js';
+import type { JobTraits } from '../../functions/index.js';
+import { invalidInput, readObject, repeatable, splitPair } from './input.js';
+import { describeCause, examples, paintStatus, print, printable } from './output.js';
+import { openSession } from './target.js';
+
+type Flags = Partial<Record<'job' | 'alert' | 'team' | 'group' | 'severity', string>> & { label?: string[] };
+
+export function addTestCommand(group: Command): void {
+  group
+    .command('test')
+    .description('send a test message from the deployed function; for a route, say where a job would go')
+    .argument('<id>', "the destination's id")
+    .option('--job <file>', 'for a route: the job as JSON, or - for standard input')
+    .option('--alert <id>', "for a route: the job's alert")
+    .option('--team <id>', "for a route: the job's team")
+    .option('--group <group>', "for a route: the job's group")
+    .option('--severity <level>', "for a route: the job's severity; critical by default")
+    .option('--label <name=value>', 'for a route: a label of the job; may be repeated', repeatable)
+    .addHelpText(
+      'after',
+      examples('destinations test ops', 'destinations test by-team --severity warning --label team=db'),
+    )
+    .action(test);
+}
+
+async function test(id: string, flags: Flags, command: Command): Promise<void> {
+  const traits = await traitsOf(id, flags);
+  const { admin, json } = await openSession(command);
+  if (Object.keys(flags).length > 0 || (await admin.getDestination(id)).rules) {
+    const { targets } = await admin.previewRoute(id, traits);
+    print(json, { targets }, () => [
+      targets.length > 0
+        ? `${id} would send it to ${targets.join(', ')}.`
+        : `${id} would park it, since no rule takes it.`,
+    ]);
+    if (targets.length === 0) process.exitCode = 1;
+    return;
+  }
+  const result = await admin.testDestination(id);
+  print(json, result, () => [
+    result.delivered
+      ? `${id}: ${paintStatus('delivered')} (HTTP ${result.status}, ${result.durationMs} ms)`
+      : `${id}: not delivered: ${printable(describeCause(result.failure) ?? '')}`,
+  ]);
+  if (!result.delivered) process.exitCode = 1;
+}
+
+async function traitsOf(webhookId: string, { job: file, ...flags }: Flags): Promise<JobTraits> {
+  const { alert, team, group, severity, label = [] } = flags;
+  if (file === undefined)
+    return {
+      alertId: alert,
+      teamId: team,
+      group,
+      severity,
+      labels: Object.fromEntries(label.map((pair) => splitPair(pair, '--label'))),
+    };
+  if (Object.keys(flags).length > 0) throw invalidInput('Give either --job or the other flags, not both');
+  const job = parseJob({ channel: { type: 'webhook', webhookId }, ...(await readObject(file)) });
+  return {
+    alertId: job.alertId,
+    teamId: job.teamId,
+    group: job.group,
+    severity: job.message.severity,
+    labels: job.message.labels,
+  };
+}

@@ -1,0 +1,43 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { INTAKE_TIMEOUT_SECONDS } from '../../functions/contract/resources.js';
+import { MAX_BODY_BYTES } from '../../functions/contract/source.js';
+import type { IntakeHandler } from '../../functions/intake/handler.js';
+import type { HttpEvent } from '../../functions/intake/request.js';
+import { lambdaContext } from './context.js';
+
+const HOST = '127.0.0.1';
+
+/** Of a body that is too large it keeps enough for the handler to say so, and no more. */
+async function toEvent(request: IncomingMessage): Promise<HttpEvent> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of request) {
+    if (bytes <= MAX_BODY_BYTES) chunks.push(chunk);
+    bytes += chunk.length;
+  }
+  return {
+    rawPath: request.url?.split('?')[0] ?? '',
+    headers: { authorization: request.headers.authorization },
+    requestContext: { http: { method: request.method ?? '' } },
+    body: Buffer.concat(chunks).toString('base64'),
+    isBase64Encoded: true,
+  };
+}
+
+/** Serves `intake` on loopback, as API Gateway does on AWS. */
+export async function startGateway(handler: IntakeHandler): Promise<{ url: string; stop(): void }> {
+  const server = createServer(async (request, response) => {
+    const event = await toEvent(request).catch(() => undefined);
+    const answer =
+      event && (await handler(event, lambdaContext(INTAKE_TIMEOUT_SECONDS)).catch(() => undefined));
+    if (answer) response.writeHead(answer.statusCode, answer.headers).end(answer.body);
+    else response.destroy();
+  });
+  await once(server.listen(0, HOST), 'listening');
+  return {
+    url: `http://${HOST}:${(server.address() as AddressInfo).port}`,
+    stop: () => server.close().closeAllConnections(),
+  };
+}

@@ -1,0 +1,152 @@
+import { expect } from 'vitest';
+import { intakeOf } from '../simulation/intake.js';
+import { story } from '../simulation/story.js';
+import { alert, group } from '../sources/payloads.js';
+
+async function start({ admin, put, send, pass, posts }, rules) {
+  for (const id of ['pager', 'db']) await put(id);
+  const route = (next, id = 'r') =>
+    admin.putDestination({ id, service: 'route', rules: next }).then(() => pass(5));
+  await route(rules);
+  return {
+    route,
+    /** Sends through the route, and gives those who got it. */
+    async through(options, title = 'disk') {
+      const count = posts.length;
+      await send(title, { to: 'r', ...options }).then(() => pass(5));
+      return posts
+        .slice(count)
+        .map(({ to }) => to)
+        .sort();
+    },
+  };
+}
+
+const RULES = [
+  { match: { severity: 'critical' }, to: 'pager', continue: true },
+  { match: { labels: { team: 'db*' } }, to: ['db', 'pager'] },
+  { to: 'ops' },
+];
+
+story('the first rule that matches wins unless it says continue, as the preview says', {}, async (stack) => {
+  const { through } = await start(stack, RULES);
+  for (const [index, [traits, targets]] of [
+    [{ severity: 'info' }, ['ops']],
+    [{}, ['pager', 'ops']],
+    [{ labels: { team: 'dba' } }, ['pager', 'db']],
+  ].entries()) {
+    expect(await stack.admin.previewRoute('r', traits)).toEqual({ targets });
+    expect(await through(traits, `e${index}`)).toEqual(targets.toSorted());
+  }
+  expect(stack.world.metrics.filter(({ name }) => name === 'Delivered')).toHaveLength(5);
+});
+
+story(
+  'targets add up until the resolve, which goes to them all whatever the rules and labels say by then',
+  {},
+  async (stack) => {
+    const { through, route } = await start(stack, RULES);
+    expect(await through({ severity: 'info' })).toEqual(['ops']);
+    expect(await through({ severity: 'info', labels: { team: 'db' } })).toEqual(['db', 'pager']);
+    await stack.put('new');
+    await route([{ to: 'new' }]);
+    expect(await through({ state: 'OK' })).toEqual(['db', 'ops', 'pager']);
+    expect([await through({}), await through({ state: 'OK' })]).toEqual([['new'], ['new']]);
+  },
+);
+
+story('a target that hangs holds up no other', {}, async (stack) => {
+  const { through } = await start(stack, [{ to: ['pager', 'ops'] }]);
+  stack.moods.set('pager', 'hang');
+  await through({});
+  expect(await through({ state: 'OK' })).toEqual(['ops']);
+});
+
+story(
+  "a job that matches nothing is parked, shows on its alert, harms no route's health, and goes once a rule takes it",
+  {},
+  async (stack) => {
+    const { admin, dispatcher, accepted } = stack;
+    const { through, route } = await start(stack, [{ match: { severity: 'info' }, to: 'ops' }]);
+    expect(await through({})).toEqual([]);
+    expect(await dispatcher.drainDeliveryFailures('a1')).toMatchObject([
+      { code: 'unknown_destination', message: expect.stringContaining('no rule') },
+    ]);
+    expect([await admin.parked('r'), await admin.health('r')]).toMatchObject([
+      [{ reason: 'rejected' }],
+      { status: 'healthy' },
+    ]);
+    await route([{ to: 'ops' }]);
+    expect([accepted(), await admin.parked('r')]).toEqual([['disk'], []]);
+  },
+);
+
+story(
+  "two routes' copies of one event have a record each, and a fallback of their own",
+  {},
+  async (stack) => {
+    const { admin, put, moods, accepted, pass } = stack;
+    const { through, route } = await start(stack, [{ to: 'ops' }]);
+    await route([{ to: 'ops' }], 'r2');
+    await put('ops', { fallbackId: 'pager', fallbackAfterSeconds: 1 });
+    moods.set('ops', 503);
+    await through({ event: 'e' }, 'one');
+    await through({ event: 'e', to: 'r2' }, 'two');
+    moods.clear();
+    await pass(30);
+    expect([accepted().sort(), accepted('pager')]).toEqual(Array(2).fill(['one', 'two']));
+    const shown = (await admin.history('a1')).map(
+      ({ destinationId, routedBy = '-', fallbackFor = '-' }) => `${destinationId} ${routedBy} ${fallbackFor}`,
+    );
+    expect(shown.sort()).toEqual(['ops r -', 'ops r2 -', 'pager r ops', 'pager r2 ops', 'r - -', 'r2 - -']);
+  },
+);
+
+story("a source's alert goes through a route, in its team", {}, async (stack) => {
+  const { admin, put, posts, pass } = stack;
+  await put('db', { teamId: 't' });
+  await admin.putDestination({
+    id: 'r',
+    service: 'route',
+    teamId: 't',
+    rules: [{ match: { alertId: 'Disk*' }, to: 'db' }],
+  });
+  const post = await intakeOf(stack).open({ id: 's', format: 'alertmanager', to: 'r' });
+  await pass(2);
+  await post(group([alert()])).then(() => pass(5));
+  expect(posts).toMatchObject([{ to: 'db' }]);
+});
+
+story(
+  'what a route, a source or a fallback names must exist, is no route, and cannot be deleted',
+  {},
+  async (stack) => {
+    const { admin, put } = stack;
+    const { route } = await start(stack, RULES);
+    await put('db', { fallbackId: 'pager' });
+    await admin.putSource({ id: 's', format: 'jobs', to: 'pager' });
+    await put('theirs', { teamId: 't2' });
+    for (const [change, words] of [
+      [() => route([{ to: 'none' }]), 'rules: there is no destination "none"'],
+      [() => route([{ to: 'r' }]), 'cannot name itself'],
+      [() => route([{ to: 'r' }], 'r2'), '"r" is a route'],
+      [() => route([{ to: 'pager' }], 'ops'), 'a target of the route "r", and so cannot be a route'],
+      [() => route([]), 'rules: '],
+      [() => put('ops', { fallbackId: 'r' }), 'cannot be a fallback'],
+      [
+        () => admin.putDestination({ id: 'r', service: 'route', rules: RULES, fallbackId: 'ops' }),
+        'does not apply to a route',
+      ],
+      [() => admin.putSource({ id: 's', format: 'jobs', to: 'none' }), 'to: there is no destination "none"'],
+      [() => admin.putSource({ id: 's', format: 'jobs', to: 'theirs', teamId: 't1' }), 'another team'],
+      [() => admin.putSource({ id: 's', format: 'heartbeat', to: 'ops', everySeconds: 9 }), 'everySeconds'],
+      [() => admin.putSource({ id: 's', format: 'cloudwatch', to: 'ops' }), 'addCloudWatchAlarms'],
+      [() => admin.testDestination('r'), 'is a route'],
+      [
+        () => admin.deleteDestination('pager'),
+        'the fallback of "db" and a target of the route "r" and the destination of the source "s"',
+      ],
+    ])
+      await expect(change()).rejects.toThrow(words);
+  },
+);
