@@ -42,6 +42,14 @@ export function lastHeard({ recent, heard = 0 }: EventRecord): News | undefined 
   return row && { state: row.state, severity: SEVERITIES[heard] ?? 'critical' };
 }
 
+/** The last firing that was delivered, unless a resolve has ended since, even undelivered. Its row is never forgotten. */
+export function openingRow(rows: readonly Row[]): Row | undefined {
+  const last = rows.findLast(
+    ({ state, ending }) => state === 'OK' || (state === 'ALERT' && ending === 'delivered'),
+  );
+  return last?.state === 'ALERT' ? last : undefined;
+}
+
 /** The position up to which nothing is left to send. */
 export function settledThrough({ delivered, discarded = 0 }: EventRecord): number {
   return Math.max(delivered, discarded);
@@ -198,7 +206,8 @@ function withRow(record: EventRecord, row: Row): EventRecord {
   if (index >= 0) return { ...record, recent: record.recent.with(index, row) };
   const all = [...record.recent, row];
   const excess = Math.max(0, all.length - (record.trouble ? REMEMBERED_IN_TROUBLE : REMEMBERED));
-  const forgotten = all.filter(({ id }) => id !== record.markId).slice(0, excess);
+  const opening = openingRow(all);
+  const forgotten = all.filter((one) => one.id !== record.markId && one !== opening).slice(0, excess);
   const notes = Object.entries(record.notes ?? {}).filter(([id]) => !forgotten.some((old) => old.id === id));
   const recent = all.filter((one) => !forgotten.includes(one));
   return { ...record, recent, notes: notes.length > 0 ? Object.fromEntries(notes) : undefined };

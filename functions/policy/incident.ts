@@ -1,7 +1,7 @@
 import type { EventRecord, Incident } from '../contract/event-record.js';
 import type { Job } from '../contract/job.js';
 import type { Severity } from '../contract/severity.js';
-import { lastHeard } from './event-record.js';
+import { lastHeard, openingRow } from './event-record.js';
 import { bySeverity } from './rank.js';
 
 /** What a receiver has been told of an event. */
@@ -20,13 +20,7 @@ export interface Story {
 
 /** An incident is over once its resolve has ended, even undelivered. Otherwise the next one would pass for a repeat. */
 export function pastOf(record: EventRecord): Past {
-  const last = record.recent.findLast(
-    ({ state, ending }) => state === 'OK' || (state === 'ALERT' && ending === 'delivered'),
-  );
-  return {
-    heard: last?.state === 'ALERT' ? lastHeard(record)?.severity : undefined,
-    incident: record.incident,
-  };
+  return { heard: openingRow(record.recent) && lastHeard(record)?.severity, incident: record.incident };
 }
 
 export function storyOf({ message }: Job, { heard, incident }: Past): Story {

@@ -11,8 +11,8 @@ import type { Notice } from './text/notice.js';
 /** So that one bad header cannot silence a destination for a year. */
 const MAX_RETRY_AFTER_SECONDS = 12 * 3600;
 const PAYLOAD_STATUSES = new Set([400, 413, 422]);
-/** After these attempts, a former address that does not answer no longer holds up its event. */
-const ATTEMPTS_AT_FORMER = 3;
+/** After these attempts, an earlier message or a former address no longer holds up its event. */
+const PATIENT_ATTEMPTS = 3;
 const MAX_ADDRESSES = 6;
 
 export interface Target {
@@ -47,21 +47,27 @@ export function mayTryPlain({ destination }: Target, outcome: Outcome): boolean 
 
 /** One attempt at a notification. Its outcome holds no secret. */
 export async function attempt(target: Target, given: Attempt): Promise<Result> {
-  const { job, notificationId: key, past, network, isPlain = false } = given;
+  const { job, notificationId: key, past, network, isPlain = false, number = 1 } = given;
+  const isOverdue = number > PATIENT_ATTEMPTS;
   const story = storyOf(job, past);
   const send = (destination: ParsedDestination, memo?: Memo): Promise<Sent> =>
     masked({ destination, key, network }, (sending) =>
-      (findReceiver(destination) as Receiver).send({ ...sending, job, story, memo, isPlain }),
+      (findReceiver(destination) as Receiver).send({ ...sending, job, story, memo, isPlain, isOverdue }),
     );
   const destination = withRetiringSecret(target);
-  if (story.change === 'resolve') return resolve(destination, given, send);
+  if (story.change === 'resolve') return resolve(destination, given, isOverdue, send);
   if (story.change === 'test') return { outcome: (await send(destination)).outcome, incident: past.incident };
 
   const address = addressOf(destination);
   const { [address ?? '']: last, ...elsewhere } = past.incident?.memos ?? {};
-  const { outcome, memo = {} } = await send(destination, story.change === 'new' ? undefined : last);
-  if (outcome.kind !== 'delivered' || (!address && !isChat(destination)))
-    return { outcome, incident: past.incident };
+  const known = story.change === 'new' ? undefined : last;
+  const { outcome, memo = {} } = await send(destination, known);
+  // Without an answer, the receiver may have taken it all the same, and is then owed the resolve.
+  const isNoted =
+    outcome.kind === 'delivered'
+      ? address || isChat(destination)
+      : address && !last && outcome.kind === 'retryable';
+  if (!isNoted) return { outcome, incident: past.incident };
   const memos = [...Object.entries(elsewhere), ...(address ? [[address, memo]] : [])].slice(-MAX_ADDRESSES);
   return {
     outcome,
@@ -72,7 +78,8 @@ export async function attempt(target: Target, given: Attempt): Promise<Result> {
 /** A resolve goes to each address that took a firing. If one cannot be reached, the destination as it is now gets it. */
 async function resolve(
   destination: ParsedDestination,
-  { past, number = 1, versions }: Attempt,
+  { past, versions }: Attempt,
+  isOverdue: boolean,
   send: (destination: ParsedDestination, memo?: Memo) => Promise<Sent>,
 ): Promise<Result> {
   const { [addressOf(destination) ?? '']: own, ...elsewhere } = past.incident?.memos ?? {};
@@ -87,11 +94,21 @@ async function resolve(
       const { [address]: _, ...memos } = incident?.memos ?? {};
       incident = incident && { ...incident, memos };
       taken = outcome;
-    } else if (outcome && outcome.kind !== 'rejected' && number <= ATTEMPTS_AT_FORMER)
-      return { outcome, incident };
-    else isMissed = true;
+    } else if (
+      outcome &&
+      outcome.kind !== 'rejected' &&
+      !isOverdue &&
+      originOf(former) === originOf(destination)
+    ) {
+      // It is the same server, so this says something of the destination. Another's trouble must not pause that.
+      return { outcome: { ...outcome, retryAfterSeconds: undefined }, incident };
+    } else isMissed = true;
   }
   return { outcome: taken && !own && !isMissed ? taken : (await send(destination, own)).outcome, incident };
+}
+
+function originOf(destination: ParsedDestination | undefined): string | undefined {
+  return destination && 'url' in destination && destination.url ? new URL(destination.url).origin : undefined;
 }
 
 /** How to send one message that names all of these, or nothing if they do not fit whole. */

@@ -1,6 +1,6 @@
 import type { Network } from './receiver.js';
 
-/** Ends an attempt between two of its requests. It is then made again from the start. */
+/** Ends an attempt between two of its requests. Unless the receiver can do without the rest, it is made again. */
 class Postponed extends Error {}
 
 /** For one attempt: each HTTP request after the first waits for `mayFollow`, which keeps the pace and the time. */

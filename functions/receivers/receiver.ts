@@ -29,6 +29,8 @@ export interface Delivery<Destination> extends Sending<Destination> {
   memo?: Memo;
   /** The receiver has refused the usual form, so the news is to go without decoration. */
   isPlain: boolean;
+  /** Several attempts have failed, so an earlier message is no longer worth waiting for. */
+  isOverdue: boolean;
 }
 
 /** The failure's `detail` may hold whatever the receiver said. The caller takes the secrets out. */

@@ -128,6 +128,23 @@ describe('a Slack incident', () => {
     },
   );
 
+  story('keeps its message through a long mute', {}, async (stack) => {
+    const { messages, tell } = await open(stack, 'slackBot');
+    await tell('first');
+    await stack.admin.mute({ until: Date.now() + 250_000 }).then(() => stack.pass(5));
+    for (let repeat = 0; repeat < 40; repeat++) await tell('muted');
+    await stack.pass(60);
+    expect(headlines(messages)).toEqual(['message [FIRING] muted']);
+  });
+
+  story('goes on in a new message if edits keep failing while posts work', {}, async (stack) => {
+    const { messages, tell, answer } = await open(stack, 'slackBot');
+    await tell('first');
+    stack.receivers.answer = ({ request }) => (request.url.endsWith('update') ? 500 : answer(request));
+    await tell('last', OK, 60);
+    expect(headlines(messages)).toEqual(['message [FIRING] first', 'message [RESOLVED] last']);
+  });
+
   story('keeps the pace between its edit and its reply', {}, async (stack) => {
     const { tell } = await open(stack, 'slackBot', { rateLimit: { count: 1, perSeconds: 2 } });
     await tell('first');
@@ -176,6 +193,24 @@ story("later Telegram messages reply to their incident's firing", {}, async (sta
   const replies = messages.map(({ reply_parameters }) => reply_parameters?.message_id);
   expect(replies).toEqual([undefined, 1, 1, undefined, undefined, 4]);
 });
+
+story(
+  'a slow Jira gets each notification once, though there is no time to ask for its result',
+  {},
+  async (stack) => {
+    const { tell } = await open(stack, 'jsm');
+    stack.receivers.answer = ({ request }) => ({
+      status: request.body ? 202 : 404,
+      body: '{"requestId":"1"}',
+      tookMs: 8000,
+    });
+    await tell('first', {}, 60).then(() => tell('last', OK, 60));
+    expect(stack.posts.filter(({ request }) => request.body).map(({ url }) => url.pathname)).toEqual([
+      '/v2/alerts',
+      '/v2/alerts/e/close',
+    ]);
+  },
+);
 
 story('each Google Chat incident has one thread', {}, async (stack) => {
   const { messages, tell } = await open(stack, 'googlechat');
@@ -234,6 +269,28 @@ describe('after an edit, a resolve goes where its firing went', () => {
       await tell('last', OK, 60);
       expect(events(stack.posts)).toEqual(['trigger a', ...Array(tries).fill('resolve a'), 'resolve b']);
     });
+
+  story("and another server's trouble holds up nothing", {}, async (stack) => {
+    const { tell, edit } = await open(stack, 'incidentio');
+    await tell('first').then(() => edit({ url: 'https://new.test/' }));
+    stack.moods.set('ops', { status: 429, retryAfter: 600 });
+    await tell('last', OK).then(() => tell('again'));
+    expect(stack.posts.map(({ to, title }) => `${to} ${title}`)).toEqual([
+      'ops first',
+      'ops last',
+      'new last',
+      'new again',
+    ]);
+  });
+
+  story('also if the answer to that firing was lost', {}, async (stack) => {
+    const { tell, edit } = await open(stack, 'pagerduty', { routingKey: A });
+    stack.receivers.answer = ({ payload }) =>
+      payload.routing_key === A && payload.event_action === 'trigger' ? 504 : 202;
+    await tell('first').then(() => edit({ routingKey: B }));
+    await tell('last', OK, 30);
+    expect(events(stack.posts).slice(-3)).toEqual(['trigger b', 'resolve a', 'resolve b']);
+  });
 
   story('once, however long the new one is down', {}, async (stack) => {
     const { tell, edit } = await open(stack, 'pagerduty', { routingKey: A });

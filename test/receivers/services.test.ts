@@ -181,7 +181,7 @@ describe.each(Object.keys(VENDORS))('%s', (name) => {
 
   it("removes a terminal's colour codes", async () => {
     const { deliver } = await start();
-    const red = (text) => `\x1b[1;31m${text}\x1b[0m\x07`;
+    const red = (text) => `\x1b[38:5:196m\x1b]8;;http://a.test\x1b\\${text}\x1b(B\x1b[0m\x07`;
     expect(await deliver(firing({ title: red('Disk'), body: `is ${red('full')}` }))).toMatchObject({
       title: expect.stringMatching(/^(\[FIRING\] )?Disk$/),
       body: 'is full',

@@ -108,6 +108,7 @@ it.each([
   ['text/plain; charset=utf-8', '[{{state}}] {{title}}', `[ALERT] ${AWKWARD}`],
   ['text/markdown', '{{{title}}}', AWKWARD],
   ['text/plain', '{"a": "{{title}}"}', `{"a": ${JSON.stringify(AWKWARD)}}`],
+  ['text/html', '[1,"{{title}}"]', `[1,${JSON.stringify(AWKWARD)}]`],
   ['application/x-ndjson', '{}\n"{{title}}"\n', `{}\n${JSON.stringify(AWKWARD)}\n`],
   ['application/cloudevents+json', '"{{title}}"', JSON.stringify(AWKWARD)],
   ['application/yaml', 'a: "{{title}}"', `a: ${JSON.stringify(AWKWARD)}`],
@@ -186,4 +187,16 @@ it("keeps Handlebars' rules for white space and its other ways to name a value",
 
 it.each(['PUT', 'patch'])('sends with the method %s', async (method) => {
   expect((await (await start({ method }))(job())).method).toBe(method.toUpperCase());
+});
+
+it('takes an {{else if}} on a line of its own', async () => {
+  const body = '[\n{{#if (eq state "ALERT")}}\n 1\n{{else if (eq state "OK")}}\n 2\n{{else}}\n 3\n{{/if}}\n]';
+  expect((await (await start({ body }))(job('e1', 'OK'))).body).toBe('[\n 2\n]');
+});
+
+it('lists the fields of the default body in {{#each this}}, and escapes a lookup that is a block', async () => {
+  const send = await start({ body: `"{{#each this}}{{@key}} {{/each}}{{#lookup labels 'a'}}{{/lookup}}"` });
+  expect((await send(firing({ labels: { a: '"' }, note: 'n' }))).json).toBe(
+    'notificationId eventId alertId group state title body link startTime endTime severity labels text "',
+  );
 });

@@ -26,7 +26,7 @@ export class Receivers {
     const { invocation } = sender;
     await sleep(between(5, 100));
     const [to] = url.hostname.split('.');
-    const payload = JSON.parse(body);
+    const payload = JSON.parse(body || '{}');
     const post = {
       to,
       payload,

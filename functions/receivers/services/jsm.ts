@@ -5,6 +5,7 @@ import { fit } from '../../contract/text.js';
 import { sleep } from '../../contract/timers.js';
 import { below, call, type Json } from '../http/call.js';
 import { credentialField, HTTP_SECRETS, httpFields, httpSchema, urlField } from '../http/fields.js';
+import { unlessPostponed } from '../network.js';
 import { type Delivery, defineReceiver } from '../receiver.js';
 import { defuseMarkdown, escapeHtml } from '../text/markup.js';
 import { exactLabels, type Fact, fitBody, incidentKey, type Notice, noticeOf } from '../text/notice.js';
@@ -97,6 +98,8 @@ export const jsm = defineReceiver({
           };
     const { outcome, json } = await call(delivery, { ...request, headers });
     const isQueued = outcome.kind === 'delivered' && typeof json.requestId === 'string';
-    return { outcome: (isQueued && (await refusalOf(delivery, json.requestId, headers))) || outcome };
+    return {
+      outcome: (isQueued && (await unlessPostponed(refusalOf(delivery, json.requestId, headers)))) || outcome,
+    };
   },
 });

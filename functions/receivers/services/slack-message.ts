@@ -26,6 +26,11 @@ function inText(text: string): string {
   return mapLinks(text, defuse, marked);
 }
 
+/** For a workflow, which would show an entity as it is written. */
+function inVariable(text: string): string {
+  return defuseMarkdown(mapLinks(text, defuseNames, String));
+}
+
 // Without `verbatim`, Slack turns a bare @channel into a mention.
 function markdown(text: string, verbatim = true): object {
   return { type: 'mrkdwn', text, verbatim };
@@ -103,7 +108,7 @@ export function digestMessage(notices: readonly Notice[], settings: ChatSettings
 
 /** A workflow takes flat text, and fails without a variable that it declares. So all are always there. */
 export function triggerVariables(notice: Notice, mentions: readonly string[], isTrusted = false): object {
-  const encode = defuseMarkdown;
+  const encode = inVariable;
   const short = (text: string): string => fit(text, HEADLINE_CHARACTERS, { encode });
   const body = fitBody(notice, SECTION_CHARACTERS, { encode, isTrusted });
   return {
@@ -134,7 +139,7 @@ export function triggerDigest(notices: readonly Notice[], settings: ChatSettings
     group: '',
     facts: [],
   };
-  return defuseMarkdown(body).length <= SECTION_CHARACTERS
+  return inVariable(body).length <= SECTION_CHARACTERS
     ? triggerVariables(notice, mentionsFor(notices, settings))
     : undefined;
 }

@@ -41,15 +41,20 @@ export function compile(source: string, contentType: string): (variables: object
         return statement;
       }
       cost += TAG_CHARACTERS;
-      if (statement.type === 'MustacheStatement') {
-        const tag = statement as hbs.AST.MustacheStatement;
+      const tag = statement as hbs.AST.MustacheStatement;
+      // As a block too, `lookup` prints its value.
+      if (
+        statement.type === 'MustacheStatement' ||
+        (tag.path && 'parts' in tag.path && tag.path.original === 'lookup')
+      ) {
         return callTo(PRINT, tag, escapes.push(escapeFor(contentType, before)) - 1, expressionOf(tag));
       }
       const block = statement as Partial<hbs.AST.BlockStatement>;
       for (const inner of [block.program, block.inverse]) if (inner) rewrite(inner);
       return statement;
     });
-    program.body.unshift(callTo(SPEND, program, cost));
+    // Handlebars looks for the block of an {{else if}} in the first place, and that block counts for itself.
+    if (!('chained' in program && program.chained)) program.body.unshift(callTo(SPEND, program, cost));
   };
   const tree = engine.parse(source);
   rewrite(tree);

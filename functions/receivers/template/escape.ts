@@ -5,7 +5,7 @@ import { clean } from '../text/notice.js';
 export type Escape = (text: string) => string;
 
 /** JSON that is sent under another type, or inside a form's field. A lone `{` may be a placeholder's, or prose. */
-const STARTS_AS_JSON = /^\s*(\[\s*)?\{\s*"|^\s*\[\s*"/;
+const STARTS_AS_JSON = /^\s*(\{\s*|\[[\s\d,[{]*)"/;
 
 const json: Escape = (text) => JSON.stringify(text).slice(1, -1);
 const form: Escape = (text) => encodeURIComponent(text.toWellFormed());
@@ -24,10 +24,14 @@ export function escapeFor(contentType: string, before: string): Escape {
     const value = percentDecode(
       field.slice(field.indexOf('=') + 1, field.indexOf('=') + 100).replaceAll('+', ' '),
     );
-    return STARTS_AS_JSON.test(value) ? (text) => form(json(text)) : form;
+    return field.includes('=') && STARTS_AS_JSON.test(value) ? (text) => form(json(text)) : form;
   }
   // YAML's double quotes, and the strings of JavaScript and GraphQL, take JSON's escapes.
-  if (/json|ya?ml|toml|javascript|graphql/.test(type)) return json;
+  if (
+    /json|ya?ml|toml|javascript|graphql/.test(type) ||
+    (!type.endsWith('csv') && STARTS_AS_JSON.test(before))
+  )
+    return json;
   if (/xml|html/.test(type)) return xml;
   if (type.endsWith('csv')) return (text) => text.replaceAll('"', '""');
   if (type.startsWith('multipart/')) {
@@ -36,5 +40,5 @@ export function escapeFor(contentType: string, before: string): Escape {
     const inner = STARTS_AS_JSON.test(part.split(/\r?\n\r?\n/, 2)[1] ?? '') ? json : String;
     return (text) => inner(text).replaceAll(delimiter, () => delimiter.replace(/.$/, '\u200b$&'));
   }
-  return STARTS_AS_JSON.test(before) ? json : String;
+  return String;
 }

@@ -24,16 +24,17 @@ export function defaultBody(job: Job, notificationId: string): Record<string, un
   };
 }
 
-/** The same fields, and those that HyperDX's templates have besides. */
+/** The same fields, and those that HyperDX's templates have besides. `{{#each this}}` lists only the first kind. */
 export function templateVariables(job: Job, notificationId: string): object {
   const { groupValues, ...message } = job.message;
-  return {
+  const ours = { ...defaultBody(job, notificationId), alertId: job.alertId ?? message.alertId };
+  const more = Object.entries({
     ...message,
-    ...defaultBody(job, notificationId),
-    alertId: message.alertId ?? job.alertId,
     teamId: message.teamId ?? job.teamId,
     startTimeISO: new Date(message.startTime).toISOString(),
     endTimeISO: new Date(message.endTime).toISOString(),
     var: groupValues,
-  };
+  });
+  for (const [name, value] of more) if (!(name in ours)) Object.defineProperty(ours, name, { value });
+  return ours;
 }

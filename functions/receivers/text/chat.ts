@@ -88,9 +88,13 @@ export function digestText(notices: readonly Notice[]): Digest {
 }
 
 /**
- * Whether a request about an earlier message was refused in a way that a new message may get round. A refusal
+ * Whether a request about an earlier message failed in a way that a new message may get round. A refusal
  * of the content is not such a one until the plain form has been refused too.
  */
-export function isGone(outcome: Outcome, delivery: object & { isPlain?: boolean }): boolean {
+export function isGone(
+  outcome: Outcome,
+  delivery: object & { isPlain?: boolean; isOverdue?: boolean },
+): boolean {
+  if (outcome.kind === 'retryable') return delivery.isOverdue === true;
   return outcome.kind === 'rejected' && (delivery.isPlain || causeOf(outcome.failure) === 'refused');
 }

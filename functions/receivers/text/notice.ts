@@ -1,4 +1,3 @@
-import { stripVTControlCharacters } from 'node:util';
 import { digest, plainId } from '../../contract/ids.js';
 import type { Job, State } from '../../contract/job.js';
 import type { Severity } from '../../contract/severity.js';
@@ -14,6 +13,9 @@ export const STATE_WORDS: Record<State, string> = {
 /** A later time has no four-digit year, and receivers refuse it. */
 const YEAR_10000 = Date.UTC(10_000, 0);
 const FENCE = '```';
+// A colour or a move, a link or a title, or a character set. Node's own pattern can take quadratic time.
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for.
+const TERMINAL_CODE = /(\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(\x07|\x1b\\)|\x1b[()][\dA-Z]/g;
 
 export type Fact = [name: string, value: string];
 
@@ -69,7 +71,8 @@ export function noticeOf({ job: { group = '', message }, story }: { job: Job; st
 
 /** Without a terminal's colour codes, and other characters that show as nothing or as rubbish. */
 export function clean(text: string): string {
-  return stripVTControlCharacters(text)
+  return text
+    .replace(TERMINAL_CODE, '')
     .replace(/[^\P{Cc}\t\n\r]|[\ufffe\uffff]/gu, '')
     .toWellFormed();
 }
