@@ -25,9 +25,11 @@ export interface Heartbeat {
  */
 export function afterPulse(watch: Watch, pulse: Pulse, at: number, source: Heartbeat | undefined): Watch {
   if (!source) return watch.silence || watch.timer ? {} : watch;
-  const lastBeatAt = pulse.isBeat ? Math.max(at, watch.lastBeatAt ?? 0) : watch.lastBeatAt;
+  // A beat may come again after a crash, and must not end a silence that began with it.
+  const isNews = pulse.isBeat && at > (watch.lastBeatAt ?? 0);
+  const lastBeatAt = isNews ? at : watch.lastBeatAt;
   // It fires once, unless the source has been made anew.
-  if (watch.silence && !pulse.isBeat && watch.silence.firedAt > source.createdAt) return watch;
+  if (watch.silence && !isNews && watch.silence.firedAt > source.createdAt) return watch;
   const since = Math.max(lastBeatAt ?? 0, source.createdAt);
   const dueAt = since + source.everySeconds * 1000;
   if (at >= dueAt && !watch.silence)
