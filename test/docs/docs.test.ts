@@ -107,7 +107,9 @@ describe('the reference', () => {
 
   it('covers every operator event, and the runbook every alarm too', () => {
     const topics = operatorEventSchema.options.map(({ shape }) => shape.topic.value);
-    const alarms = read('infra/cdk/monitoring.ts').match(/(?<=\balarm\(\s*')\w+/g);
+    const alarms = (read('infra/cdk/monitoring.ts') + read('infra/cdk/intake.ts')).match(
+      /(?<=\balarm\(\s*')\w+/g,
+    );
     expect(unmentioned('docs/operator-events.md', topics)).toEqual([]);
     const sections = read('docs/runbook.md').match(/(?<=^### `)[\w.]+/gm);
     expect(sections.toSorted()).toEqual([...alarms, ...topics].toSorted());
