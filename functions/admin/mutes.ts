@@ -3,10 +3,8 @@ import * as z from 'zod';
 import { AlertpostError } from '../contract/errors.js';
 import { type Match, matchSchema, type StoredMute } from '../contract/mute.js';
 import { parse } from '../contract/parse.js';
-import { SEVERITIES } from '../contract/severity.js';
 import { jsonBytes } from '../contract/text.js';
 import { timeSchema } from '../contract/time.js';
-import { fits } from '../policy/match.js';
 import { mutesItem } from '../store/mutes.js';
 import type { Table } from '../store/table.js';
 
@@ -48,13 +46,6 @@ export function checkMute(input: MuteOptions): StoredMute {
   if (options.until > now + MAX_DAYS * 86_400_000) refuse(`until: a mute lasts ${MAX_DAYS} days at most`);
   if (jsonBytes(options) > MAX_MUTE_BYTES)
     refuse(`it is ${jsonBytes(options)} bytes of JSON, and the limit is ${MAX_MUTE_BYTES}`);
-  const { match } = options;
-  if (match?.severity !== undefined) {
-    const lower = (pattern: string): string => pattern.trim().toLowerCase();
-    match.severity = Array.isArray(match.severity) ? match.severity.map(lower) : lower(match.severity);
-    if (![match.severity].flat().every((pattern) => SEVERITIES.some((severity) => fits(pattern, severity))))
-      refuse(`match.severity: expected ${SEVERITIES.join(', ')}, or a pattern that fits one`);
-  }
   return { id: randomUUID().slice(-12), ...options, createdAt: now };
 }
 

@@ -1,10 +1,21 @@
 import * as z from 'zod';
+import { fits } from './pattern.js';
+import { SEVERITIES } from './severity.js';
 
 const pattern = z.string().max(256);
 const patterns = z.union(
   [pattern, z.array(pattern).min(1)],
   'expected a pattern of up to 256 characters, or a list of them',
 );
+
+const lower = (text: string): string => text.trim().toLowerCase();
+/** One that fits no severity, such as `warn`, would match nothing in silence. */
+const severityPatterns = patterns
+  .transform((given) => (Array.isArray(given) ? given.map(lower) : lower(given)))
+  .refine(
+    (given) => [given].flat().every((one) => SEVERITIES.some((severity) => fits(one, severity))),
+    `expected ${SEVERITIES.join(', ')}, or a pattern that fits one`,
+  );
 
 /**
  * Selects notifications. Each value is a pattern, in which `*` stands for any text, or a list of which one must
@@ -21,11 +32,11 @@ export interface Match {
   labels?: Record<string, string | string[]>;
 }
 
-export const matchSchema: z.ZodType<Match> = z.strictObject({
+export const matchSchema: z.ZodType<Match, Match> = z.strictObject({
   alertId: patterns.optional(),
   teamId: patterns.optional(),
   group: patterns.optional(),
-  severity: patterns.optional(),
+  severity: severityPatterns.optional(),
   labels: z.record(z.string().min(1), patterns).optional(),
 });
 

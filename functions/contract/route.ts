@@ -21,7 +21,7 @@ export interface RouteRule {
 export const rulesSchema: z.ZodType<RouteRule[], RouteRule[]> = z
   .array(
     z.strictObject({
-      match: (matchSchema as z.ZodType<Match, Match>).optional(),
+      match: matchSchema.optional(),
       to: z.union(
         [destinationIdSchema, z.array(destinationIdSchema).min(1).max(MAX_TARGETS_OF_A_RULE)],
         `expected a destination's id, or a list of 1 to ${MAX_TARGETS_OF_A_RULE}`,

@@ -1,5 +1,6 @@
 import type { Job } from '../contract/job.js';
 import type { Match } from '../contract/mute.js';
+import { fits } from '../contract/pattern.js';
 
 export type Matched = Pick<Job, 'alertId' | 'teamId' | 'group'> & {
   message: Pick<Job['message'], 'severity' | 'labels'>;
@@ -23,19 +24,4 @@ function fitsAny(patterns: string | string[] | undefined, text: string | undefin
   return (
     patterns === undefined || (text !== undefined && [patterns].flat().some((pattern) => fits(pattern, text)))
   );
-}
-
-/** It never goes back in the text: the earliest place for each part is always as good as any. */
-export function fits(pattern: string, text: string): boolean {
-  const [first = '', ...parts] = pattern.split('*');
-  const last = parts.pop();
-  if (last === undefined) return text === first;
-  if (!text.startsWith(first)) return false;
-  let end = first.length;
-  for (const part of parts) {
-    const start = text.indexOf(part, end);
-    if (start < 0) return false;
-    end = start + part.length;
-  }
-  return text.length - last.length >= end && text.endsWith(last);
 }

@@ -10,6 +10,7 @@ import {
 } from '../../functions/contract/destination.js';
 import { AlertpostError } from '../../functions/contract/errors.js';
 import { parse } from '../../functions/contract/parse.js';
+import { rulesSchema } from '../../functions/contract/route.js';
 import { type DeclaredSource, givenSourceSchema } from '../../functions/contract/source.js';
 import { receiverOf } from '../../functions/receivers/destination.js';
 import type { DestinationProps } from './destination-props.js';
@@ -80,6 +81,9 @@ export class Declarations extends Construct {
         }
       }
     }
+    // `deliver` follows a route's rules as they are stored.
+    if (props.rules)
+      definition.rules = parse(rulesSchema, props.rules, 'invalid_destination', `destination "${id}": rules`);
     this.#records.push(
       parse(
         destinationRecordSchema,

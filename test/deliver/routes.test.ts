@@ -23,7 +23,7 @@ async function start({ admin, put, send, pass, posts }, rules) {
 }
 
 const RULES = [
-  { match: { severity: 'critical' }, to: 'pager', continue: true },
+  { match: { severity: 'Critical' }, to: 'pager', continue: true },
   { match: { labels: { team: 'db*' } }, to: ['db', 'pager'] },
   { to: 'ops' },
 ];
@@ -132,6 +132,7 @@ story(
       [() => route([{ to: 'r' }], 'r2'), '"r" is a route'],
       [() => route([{ to: 'pager' }], 'ops'), 'a target of the route "r", and so cannot be a route'],
       [() => route([]), 'rules: '],
+      [() => route([{ match: { severity: 'warn' }, to: 'ops' }]), 'match.severity: expected critical'],
       [() => put('ops', { fallbackId: 'r' }), 'cannot be a fallback'],
       [
         () => admin.putDestination({ id: 'r', service: 'route', rules: RULES, fallbackId: 'ops' }),
