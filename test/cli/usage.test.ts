@@ -12,7 +12,7 @@ it('every command has help with an example', () => {
   for (const command of commands) {
     let help = '';
     command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
-    expect(help).toMatch(new RegExp(`Examples:\n  alertpost (destinations )?${command.name()}`));
+    expect(help).toMatch(new RegExp(`Examples:\n  alertpost (destinations |sources )?${command.name()}`));
   }
 });
 
