@@ -5,7 +5,7 @@ export type { ImportedDestination, ImportOptions } from './admin/import.js';
 export type { Mute, MuteOptions } from './admin/mutes.js';
 export type { ParkedNotification } from './admin/parked.js';
 export type { ListedSource, SourceStatus } from './admin/sources.js';
-export type { JobTraits } from './admin/test-destination.js';
+export type { JobTraits, RoutePreview } from './admin/test-destination.js';
 export type { AlertError, NotificationDispatcher } from './contract/dispatcher.js';
 export { AlertpostError, type AlertpostErrorCode } from './contract/errors.js';
 export { eventIdFor } from './contract/ids.js';

@@ -41,7 +41,7 @@ import {
   type SourceStatus,
   saveSource,
 } from './sources.js';
-import { type JobTraits, previewRoute, testDestination } from './test-destination.js';
+import { type JobTraits, previewRoute, type RoutePreview, testDestination } from './test-destination.js';
 
 /** Each resource defaults to its `ALERTPOST_` variable. */
 export interface AdminOptions extends Partial<Pick<Resources, (typeof ADMIN_RESOURCES)[number]>> {
@@ -98,7 +98,7 @@ export class AlertpostAdmin {
 
   /** Creates or replaces a destination, and probes it if it is failing. It neither enables nor disables it. */
   async putDestination(destination: Destination): Promise<void> {
-    await this.#apply(await saveDestination(this.#destinations, destination), 'saved');
+    await this.#apply(await saveDestination(this.#destinations, this.#sources, destination), 'saved');
   }
 
   /**
@@ -109,7 +109,7 @@ export class AlertpostAdmin {
    * const imported = await admin.importDestinations(await Webhook.find().lean(), { format: 'hyperdx' });
    */
   importDestinations(documents: readonly unknown[], options: ImportOptions): Promise<ImportedDestination[]> {
-    return importDocuments(this.#destinations, documents, { ...options }, (definition) =>
+    return importDocuments(this.#destinations, this.#sources, documents, { ...options }, (definition) =>
       this.putDestination(definition),
     );
   }
@@ -150,8 +150,8 @@ export class AlertpostAdmin {
    * @example
    * const { targets } = await admin.previewRoute('by-severity', { severity: 'warning', labels: { team: 'db' } });
    */
-  async previewRoute(id: string, job: JobTraits = {}): Promise<{ targets: string[] }> {
-    return { targets: previewRoute((await this.#require(id)).definition, job) };
+  async previewRoute(id: string, job: JobTraits = {}): Promise<RoutePreview> {
+    return previewRoute(this.#destinations, (await this.#require(id)).definition, job);
   }
 
   /**

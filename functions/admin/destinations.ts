@@ -62,15 +62,20 @@ export function redacted(record: DestinationRecord): RedactedDestination {
 }
 
 /** Returns its id. */
-export async function saveDestination(items: DestinationItems, input: unknown): Promise<string> {
+export async function saveDestination(
+  items: DestinationItems,
+  sources: SourceItems,
+  input: unknown,
+): Promise<string> {
   const definition = await checkDestination(input);
-  await replace(items, await checkEdit(items, definition), definition);
+  await replace(items, await checkEdit(items, sources, definition), definition);
   return definition.id;
 }
 
 /** Throws if this may not replace what is stored, and otherwise returns that. */
 export async function checkEdit(
   items: DestinationItems,
+  sources: SourceItems,
   definition: Definition,
 ): Promise<Read<DestinationRecord>> {
   const stored = await readEditable(items, definition.id);
@@ -81,7 +86,7 @@ export async function checkEdit(
   );
   const old = stored.value?.definition;
   if (old && (old.teamId !== definition.teamId || (rulesOf(definition) && !rulesOf(old))))
-    checkUsers(definition, await definitionsIn(items));
+    checkUsers(definition, await definitionsIn(items), await definitionsIn(sources));
   return stored;
 }
 

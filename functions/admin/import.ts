@@ -1,6 +1,7 @@
 import { AlertpostError, describeError, describeProblems } from '../contract/errors.js';
 import { checkDestination } from '../receivers/destination.js';
 import type { DestinationItems } from '../store/destinations.js';
+import type { SourceItems } from '../store/sources.js';
 import { checkEdit } from './destinations.js';
 import { fromHyperdx } from './hyperdx.js';
 
@@ -55,6 +56,7 @@ export async function convertDocuments(documents: readonly Placed[]): Promise<Ch
 /** `save` is called only once every document has been checked, also against what is stored. */
 export async function importDocuments(
   items: DestinationItems,
+  sources: SourceItems,
   documents: readonly unknown[],
   { format, dryRun }: ImportOptions,
   save: (definition: Checked['definition']) => Promise<void>,
@@ -66,7 +68,7 @@ export async function importDocuments(
     documents.map((value, index) => ({ value, where: `Item ${index + 1}` })),
   );
   for (const { definition, notes } of all) {
-    const old = (await checkEdit(items, definition)).value?.definition ?? {};
+    const old = (await checkEdit(items, sources, definition)).value?.definition ?? {};
     const lost = Object.keys(old).filter(
       (field) => (definition as Record<string, unknown>)[field] === undefined,
     );

@@ -2,6 +2,7 @@ import type { DestinationRecord } from '../contract/destination.js';
 import { AlertpostError } from '../contract/errors.js';
 import { rulesOf } from '../contract/route.js';
 import type { SourceDefinition } from '../contract/source.js';
+import { misaddressed } from '../policy/cause.js';
 
 type Definition = DestinationRecord['definition'];
 
@@ -52,8 +53,18 @@ export function checkReferences(definition: Definition, others: readonly Definit
   }
 }
 
-/** Throws if an edit would make a destination unfit for one of `others` that names it. */
-export function checkUsers(definition: Definition, others: readonly Definition[]): void {
+/** Throws if an edit would make a destination unfit for one of `others` or `sources` that names it. */
+export function checkUsers(
+  definition: Definition,
+  others: readonly Definition[],
+  sources: readonly SourceDefinition[],
+): void {
+  for (const source of sources) {
+    // Only in this format can a sender name the team itself.
+    const mayBeAny = source.format === 'jobs' && source.teamId === undefined;
+    if (source.to === definition.id && !mayBeAny && misaddressed(source, definition))
+      refuse(`teamId: it is the destination of the source "${source.id}". Give that source the team first`);
+  }
   for (const user of others.filter(({ id }) => id !== definition.id))
     for (const reference of referencesOf(user))
       if (reference.id === definition.id && problemWith(user, reference, definition))

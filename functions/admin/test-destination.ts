@@ -9,6 +9,7 @@ import { sleep } from '../contract/timers.js';
 import type { Sender } from '../messaging/sender.js';
 import { misaddressed } from '../policy/cause.js';
 import { targetsOf } from '../policy/route.js';
+import type { DestinationItems } from '../store/destinations.js';
 import type { Table } from '../store/table.js';
 import { getTestResult, type TestResult } from '../store/test-results.js';
 
@@ -64,7 +65,17 @@ export interface JobTraits {
   labels?: Record<string, string>;
 }
 
-export function previewRoute(route: DestinationRecord['definition'], traits: JobTraits): string[] {
+export interface RoutePreview {
+  targets: string[];
+  /** Those of them that would park it, since they belong to another team. */
+  wrongTeam?: string[];
+}
+
+export async function previewRoute(
+  destinations: DestinationItems,
+  route: DestinationRecord['definition'],
+  traits: JobTraits,
+): Promise<RoutePreview> {
   const rules = rulesOf(route);
   if (!rules) throw new AlertpostError('invalid_input', `Destination "${route.id}" is no route`);
   const { severity, labels, teamId = route.teamId, ...ids } = traits;
@@ -76,5 +87,10 @@ export function previewRoute(route: DestinationRecord['definition'], traits: Job
     channel: { type: 'webhook', webhookId: route.id },
     message,
   });
-  return misaddressed(job, route) ? [] : targetsOf(rules, job);
+  const targets = misaddressed(job, route) ? [] : targetsOf(rules, job);
+  const stored = await Promise.all(targets.map((id) => destinations.get(id)));
+  const wrongTeam = targets.filter(
+    (_, index) => misaddressed(job, stored[index]?.value?.definition)?.code === 'wrong_team',
+  );
+  return { targets, ...(wrongTeam.length > 0 && { wrongTeam }) };
 }

@@ -49,6 +49,7 @@ export function alertKeyOf(alertId: string): string {
 }
 
 /** SQS replaces this id when it dead-letters a message, which is how a redriven one is known without a clock. */
-export function deduplicationIdOf(notificationId: string, copyOf: string | undefined): string {
+export function deduplicationIdOf(notificationId: string, { copyOf, routedBy }: Via): string {
+  if (routedBy !== undefined) return `route-${digest(routedBy, copyOf, notificationId)}`;
   return copyOf === undefined ? notificationId : `copy-${digest(copyOf, notificationId)}`;
 }

@@ -41,7 +41,7 @@ export function encodeMessage(job: Job, delivery: Envelope, deduplicationId: str
 /** The same job for another destination. Sent twice, it is still one notification. */
 export function encodeCopy(job: Job, webhookId: string, envelope: Envelope): OutgoingMessage {
   const copy = { ...job, channel: { ...job.channel, webhookId } };
-  return encodeMessage(copy, envelope, deduplicationIdOf(notificationIdOf(copy), envelope.copyOf));
+  return encodeMessage(copy, envelope, deduplicationIdOf(notificationIdOf(copy), envelope));
 }
 
 /** What the FIFO queue carries. A bare job has no envelope. */

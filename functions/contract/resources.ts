@@ -12,6 +12,8 @@ export const SCHEDULE_TIMEOUT_SECONDS = 15;
 export const SCHEDULE_CONCURRENCY = 20;
 /** How long an item that says nothing lasting is kept after its last change. It outlasts all that is held. */
 export const IDLE_KEPT_MS = 30 * 86_400_000;
+/** How long it is kept where a firing went. CloudWatch says nothing more of an alarm for as long as it is on. */
+export const FIRING_KEPT_MS = 400 * 86_400_000;
 /** A wake-up that is older has been replaced by one from `recover`. */
 export const TIMER_RETENTION_SECONDS = 2 * 86_400;
 

@@ -16,7 +16,7 @@ import { copyToFallback, copyWhileSending } from './fallback.js';
 import type { Ledger } from './ledger.js';
 import { activeMutes, applyMutes } from './mutes.js';
 import { recordOutcome } from './outcome.js';
-import { passOn } from './route.js';
+import { passOn, queueCopies } from './route.js';
 import { waitForSlot } from './slot.js';
 
 /** What the message that is being answered allows. */
@@ -59,6 +59,8 @@ export async function advance(ledger: Ledger, { permit: first, isBack }: Occasio
       await passOn(ledger, head, payload, { rules, revision: stored.revision });
       continue;
     }
+    // It may have been a route when this incident fired.
+    if (head.state === 'OK') await queueCopies(ledger, payload, ledger.record.targets ?? []);
     const attempted = await send(ledger, head, payload, stored, { permit, isBack });
     if (!attempted) break;
     await recordOutcome(ledger, head, attempted);

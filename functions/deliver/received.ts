@@ -76,7 +76,7 @@ function wasRedriven(
   id: string,
   envelope: Envelope | undefined,
 ): Notification['redriven'] {
-  if (envelope) return deduplicationId === deduplicationIdOf(id, envelope.copyOf) ? 'no' : 'yes';
+  if (envelope) return deduplicationId === deduplicationIdOf(id, envelope) ? 'no' : 'yes';
   if (deduplicationId.startsWith(REDRIVE_PREFIX)) return 'yes';
   return UUID.test(deduplicationId) ? 'perhaps' : 'no';
 }

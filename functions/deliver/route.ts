@@ -13,10 +13,10 @@ const NO_MATCH = { code: 'unknown_destination', message: 'no rule of the route m
 export async function passOn(
   ledger: Ledger,
   head: Entry,
-  { job, envelope }: Payload,
+  payload: Payload,
   { rules, revision }: { rules: readonly RouteRule[]; revision?: string },
 ): Promise<void> {
-  const { queue, telemetry } = ledger.invocation.worker;
+  const { job } = payload;
   const { to, open } = spread(head.state, targetsOf(rules, job), ledger.record.targets);
   if (to.length === 0) return ledger.apply(head, { kind: 'misaddressed', failure: NO_MATCH, revision });
   if (open !== ledger.record.targets) {
@@ -24,10 +24,20 @@ export async function passOn(
     ledger.record = { ...ledger.record, targets: open, mayBeOpen: true };
     await ledger.saveRecord();
   }
-  await allEnded(
-    to.map((id) => queue.send(encodeCopy(job, id, { ...envelope, routedBy: ledger.destinationId }))),
-  );
+  await queueCopies(ledger, payload, to);
   ledger.apply(head, { kind: 'delivered', isPlain: false });
   await ledger.saveRecord();
-  reportRouted(telemetry, { id: head.id, job }, to);
+  reportRouted(ledger.invocation.worker.telemetry, { id: head.id, job }, to);
+}
+
+/** Queued twice, each is still one notification. */
+export function queueCopies(
+  ledger: Ledger,
+  { job, envelope }: Payload,
+  to: readonly string[],
+): Promise<void> {
+  const { queue } = ledger.invocation.worker;
+  return allEnded(
+    to.map((id) => queue.send(encodeCopy(job, id, { ...envelope, routedBy: ledger.destinationId }))),
+  );
 }

@@ -17,7 +17,8 @@ export async function takeSighting(worker: Worker, sighting: Sighting, isBack: b
   if (verdict.kind === 'news') {
     if (verdict.taken) await putTaken(state, job.eventId, verdict.taken, read);
     const envelope = { stamp: nextStamp() };
-    await allEnded(verdict.to.map((id) => queue.send(encodeCopy(job, id, envelope))));
+    const told = { ...job, message: { ...job.message, endTime: verdict.endTime ?? job.message.endTime } };
+    await allEnded(verdict.to.map((id) => queue.send(encodeCopy(told, id, envelope))));
   } else if (verdict.kind === 'stale' && !isBack) {
     // One that is back may have been taken before what now makes it look old.
     telemetry.logger.info('stale', { sourceId, eventId: shownId(job.eventId), state: job.message.state });

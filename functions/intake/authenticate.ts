@@ -6,12 +6,20 @@ import type { Intake } from './context.js';
 
 /** A secret may have been changed, but wrong tokens must not make a stream of reads. */
 const REREAD_AFTER_MS = 10_000;
+const MIN_PAIRED_CHARACTERS = 16;
 
 function tokenIn(authorization: string): string {
   const [, scheme = '', value = ''] = /^(\w+) +(\S+)$/.exec(authorization.trim()) ?? [];
   if (scheme.toLowerCase() === 'bearer') return value;
   const pair = scheme.toLowerCase() === 'basic' ? Buffer.from(value, 'base64').toString() : '';
   return pair.includes(':') ? pair.slice(pair.indexOf(':') + 1) : '';
+}
+
+/** Two with a space between them are how one is rotated. The words of any other text could be guessed. */
+function tokensIn(secret: string): string[] {
+  const words = secret.trim().split(/\s+/);
+  const isPair = words.length === 2 && words.every(({ length }) => length >= MIN_PAIRED_CHARACTERS);
+  return words.length === 1 || isPair ? words : [];
 }
 
 /** The source, if there is one with this id and the header has a token of its own. */
@@ -31,8 +39,7 @@ export async function authenticate(
     return isAmong(live.map(({ hash }) => hash)) ? source : undefined;
   }
   const reference = { ...source.token, field: 'token' };
-  // Two with a space between them are how one is rotated.
   const isInSecret = async (maxAgeMs?: number): Promise<boolean> =>
-    isAmong((await secrets.resolve(reference, maxAgeMs)).split(/\s+/).map(hashToken));
+    isAmong(tokensIn(await secrets.resolve(reference, maxAgeMs)).map(hashToken));
   return (await isInSecret()) || (await isInSecret(REREAD_AFTER_MS)) ? source : undefined;
 }

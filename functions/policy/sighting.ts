@@ -6,6 +6,8 @@ import { spread } from './route.js';
 const LATE_COPY_MS = 120_000;
 /** A time that is this far ahead is a mistake, and must not silence its event. */
 const TRUSTED_AHEAD_MS = 86_400_000;
+/** A sender's clock is not this far ahead of ours. */
+const SKEW_MS = 60_000;
 
 /** The latest state that was taken of a source's event. */
 export interface Taken {
@@ -15,6 +17,8 @@ export interface Taken {
   time: number;
   startTime: number;
   receivedAt: number;
+  /** What that notification got in place of its own, by which it would have passed for a duplicate. */
+  endTime?: number;
   /** Where that notification went. */
   to: string[];
   /** Each destination that may have got a firing of the open incident. */
@@ -23,7 +27,7 @@ export interface Taken {
 
 export type Verdict =
   /** `taken` is stored first, and then the job goes to `to`. */
-  | { kind: 'news'; to: string[]; taken?: Taken }
+  | { kind: 'news'; to: string[]; endTime?: number; taken?: Taken }
   /** It is older than what has been taken. */
   | { kind: 'stale' }
   | { kind: 'unchanged' };
@@ -35,30 +39,43 @@ export function judge(stored: Taken | undefined, sighting: Sighting): Verdict {
   const id = notificationIdOf(job);
   if (state === 'INSUFFICIENT_DATA') return { kind: 'news', to: [job.channel.webhookId] };
   // A crash may have come between the write and the queue. The destination knows a duplicate.
-  if (id === stored?.id) return { kind: 'news', to: stored.to };
+  if (id === stored?.id) return { kind: 'news', to: stored.to, endTime: stored.endTime };
 
   const isFiring = state === 'ALERT';
-  const take = (time: number): Verdict => {
+  const take = (time: number, endTime?: number): Verdict => {
     const now = needsFiring && !isFiring && !stored?.isFiring ? [] : [job.channel.webhookId];
     const { to, open } = spread(state, now, stored?.open);
     return {
       kind: 'news',
       to,
-      taken: { id, isFiring, time, startTime, receivedAt, to, open: isFiring ? open : undefined },
+      endTime,
+      taken: { id, isFiring, time, startTime, receivedAt, endTime, to, open: isFiring ? open : undefined },
     };
   };
   const last = stored && stored.time <= receivedAt + TRUSTED_AHEAD_MS ? stored : undefined;
   if (!last) return take(sighting.time);
   const order =
     sighting.time - last.time || startTime - last.startTime || Number(last.isFiring) - Number(isFiring);
-  if (repeatAfterSeconds === undefined) return order < 0 ? { kind: 'stale' } : take(sighting.time);
+  if (repeatAfterSeconds === undefined) {
+    // A firing's end may be still to come, and its resolve then ends sooner, whichever of the two is here first.
+    if (last.isFiring && last.time > last.receivedAt && startTime >= last.startTime)
+      return take(sighting.time);
+    const isResolved =
+      isFiring && !last.isFiring && sighting.time > receivedAt + SKEW_MS && startTime === last.startTime;
+    return order < 0 || isResolved ? { kind: 'stale' } : take(sighting.time);
+  }
 
-  const isSame = isFiring === last.isFiring && startTime === last.startTime;
+  const isSameStart = startTime === last.startTime;
+  const isSame = isSameStart && isFiring === last.isFiring;
+  const hasComeBack = last.isFiring && last.time > last.startTime;
+  if (hasComeBack && !isFiring && isSameStart && sighting.time <= last.time)
+    return take(last.time, Math.max(receivedAt, last.time + 1));
   if (order > 0 && !isSame) return take(sighting.time);
   const sinceMs = receivedAt - last.receivedAt;
-  if (isFiring && last.isFiring && sinceMs >= repeatAfterSeconds * 1000) return take(last.time);
   // Alertmanager resolves an alert that Prometheus has not refreshed, and it then comes back with its old start.
-  if (isFiring && !last.isFiring && startTime >= last.startTime && sinceMs >= LATE_COPY_MS)
-    return take(last.time + 1);
+  const isDue = last.isFiring
+    ? sinceMs >= repeatAfterSeconds * 1000
+    : startTime >= last.startTime && sinceMs >= LATE_COPY_MS;
+  if (isFiring && isDue) return take(last.time + Number(!last.isFiring));
   return { kind: isSame ? 'unchanged' : 'stale' };
 }

@@ -53,7 +53,7 @@ export async function declare(
       if (saved.some(({ id }) => id === definition.id)) throw new Error(taken('destination'));
       await checkDeclared(record);
       checkReferences(definition, remaining);
-      checkUsers(definition, saved);
+      checkUsers(definition, saved, savedSources);
     } catch (error) {
       throw new AlertpostError(
         'invalid_destination',

@@ -10,8 +10,6 @@ export const jobs: Format<'jobs'> = (payload, source, receivedAt) =>
     );
     if (given.channel.webhookId !== source.to)
       throw new Error(`channel.webhookId: this source sends only to "${source.to}"`);
-    const { state, startTime, endTime } = given.message;
-    // A firing's window may not have ended yet, and its resolve can come before that end.
-    const time = Math.max(startTime, state === 'ALERT' ? Math.min(endTime, receivedAt) : endTime);
+    const time = Math.max(given.message.startTime, given.message.endTime);
     return { sourceId: source.id, job: jobAt(source, given), time, receivedAt };
   });

@@ -1,7 +1,7 @@
 import { QueryCommand } from '@aws-sdk/client-dynamodb';
 import { callAws } from '../contract/aws-call.js';
 import { type EventRecord, encodeRecord, eventRecordSchema } from '../contract/event-record.js';
-import { ALERT_INDEX, RETENTION_SECONDS } from '../contract/resources.js';
+import { ALERT_INDEX, FIRING_KEPT_MS, RETENTION_SECONDS } from '../contract/resources.js';
 import { getAll } from './batch-get.js';
 import { type Item, type Key, keyOf, type Read, type Table, writtenElsewhere } from './table.js';
 
@@ -43,7 +43,7 @@ export class EventItem {
     if (record === this.#record) return;
     const revision = await this.#table.put(this.#key, encodeRecord(record), {
       over: { revision: this.#revision },
-      expiresAt: Date.now() + RECORD_TTL_MS,
+      expiresAt: Date.now() + (record.targets ? FIRING_KEPT_MS : RECORD_TTL_MS),
       indexed: { [ALERT_INDEX.partitionKey]: record.alertKey },
     });
     if (!revision) throw writtenElsewhere(this.#key);

@@ -1,11 +1,8 @@
 import * as z from 'zod';
 import { digest } from '../contract/ids.js';
-import { IDLE_KEPT_MS } from '../contract/resources.js';
+import { FIRING_KEPT_MS, IDLE_KEPT_MS } from '../contract/resources.js';
 import type { Taken } from '../policy/sighting.js';
 import { type Key, type Read, type Table, writtenElsewhere } from './table.js';
-
-/** CloudWatch says nothing more of an alarm for as long as it is on. */
-const FIRING_KEPT_MS = 400 * 86_400_000;
 
 const takenSchema: z.ZodType<Taken> = z.object({
   id: z.string(),
@@ -13,6 +10,7 @@ const takenSchema: z.ZodType<Taken> = z.object({
   time: z.number(),
   startTime: z.number(),
   receivedAt: z.number(),
+  endTime: z.number().optional(),
   to: z.array(z.string()),
   open: z.array(z.string()).optional(),
 });

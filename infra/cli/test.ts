@@ -29,13 +29,15 @@ async function test(id: string, flags: Flags, command: Command): Promise<void> {
   const traits = await traitsOf(id, flags);
   const { admin, json } = await openSession(command);
   if (Object.keys(flags).length > 0 || (await admin.getDestination(id)).rules) {
-    const { targets } = await admin.previewRoute(id, traits);
-    print(json, { targets }, () => [
+    const preview = await admin.previewRoute(id, traits);
+    const { targets, wrongTeam = [] } = preview;
+    print(json, preview, () => [
       targets.length > 0
         ? `${id} would send it to ${targets.join(', ')}.`
         : `${id} would park it, since no rule takes it.`,
+      ...wrongTeam.map((target) => `${target} would park it, since it belongs to another team.`),
     ]);
-    if (targets.length === 0) process.exitCode = 1;
+    if (targets.length === 0 || wrongTeam.length > 0) process.exitCode = 1;
     return;
   }
   const result = await admin.testDestination(id);

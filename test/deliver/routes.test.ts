@@ -55,6 +55,26 @@ story(
   },
 );
 
+story(
+  'a resolve finds its targets after months, and at what is no longer a route',
+  { recoverEverySeconds: 86_400 },
+  async (stack) => {
+    const { through } = await start(stack, [{ to: ['pager', 'db'] }]);
+    await through({});
+    await stack.pass(90 * 86_400);
+    await stack.put('r').then(() => stack.pass(5));
+    expect(await through({ state: 'OK' })).toEqual(['db', 'pager', 'r']);
+  },
+);
+
+story('the preview names a target that would park a job for its team', {}, async (stack) => {
+  await stack.put('theirs', { teamId: 't' });
+  await start(stack, [{ to: ['theirs', 'ops'] }]);
+  const targets = ['theirs', 'ops'];
+  expect(await stack.admin.previewRoute('r')).toEqual({ targets, wrongTeam: ['theirs'] });
+  expect(await stack.admin.previewRoute('r', { teamId: 't' })).toEqual({ targets });
+});
+
 story('a target that hangs holds up no other', {}, async (stack) => {
   const { through } = await start(stack, [{ to: ['pager', 'ops'] }]);
   stack.moods.set('pager', 'hang');
@@ -125,6 +145,7 @@ story(
     const { route } = await start(stack, RULES);
     await put('db', { fallbackId: 'pager' });
     await admin.putSource({ id: 's', format: 'jobs', to: 'pager' });
+    await admin.putSource({ id: 'am', format: 'alertmanager', to: 'db' });
     await put('theirs', { teamId: 't2' });
     for (const [change, words] of [
       [() => route([{ to: 'none' }]), 'rules: there is no destination "none"'],
@@ -132,6 +153,7 @@ story(
       [() => route([{ to: 'r' }], 'r2'), '"r" is a route'],
       [() => route([{ to: 'pager' }], 'ops'), 'a target of the route "r", and so cannot be a route'],
       [() => route([]), 'rules: '],
+      [() => put('db', { teamId: 't' }), 'teamId: it is the destination of the source "am"'],
       [() => route([{ match: { severity: 'warn' }, to: 'ops' }]), 'match.severity: expected critical'],
       [() => put('ops', { fallbackId: 'r' }), 'cannot be a fallback'],
       [

@@ -120,10 +120,21 @@ describe('an Alertmanager alert', () => {
         ['ALERT', 'OK'],
         1,
       ]);
-      for (const options of [{}, { end: T0 + 9 }, {}]) await send(options);
+      for (const options of [{}, {}]) await send(options);
       expect(told(stack)).toEqual(['ALERT', 'OK', 'ALERT']);
       await send({ end: T0 + 99 });
       expect(told(stack).at(-1)).toBe('OK');
+    },
+  );
+
+  story(
+    'is resolved again by a replica whose firing came too late to be known for a copy',
+    {},
+    async (stack) => {
+      const send = await start(stack);
+      for (const options of [{}, { end: T0 + 9 }, {}, { end: T0 + 9 }, { end: T0 + 9 }])
+        await send(options, 400);
+      expect(told(stack)).toEqual(['ALERT', 'OK', 'ALERT', 'OK']);
     },
   );
 
@@ -183,16 +194,23 @@ story(
   },
 );
 
-story("a job's resolve is not lost to a firing whose window ends later", {}, async (stack) => {
-  const send = await senderFor(stack, 'jobs');
-  const startTime = Date.now();
-  await send({
-    eventId: 'e',
-    message: { title: 't', state: 'ALERT', startTime, endTime: startTime + 5 * MINUTE },
+// Each job is its state, and its start and end in seconds from now.
+for (const [name, jobs, expected] of [
+  ['a resolve ends a firing whose end is still to come', 'ALERT -60 240, OK -60 0', 'ALERT OK'],
+  ['also if that firing comes second', 'OK -60 0, ALERT -60 240', 'OK'],
+  ['a firing follows a resolve from a clock that is ahead', 'OK -295 5, ALERT -294 6', 'OK ALERT'],
+  ['also if all have one start', 'OK -300 5, ALERT -300 6', 'OK ALERT'],
+  ['an older window is dropped from such a clock too', 'ALERT -294 6, OK -295 5', 'ALERT'],
+])
+  story(`of jobs, ${name}`, {}, async (stack) => {
+    const send = await senderFor(stack, 'jobs');
+    const at = (seconds) => Date.now() + seconds * 1000;
+    await send(
+      jobs.split(', ').map((one) => {
+        const [state, start, end] = one.split(' ');
+        return { eventId: 'e', message: { title: 't', state, startTime: at(start), endTime: at(end) } };
+      }),
+    );
+    await stack.pass(5);
+    expect(told(stack).join(' ')).toBe(expected);
   });
-  await stack.pass(30);
-  await send({ eventId: 'e', message: { title: 't', state: 'OK', startTime, endTime: Date.now() } }).then(
-    () => stack.pass(5),
-  );
-  expect(told(stack)).toEqual(['ALERT', 'OK']);
-});

@@ -134,9 +134,15 @@ story(
     const statusOf = async (token) => (await invoke(httpEvent('s', token, []))).statusCode;
     for (let tries = 0; tries < 20; tries++) expect(await statusOf('wrong')).toBe(401);
     expect([await statusOf('old'), reads]).toEqual([202, 1]);
-    secret = 'new old';
-    await stack.pass(11);
-    expect([await statusOf('new'), await statusOf('old')]).toEqual([202, 202]);
+    const [first, second] = ['1'.repeat(16), '2'.repeat(16)];
+    for (const [text, statuses] of [
+      [`${first} ${second}`, [202, 202, 401]],
+      [`Bearer ${first}`, [401, 401, 401]],
+    ]) {
+      secret = text;
+      await stack.pass(400);
+      expect([await statusOf(first), await statusOf(second), await statusOf('Bearer')]).toEqual(statuses);
+    }
     for (const change of ['deleteSource', 'rotateSourceToken'])
       await expect(stack.admin[change]('s')).rejects.toThrow('declared in CDK');
   },
