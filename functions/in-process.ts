@@ -1,3 +1,4 @@
+export type { DirectOptions } from './dispatch/direct.js';
 export {
   InProcessNotificationDispatcher,
   type InProcessOptions,

@@ -14,7 +14,7 @@ const rowOf = (folder) => ROWS.findIndex((row) => row.includes(folder));
 
 const SOURCES = ['functions', 'infra'].flatMap((top) =>
   readdirSync(join(ROOT, top), { recursive: true })
-    .filter((file) => file.endsWith('.ts'))
+    .filter((file) => /\.tsx?$/.test(file))
     .map((file) => `${top}/${file.replaceAll('\\', '/')}`),
 );
 

@@ -4,15 +4,16 @@ import { CLIENT_CONFIG, SQS_CLIENT_CONFIG } from '../contract/aws-call.js';
 import { mapBounded } from '../contract/bounded.js';
 import type { DestinationRecord } from '../contract/destination.js';
 import { ADMIN_RESOURCES, type Resources, readResources } from '../contract/environment.js';
-import type { Parked } from '../contract/event-record.js';
 import type { StoredMute } from '../contract/mute.js';
 import type { Source } from '../contract/source.js';
+import { fit, shortened } from '../contract/text.js';
 import { applyOperator, type Health, readHealth } from '../health/operator.js';
 import { replay } from '../messaging/replay.js';
 import { Sender } from '../messaging/sender.js';
-import type { OperatorAction } from '../policy/destination.js';
+import type { OperatorAction as Change } from '../policy/destination.js';
 import type { Destination } from '../receivers/destination.js';
 import { DestinationItems } from '../store/destinations.js';
+import { actionJournal } from '../store/journals.js';
 import { ParkedItems } from '../store/parked.js';
 import { SourceItems } from '../store/sources.js';
 import { Table } from '../store/table.js';
@@ -27,20 +28,38 @@ import {
   rotateSecret,
   saveDestination,
 } from './destinations.js';
-import { type EventHistory, readHistory } from './history.js';
+import type { EventHistory } from './history.js';
 import { type ImportedDestination, type ImportOptions, importDocuments } from './import.js';
-import { addMute, checkMute, listMutes, type Mute, type MuteOptions, removeMute } from './mutes.js';
-import { describeParked, type ParkedNotification } from './parked.js';
+import {
+  type ActionOptions,
+  defaultActor,
+  type OperatorAction,
+  readActions,
+  readUnreadable,
+  type UnreadableMessage,
+} from './journals.js';
+import {
+  addMute,
+  checkMute,
+  describeMute,
+  listMutes,
+  type Mute,
+  type MuteOptions,
+  removeMute,
+} from './mutes.js';
+import { type Paged, type PageOptions, takePage } from './page.js';
+import { type ParkedNotification, readParked } from './parked.js';
 import { countMessages, type RedriveResult, redrive } from './queues.js';
+import { type HistoryOptions, readBacklog, searchHistory, type Tables } from './search.js';
 import {
   deleteSource,
   type ListedSource,
   listed,
   readSourceStatus,
   rotateToken,
-  type SourceStatus,
   saveSource,
 } from './sources.js';
+import { type QueueDepth, readDestinations, type Status } from './status.js';
 import { type JobTraits, previewRoute, type RoutePreview, testDestination } from './test-destination.js';
 
 /** Each resource defaults to its `ALERTPOST_` variable. */
@@ -48,21 +67,11 @@ export interface AdminOptions extends Partial<Pick<Resources, (typeof ADMIN_RESO
   /** Your own clients, for another region or other credentials. */
   sqs?: SQSClient;
   dynamodb?: DynamoDBClient;
-}
-
-/** Approximate counts. */
-export interface QueueDepth {
-  ready: number;
-  /** Being delivered, or waiting in a backlog. Muted and parked ones are not counted. */
-  inFlight: number;
-  deadLetters: number;
-}
-
-export interface Status {
-  queue: QueueDepth;
-  destinations: ({ id: string; service: string } & Health)[];
-  sources: SourceStatus[];
-  mutes: Mute[];
+  /**
+   * Who is recorded as having done what this does.
+   * @default - the Lambda function's name, or else user@host
+   */
+  actor?: string;
 }
 
 /**
@@ -82,6 +91,7 @@ export class AlertpostAdmin {
   readonly #health: Table;
   readonly #destinations: DestinationItems;
   readonly #sources: SourceItems;
+  readonly #actor: string;
 
   constructor(options: AdminOptions = {}) {
     const resources = readResources(ADMIN_RESOURCES, process.env, options);
@@ -94,11 +104,14 @@ export class AlertpostAdmin {
     this.#health = new Table(dynamodb, resources.healthTable);
     this.#destinations = new DestinationItems(new Table(dynamodb, resources.destinationsTable));
     this.#sources = new SourceItems(this.#health);
+    this.#actor = shortened(options.actor ?? defaultActor());
   }
 
   /** Creates or replaces a destination, and probes it if it is failing. It neither enables nor disables it. */
   async putDestination(destination: Destination): Promise<void> {
-    await this.#apply(await saveDestination(this.#destinations, this.#sources, destination), 'saved');
+    const id = await saveDestination(this.#destinations, this.#sources, destination);
+    await this.#apply(id, 'saved');
+    await this.#note('putDestination', id);
   }
 
   /**
@@ -114,8 +127,15 @@ export class AlertpostAdmin {
     );
   }
 
-  async listDestinations(): Promise<RedactedDestination[]> {
-    return (await this.#destinations.list()).map(redacted);
+  /** By id. */
+  async listDestinations(options: PageOptions = {}): Promise<Paged<RedactedDestination>[]> {
+    const later = (await this.#destinations.list())
+      .map(redacted)
+      .filter(({ id }) => id.localeCompare(options.after ?? '') > 0);
+    return takePage(
+      later.map((one): [string, RedactedDestination] => [one.id, one]),
+      options,
+    );
   }
 
   async getDestination(id: string): Promise<RedactedDestination> {
@@ -126,6 +146,7 @@ export class AlertpostAdmin {
   async deleteDestination(id: string): Promise<void> {
     await deleteDestination(this.#destinations, this.#sources, id);
     await this.#apply(id, 'deleted');
+    await this.#note('deleteDestination', id);
   }
 
   /** Makes one attempt from the deployed function, and so over the real network path. */
@@ -181,19 +202,16 @@ export class AlertpostAdmin {
 
   /** The whole system in one call. */
   async status(): Promise<Status> {
-    const [queue, destinations, sources, mutes] = await Promise.all([
-      this.queueDepth(),
+    const [queue, records, sources, mutes] = await Promise.all([
+      this.#countMessages(),
       this.#destinations.list(),
       this.#sources.list(),
       this.mutes(),
     ]);
+    const destinations = await readDestinations(this.#tables, records);
     return {
-      queue,
-      destinations: await mapBounded(destinations, async ({ definition: { id, service } }) => ({
-        id,
-        service,
-        ...(await this.health(id)),
-      })),
+      queue: { ...queue, inFlight: destinations.reduce((sum, { waiting }) => sum + waiting, queue.inFlight) },
+      destinations,
       sources: await mapBounded(sources, (source) => readSourceStatus(this.#sources, source)),
       mutes,
     };
@@ -209,19 +227,24 @@ export class AlertpostAdmin {
   async disable(id: string): Promise<void> {
     await this.#require(id);
     await this.#apply(id, 'disabled');
+    await this.#note('disable', id);
   }
 
   /** Lifts a manual or automatic disable, and resets the streak. What was parked then goes out. */
   async enable(id: string): Promise<void> {
     await this.#require(id);
     await this.#apply(id, 'enabled');
+    await this.#note('enable', id);
   }
 
   /** Oldest first. The destination need not exist: jobs for an unknown one are parked too. */
-  async parked(id: string): Promise<ParkedNotification[]> {
-    const all: Parked[] = [];
-    for await (const parked of new ParkedItems(this.#state, id).all()) all.push(parked);
-    return all.sort((a, b) => a.position - b.position).map(describeParked);
+  parked(id: string, options: PageOptions = {}): Promise<Paged<ParkedNotification>[]> {
+    return readParked(new ParkedItems(this.#state, id), options);
+  }
+
+  /** The events that have something waiting or parked there, as `history` gives them. The destination need not exist. */
+  backlog(id: string, options: PageOptions = {}): Promise<Paged<EventHistory>[]> {
+    return readBacklog(this.#tables, id, options);
   }
 
   /**
@@ -231,15 +254,17 @@ export class AlertpostAdmin {
   async replay(id: string, { all = false }: { all?: boolean } = {}): Promise<{ replayed: number }> {
     await this.#require(id);
     const parked = new ParkedItems(this.#state, id);
-    return {
-      replayed: await (all
-        ? replay(this.#sender, parked.all(), 'all')
-        : replay(this.#sender, parked.newest(), 'newest')),
-    };
+    const replayed = await (all
+      ? replay(this.#sender, parked.all(), 'all')
+      : replay(this.#sender, parked.newest(), 'newest'));
+    await this.#note('replay', id, `${replayed} queued`);
+    return { replayed };
   }
 
   /** Drops what is waiting or parked, with its feedback. The destination need not exist. */
   async discard(id: string, { eventId }: { eventId?: string } = {}): Promise<{ discarded: number }> {
+    // First, since a discard that is not confirmed in time takes effect all the same.
+    await this.#note('discard', id, eventId === undefined ? 'all that was held' : `event ${eventId}`);
     return { discarded: await discard(this.#state, this.#sender, id, eventId) };
   }
 
@@ -251,10 +276,11 @@ export class AlertpostAdmin {
    * await admin.mute({ match: { labels: { host: 'web-*' } }, until: Date.now() + 7_200_000, reason: 'kernel update' });
    */
   async mute(options: MuteOptions): Promise<{ id: string }> {
-    const mute = checkMute(options);
+    const mute = { ...checkMute(options), createdBy: this.#actor };
     if (mute.destinationId !== undefined) await this.#require(mute.destinationId);
     await addMute(this.#health, mute);
     await this.#spread(mute);
+    await this.#note('mute', mute.destinationId, describeMute(mute));
     return { id: mute.id };
   }
 
@@ -264,29 +290,72 @@ export class AlertpostAdmin {
   }
 
   async unmute(id: string): Promise<void> {
-    await this.#spread(await removeMute(this.#health, id));
+    const mute = await removeMute(this.#health, id);
+    await this.#spread(mute);
+    await this.#note('unmute', mute.destinationId, describeMute(mute));
   }
 
   /** Moves readable messages from the dead-letter queue back to the queue. */
-  redrive(): Promise<RedriveResult> {
-    return redrive(this.#sqs, this.#deadLetterQueueUrl, this.#sender);
+  async redrive(): Promise<RedriveResult> {
+    const result = await redrive(this.#sqs, this.#deadLetterQueueUrl, this.#sender);
+    await this.#note('redrive', undefined, `${result.redriven} moved`);
+    return result;
   }
 
-  history(alertId: string): Promise<EventHistory[]> {
-    return readHistory(this.#state, this.#health, alertId);
+  /**
+   * What has become of an alert's latest notifications. Without an alert it searches them all, which reads through
+   * the state table until it has `limit`.
+   *
+   * @example
+   * await admin.history(undefined, { destinationId: 'ops', title: 'disk', limit: 20 });
+   */
+  history(alertId: string | undefined, options: HistoryOptions = {}): Promise<Paged<EventHistory>[]> {
+    return searchHistory(this.#tables, alertId, options);
+  }
+
+  /** What operators have done in the last 90 days, the latest first. */
+  actions(options: ActionOptions = {}): Promise<Paged<OperatorAction>[]> {
+    return readActions(this.#health, options);
+  }
+
+  /** Why each message of the last 14 days could not be read, the latest first. */
+  unreadable(options: PageOptions = {}): Promise<Paged<UnreadableMessage>[]> {
+    return readUnreadable(this.#state, options);
   }
 
   async queueDepth(): Promise<QueueDepth> {
+    const queue = await this.#countMessages();
+    // After the queue, since a notification is held before its message leaves.
+    return { ...queue, inFlight: queue.inFlight + (await countWaiting(this.#state, this.#health)) };
+  }
+
+  get #tables(): Tables {
+    return { state: this.#state, health: this.#health };
+  }
+
+  async #countMessages(): Promise<QueueDepth> {
     const [live, dead] = await Promise.all([
       countMessages(this.#sqs, this.#queueUrl),
       countMessages(this.#sqs, this.#deadLetterQueueUrl),
     ]);
-    // After the queue, since a notification is held before its message leaves.
-    const waiting = await countWaiting(this.#state, this.#health);
-    return { ready: live.visible, inFlight: live.hidden + waiting, deadLetters: dead.visible + dead.hidden };
+    return { ready: live.visible, inFlight: live.hidden, deadLetters: dead.visible + dead.hidden };
   }
 
-  #apply(id: string, kind: OperatorAction['kind']): Promise<void> {
+  /** An action that has worked must not look as if it had failed, so an entry that cannot be written is left out. */
+  async #note(action: string, destinationId: string | undefined, detail?: string): Promise<void> {
+    const entry = {
+      at: Date.now(),
+      by: this.#actor,
+      action,
+      destinationId,
+      detail: detail && fit(detail, 500),
+    };
+    await actionJournal(this.#health)
+      .add(entry)
+      .catch(() => undefined);
+  }
+
+  #apply(id: string, kind: Change['kind']): Promise<void> {
     return applyOperator(this.#health, this.#sender, id, kind);
   }
 

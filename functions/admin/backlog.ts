@@ -1,7 +1,7 @@
 import { AlertpostError } from '../contract/errors.js';
 import type { EventRecord } from '../contract/event-record.js';
 import { groupIdOf } from '../contract/ids.js';
-import { sleep } from '../contract/timers.js';
+import { pollFor } from '../contract/poll.js';
 import { encodeTurn } from '../contract/turn.js';
 import type { Health } from '../health/operator.js';
 import type { Sender } from '../messaging/sender.js';
@@ -18,14 +18,17 @@ const PAGE = 1000;
 /** Longer than a crashed worker holds a group. */
 const DISCARD_TIMEOUT_MS = 60_000;
 
-/** What is waiting for one destination, other than muted firings. It reads none that is parked. */
+/** What is waiting for one destination, other than muted firings. Unless that is much, it reads none that is parked. */
 export async function readWaiting(
   state: Table,
   destinationId: string,
 ): Promise<Pick<Health, 'waiting' | 'oldestWaitingSince'>> {
   const eventKeys = new Set<string>();
   for await (const { eventKey } of new TicketItems(state, destinationId).waiting()) eventKeys.add(eventKey);
-  const lines = await new LineItems(state, destinationId).getMany([...eventKeys]);
+  const items = new LineItems(state, destinationId);
+  const lines = eventKeys.size <= PAGE ? await items.getMany([...eventKeys]) : [];
+  // A query is billed by size and not by item, so it leaves the partition's capacity to delivery.
+  if (eventKeys.size > PAGE) for await (const { line } of items.all()) lines.push(line);
   const entries = lines.flatMap(
     (line) => line?.entries.filter((entry) => isWaiting(entry) && !isMuted(entry)) ?? [],
   );
@@ -64,19 +67,15 @@ export async function discard(
         queue.send(encodeTurn({ purpose: 'discard', destinationId, eventKey, through }, groupId)),
       ),
     );
-    for (
-      let waitedMs = 0, pauseMs = 25;
-      left.length > 0;
-      waitedMs += pauseMs, pauseMs = Math.min(1000, pauseMs * 2)
-    ) {
-      if (waitedMs > DISCARD_TIMEOUT_MS) throw notConfirmed(events.length - start);
-      await sleep(pauseMs);
+    const isDone = await pollFor(DISCARD_TIMEOUT_MS, async () => {
       left = await filterByRecord(
         state,
         left,
         (record, { through }) => (record ? settledThrough(record) : 0) < through,
       );
-    }
+      return left.length === 0;
+    });
+    if (!isDone) throw notConfirmed(events.length - start);
   }
   return events.reduce((count, { positions }) => count + positions.size, 0);
 }

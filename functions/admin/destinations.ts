@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type DestinationRecord, withSecrets } from '../contract/destination.js';
 import { AlertpostError } from '../contract/errors.js';
-import { type RouteRule, rulesOf } from '../contract/route.js';
+import { type RouteRule, referencesOf, rulesOf } from '../contract/route.js';
 import type { Severity } from '../contract/severity.js';
 import { checkDestination } from '../receivers/destination.js';
 import { formerOf } from '../receivers/former.js';
@@ -10,7 +10,7 @@ import { redactDestination } from '../receivers/redact.js';
 import type { DestinationItems } from '../store/destinations.js';
 import type { SourceItems } from '../store/sources.js';
 import type { Read } from '../store/table.js';
-import { checkReferences, checkUnused, checkUsers, referencesOf } from './references.js';
+import { checkReferences, checkUnused, checkUsers } from './references.js';
 
 type Definition = DestinationRecord['definition'];
 

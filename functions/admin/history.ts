@@ -1,12 +1,10 @@
 import type { EventRecord } from '../contract/event-record.js';
 import type { ParkReason } from '../contract/failure.js';
 import type { Standing } from '../contract/health-record.js';
-import { alertKeyOf } from '../contract/ids.js';
 import type { State } from '../contract/job.js';
 import { retryDueAt } from '../policy/decide.js';
 import { stateOf } from '../policy/destination.js';
 import { type Entry, waitOf } from '../policy/notification.js';
-import { eventKeysOfAlert, readEvents } from '../store/events.js';
 import { chainItem, healthItems } from '../store/health.js';
 import { LineItems } from '../store/lines.js';
 import type { Table } from '../store/table.js';
@@ -15,13 +13,19 @@ import type { Table } from '../store/table.js';
 export interface EventHistory {
   eventId: string;
   destinationId: string;
+  /** That of its latest job. It and the titles are cut at 100 characters. */
+  group?: string;
   /** On a fallback's copies: the destination that they stand in for. */
   fallbackFor?: string;
-  /** On a route's copies: that route. It has an entry too, where `delivered` means passed on. */
+  /** On a route's copies: that route. */
   routedBy?: string;
+  /** On a route's own entry, where `delivered` means passed on: where it last did so. */
+  passedTo?: string[];
   notifications: {
     notificationId: string;
     state: State;
+    /** The latest always has it. Older ones have as long as the record stays small. */
+    title?: string;
     outcome: 'delivered' | 'superseded' | 'parked' | 'waiting';
     /** Why it is parked. */
     reason?: ParkReason;
@@ -38,6 +42,8 @@ export interface EventHistory {
     updatedAt: Date;
     /** Its latest failure, also when a later attempt succeeded. */
     lastErrorMessage?: string;
+    /** The receiver's own reason for that. */
+    lastErrorDetail?: string;
     /** How often it was dispatched again, and not sent again. */
     duplicates?: number;
     /** On a `superseded` one that an operator dropped. */
@@ -57,11 +63,17 @@ interface Backlog {
   lines: Map<string, Entry[]>;
 }
 
-export async function readHistory(state: Table, health: Table, alertId: string): Promise<EventHistory[]> {
-  const eventKeys = await eventKeysOfAlert(state, alertKeyOf(alertId));
-  const events = (await readEvents(state, eventKeys)).flatMap((record, index) =>
-    record ? [{ record, eventKey: eventKeys[index] ?? '' }] : [],
-  );
+export interface KeyedRecord {
+  eventKey: string;
+  record: EventRecord;
+}
+
+/** Adds to each record what its line and its destination say. */
+export async function describeEvents(
+  state: Table,
+  health: Table,
+  events: readonly KeyedRecord[],
+): Promise<EventHistory[]> {
   const troubled = events.filter(({ record }) => record.trouble);
   const backlogs = new Map<string, Backlog>();
   for (const id of new Set(troubled.map(({ record }) => record.destinationId))) {
@@ -77,19 +89,21 @@ export async function readHistory(state: Table, health: Table, alertId: string):
       lines: new Map(keys.map((key, index) => [key, lines[index]?.entries ?? []])),
     });
   }
-  return events
-    .map(({ record, eventKey }) => describeEvent(record, eventKey, backlogs.get(record.destinationId)))
-    .sort((a, b) => a.eventId.localeCompare(b.eventId) || Number(!!a.fallbackFor) - Number(!!b.fallbackFor));
+  return events.map(({ record, eventKey }) =>
+    describeEvent(record, eventKey, backlogs.get(record.destinationId)),
+  );
 }
 
 function describeEvent(record: EventRecord, eventKey: string, backlog: Backlog | undefined): EventHistory {
-  const { eventId, destinationId, copyOf, routedBy, recent, waiting, notes, delivered } = record;
+  const { eventId, destinationId, group, copyOf, routedBy, passedTo, recent, waiting, notes, delivered } =
+    record;
   const line = (backlog?.lines.get(eventKey) ?? []).filter(({ position }) => position > delivered);
   const rows = [...recent, ...(waiting ? [{ ...waiting, ending: 'waiting' as const }] : [])];
   const ended = rows.map(
-    ({ id, state, ending, attempts, dispatchedAt, at, cause }): Described => ({
+    ({ id, state, ending, attempts, dispatchedAt, at, cause, title }): Described => ({
       notificationId: id,
       state,
+      title,
       ...(ending === 'delivered' || ending === 'superseded' || ending === 'waiting'
         ? { outcome: ending }
         : { outcome: 'parked', reason: ending, waitingFor: 'operator' }),
@@ -102,22 +116,23 @@ function describeEvent(record: EventRecord, eventKey: string, backlog: Backlog |
   const held = backlog ? line.map((entry, index) => describeHeld(entry, index === 0, backlog)) : [];
   // The line knows more of a notification than the record does.
   const byId = new Map(
-    [...ended, ...held].map((one) => [one.notificationId, { ...one, ...notes?.[one.notificationId] }]),
+    [...ended, ...held].map((one) => [one.notificationId, { ...notes?.[one.notificationId], ...one }]),
   );
   const notifications = [...byId.values()].sort(
     (a, b) => a.dispatchedAt.getTime() - b.dispatchedAt.getTime(),
   );
-  return { eventId, destinationId, fallbackFor: copyOf, routedBy, notifications };
+  return { eventId, destinationId, group, fallbackFor: copyOf, routedBy, passedTo, notifications };
 }
 
 function describeHeld(entry: Entry, isHead: boolean, backlog: Backlog): Described {
-  const { id, state, status, attempts, dispatchedAt, since, parkedAt } = entry;
+  const { id, state, title, status, attempts, dispatchedAt, since, parkedAt } = entry;
   const wait = waitOf(entry);
   const { waitingFor, at = Infinity } =
     isHead || status.kind === 'muted' ? nextStep(entry, backlog) : ({ waitingFor: 'earlier' } as const);
   return {
     notificationId: id,
     state,
+    title,
     ...(status.kind === 'parked' ? { outcome: 'parked', reason: status.reason } : { outcome: 'waiting' }),
     waitingFor,
     ...(at < Infinity && { nextAttemptAt: new Date(Math.max(at, Date.now())) }),
@@ -125,6 +140,7 @@ function describeHeld(entry: Entry, isHead: boolean, backlog: Backlog): Describe
     dispatchedAt: new Date(dispatchedAt),
     updatedAt: new Date(Math.max(dispatchedAt, since, parkedAt ?? 0, wait?.triedAt ?? 0)),
     lastErrorMessage: wait?.failure.message,
+    lastErrorDetail: wait?.failure.detail,
   };
 }
 

@@ -7,6 +7,7 @@ import { jsonBytes } from '../contract/text.js';
 import { timeSchema } from '../contract/time.js';
 import { mutesItem } from '../store/mutes.js';
 import type { Table } from '../store/table.js';
+import { describeMatch } from './words.js';
 
 const MAX_MUTES = 100;
 const MAX_MUTE_BYTES = 2048;
@@ -27,6 +28,7 @@ export interface Mute extends Omit<MuteOptions, 'until'> {
   id: string;
   until: Date;
   createdAt: Date;
+  createdBy?: string;
 }
 
 const optionsSchema = z.strictObject({
@@ -77,4 +79,8 @@ export async function listMutes(table: Table): Promise<Mute[]> {
     .filter(({ until }) => until > Date.now())
     .sort((a, b) => a.until - b.until)
     .map((mute) => ({ ...mute, until: new Date(mute.until), createdAt: new Date(mute.createdAt) }));
+}
+
+export function describeMute({ id, match, until, reason }: StoredMute): string {
+  return `${id}: ${describeMatch(match)} until ${new Date(until).toISOString()}${reason ? `, for ${reason}` : ''}`;
 }

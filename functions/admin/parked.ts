@@ -2,7 +2,8 @@ import type { Parked } from '../contract/event-record.js';
 import type { Failure, ParkReason } from '../contract/failure.js';
 import { notificationIdOf } from '../contract/ids.js';
 import type { NotificationJob, State } from '../contract/job.js';
-import { parkedExpiry } from '../store/parked.js';
+import { type ParkedItems, parkedExpiry } from '../store/parked.js';
+import { type Paged, type PageOptions, takePage } from './page.js';
 
 /** A notification that is held for an operator, or for a working destination, to be sent again. */
 export interface ParkedNotification {
@@ -18,7 +19,20 @@ export interface ParkedNotification {
   job: NotificationJob;
 }
 
-export function describeParked(parked: Parked): ParkedNotification {
+/** All of them oldest first, or a part in the order of their events. */
+export async function readParked(
+  items: ParkedItems,
+  options: PageOptions,
+): Promise<Paged<ParkedNotification>[]> {
+  async function* all(): AsyncGenerator<[string, Parked]> {
+    for await (const { cursor, ...parked } of items.all(options.after, options.limit)) yield [cursor, parked];
+  }
+  const page = await takePage(all(), options);
+  if (options.limit === undefined) return page.sort((a, b) => a.position - b.position).map(describeParked);
+  return page.map((parked) => ({ ...describeParked(parked), cursor: parked.cursor }));
+}
+
+function describeParked(parked: Parked): ParkedNotification {
   const { job, reason, attempts } = parked;
   return {
     notificationId: notificationIdOf(job),

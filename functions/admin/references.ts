@@ -1,25 +1,10 @@
 import type { DestinationRecord } from '../contract/destination.js';
 import { AlertpostError } from '../contract/errors.js';
-import { rulesOf } from '../contract/route.js';
+import { type Reference, referencesOf, rulesOf } from '../contract/route.js';
 import type { SourceDefinition } from '../contract/source.js';
 import { misaddressed } from '../policy/cause.js';
 
 type Definition = DestinationRecord['definition'];
-
-/** One destination's mention of another. */
-interface Reference {
-  field: 'fallbackId' | 'rules';
-  id: string;
-}
-
-export function referencesOf(definition: Definition): Reference[] {
-  const targets = new Set(rulesOf(definition)?.flatMap(({ to }) => to));
-  const { fallbackId } = definition;
-  return [
-    ...(fallbackId === undefined ? [] : [{ field: 'fallbackId', id: fallbackId } as const]),
-    ...[...targets].map((id) => ({ field: 'rules', id }) as const),
-  ];
-}
 
 function problemWith(
   user: Definition,

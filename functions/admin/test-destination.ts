@@ -4,8 +4,8 @@ import { AlertpostError } from '../contract/errors.js';
 import { notificationIdOf } from '../contract/ids.js';
 import { parseJob } from '../contract/job.js';
 import { encodeMessage, nextStamp } from '../contract/message.js';
+import { pollFor } from '../contract/poll.js';
 import { rulesOf } from '../contract/route.js';
-import { sleep } from '../contract/timers.js';
 import type { Sender } from '../messaging/sender.js';
 import { misaddressed } from '../policy/cause.js';
 import { targetsOf } from '../policy/route.js';
@@ -42,12 +42,8 @@ export async function testDestination(
   });
   const notificationId = notificationIdOf(job);
   await sender.send(encodeMessage(job, { stamp: nextStamp(), test: true }, notificationId));
-  const deadline = performance.now() + timeoutMs;
-  for (let pauseMs = 25; performance.now() < deadline; pauseMs = Math.min(500, pauseMs * 2)) {
-    await sleep(pauseMs);
-    const result = await getTestResult(state, notificationId);
-    if (result) return result;
-  }
+  const result = await pollFor(timeoutMs, () => getTestResult(state, notificationId));
+  if (result) return result;
   throw new AlertpostError(
     'unavailable',
     `The delivery function did not report within ${timeoutMs / 1000} s. Check the queue's depth and the function's logs`,

@@ -3,9 +3,17 @@ import { within } from './timers.js';
 
 const CALL_TIMEOUT_MS = 5000;
 
+/** A frozen function's idle sockets die without notice, so they are given up sooner. */
+const sockets = { keepAlive: true, timeout: 30_000 };
+
 /** The SDK waits for ever by default. This leaves it time to try a silent request again within a call. */
 export const CLIENT_CONFIG = {
-  requestHandler: { requestTimeout: 3000, throwOnRequestTimeout: true },
+  requestHandler: {
+    requestTimeout: 3000,
+    throwOnRequestTimeout: true,
+    httpAgent: sockets,
+    httpsAgent: sockets,
+  },
 } as const;
 
 /** An emulator's queue URLs may name a host that does not exist. */

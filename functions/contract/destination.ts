@@ -48,6 +48,8 @@ const versionSchema = z.object({
 export const destinationRecordSchema = versionSchema.extend({
   /** What it was before the edits that moved it, the latest first. Incidents may still be open there. */
   former: z.array(versionSchema).optional(),
+  /** On a declared one: its stack, unless that is the construct's own. */
+  owner: z.string().optional(),
   /** Set when it is created, so that it is not taken for an earlier destination with its id. */
   incarnation: z.string().optional(),
   /** The signing secret before the latest rotation, and when it stops being used. */

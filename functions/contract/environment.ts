@@ -27,6 +27,8 @@ export const PROVISION_RESOURCES = ['queueUrl', 'healthTable', 'destinationsTabl
 
 /** Only people and their senders read it. */
 export const INTAKE_URL_VARIABLE = 'ALERTPOST_INTAKE_URL';
+/** Set by the embedded stack, for the doctor. */
+export const EMBEDDED_VARIABLE = 'ALERTPOST_EMBEDDED';
 export const SETTINGS_VARIABLE = 'ALERTPOST_SETTINGS';
 /** Apart from the rest, which format 1's functions read during an upgrade: they refuse a name that they lack. */
 export const SCHEDULING_VARIABLE = 'ALERTPOST_SCHEDULING';
@@ -89,3 +91,6 @@ export function toVariables(resources: Partial<Resources>): Record<string, strin
 export function outputName(name: keyof Resources): string {
   return `Alertpost${name.charAt(0).toUpperCase()}${name.slice(1)}`;
 }
+
+/** With this CDK context, what is declared is also an output, which has it as its description. */
+export const OUTPUT_DECLARATIONS = 'alertpost:outputDeclarations';

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { failureSchema, PARK_REASONS } from './failure.js';
 import { jobSchema, STATES } from './job.js';
 import { envelopeSchema } from './message.js';
+import { jsonBytes } from './text.js';
 
 const ending = z.enum(['delivered', 'superseded', ...PARK_REASONS]);
 
@@ -14,6 +15,7 @@ const entry = z.object({
   at: z.number(),
   /** Its latest failure. */
   cause: z.string().optional(),
+  title: z.string().optional(),
 });
 
 // A row rather than an object, so that the record of a healthy event stays within one write unit.
@@ -48,6 +50,8 @@ const note = z.object({
   /** The receiver refused its usual form, and took the plain one. */
   plain: z.literal(true).optional(),
   digestId: z.string().optional(),
+  /** The receiver's own reason for its latest failure. */
+  lastErrorDetail: z.string().optional(),
 });
 
 const memo = z.record(z.string(), z.string());
@@ -66,7 +70,7 @@ export type Incident = z.output<typeof incident>;
 
 /** What is known of one event at one destination. Only the worker that holds its group writes it.
  * A worker of format 1 drops the fields that it lacks, so no promise may rest on those after `fallback`. */
-export const eventRecordSchema = z.object({
+const storedRecordSchema = z.object({
   eventId: z.string(),
   destinationId: z.string(),
   copyOf: z.string().optional(),
@@ -97,15 +101,31 @@ export const eventRecordSchema = z.object({
   notes: z.record(z.string(), note).optional(),
   incident: incident.optional(),
   routedBy: z.string().optional(),
+  group: z.string().optional(),
+  /** Those of the last rows. An empty one is the same as the next. */
+  titles: z.array(z.string()).optional(),
   /** At a route: each destination that may have got a firing of the open incident. */
   targets: z.array(z.string()).optional(),
+  /** At a route: where its latest notification went. */
+  passedTo: z.array(z.string()).optional(),
 });
+
+export const eventRecordSchema = storedRecordSchema.transform(({ titles = [], ...record }) => ({
+  ...record,
+  recent: record.recent.map((row, index) => {
+    const place = index - record.recent.length + titles.length;
+    return place < 0 ? row : { ...row, title: titles.slice(place).find(Boolean) };
+  }),
+}));
 
 export type EventRecord = z.output<typeof eventRecordSchema>;
 export type Note = z.output<typeof note>;
 export type Ending = z.output<typeof ending>;
 
-/** A record as it is stored. */
+/** What the item's other attributes leave of one write unit. */
+const ONE_UNIT_BYTES = 900;
+
+/** A record as it is stored. Older titles give way where they alone would cost a healthy event a second write unit. */
 export function encodeRecord(record: EventRecord): z.input<typeof eventRecordSchema> {
   const recent = record.recent.map(
     ({ id, state, ending, attempts, dispatchedAt, at, cause }): z.input<typeof row> => [
@@ -118,7 +138,13 @@ export function encodeRecord(record: EventRecord): z.input<typeof eventRecordSch
       cause ?? null,
     ],
   );
-  return { ...record, recent };
+  const all = record.recent.map(({ title }) => title);
+  const known = all.slice(all.lastIndexOf(undefined) + 1) as string[];
+  const titles = known.map((title, index) => (title === known[index + 1] ? '' : title));
+  const stored = { ...record, recent, titles };
+  while (!record.trouble && titles.slice(0, -1).some(Boolean) && jsonBytes(stored) > ONE_UNIT_BYTES)
+    titles.shift();
+  return stored;
 }
 
 export const parkedSchema = z.object({

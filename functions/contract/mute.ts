@@ -47,6 +47,7 @@ export const storedMuteSchema = z.object({
   until: z.number(),
   reason: z.string().optional(),
   createdAt: z.number(),
+  createdBy: z.string().optional(),
 });
 
 export type StoredMute = z.output<typeof storedMuteSchema>;

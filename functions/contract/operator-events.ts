@@ -70,6 +70,7 @@ export const operatorEventSchema = z.discriminatedUnion('topic', [
   }),
   z.object({ ...event, topic: z.literal('alert.attempt.exhausted_retries'), data: parked }),
   z.object({ ...event, topic: z.literal('alert.attempt.rejected'), data: parked }),
+  z.object({ ...event, topic: z.literal('alert.doctor.test'), data: z.object({ destination }) }),
 ]);
 
 export type OperatorEvent = z.output<typeof operatorEventSchema>;

@@ -3,6 +3,8 @@ import type { Settings } from './settings.js';
 /** How long queues keep a message, and the store a parked notification. */
 export const RETENTION_SECONDS = 14 * 86_400;
 export const MAX_RECEIVE_COUNT = 1000;
+/** Stated, since an update of a queue may otherwise set it back to 256 KiB. */
+export const MAX_MESSAGE_BYTES = 1024 * 1024;
 export const BATCH_SIZE = 10;
 export const DEFAULT_MAX_CONCURRENCY = 50;
 export const RECOVER_TIMEOUT_SECONDS = 50;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { destinationIdSchema } from './destination.js';
+import { type DestinationRecord, destinationIdSchema } from './destination.js';
 import { type Match, matchSchema } from './mute.js';
 
 const MAX_RULES = 200;
@@ -39,4 +39,19 @@ export function rulesOf(
   return destination?.service.trim().toLowerCase() === 'route'
     ? (destination.rules as RouteRule[])
     : undefined;
+}
+
+/** One destination's mention of another. */
+export interface Reference {
+  field: 'fallbackId' | 'rules';
+  id: string;
+}
+
+export function referencesOf(definition: DestinationRecord['definition']): Reference[] {
+  const targets = new Set(rulesOf(definition)?.flatMap(({ to }) => to));
+  const { fallbackId } = definition;
+  return [
+    ...(fallbackId === undefined ? [] : [{ field: 'fallbackId', id: fallbackId } as const]),
+    ...[...targets].map((id) => ({ field: 'rules', id }) as const),
+  ];
 }

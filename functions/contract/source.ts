@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { destinationIdSchema } from './destination.js';
 import { caseless } from './job.js';
+import { parse } from './parse.js';
 
 const DAY_SECONDS = 86_400;
 
@@ -88,6 +89,8 @@ export const declaredSourceSchema = z.object({
 
 export const sourceRecordSchema = declaredSourceSchema.extend({
   isDeclared: z.boolean(),
+  /** As a destination's. */
+  owner: z.string().optional(),
   createdAt: z.number(),
   /** The SHA-256 of each token that it takes, and when an old one ends. */
   hashes: z.array(z.object({ hash: z.string(), until: z.number().optional() })),
@@ -99,4 +102,8 @@ export type SourceRecord = z.output<typeof sourceRecordSchema>;
 /** No id holds a slash, so two sources never share an event. */
 export function eventIdAt(sourceId: string, own: string): string {
   return `source/${sourceId}/${own}`;
+}
+
+export function checkSourceId(id: string): string {
+  return parse(destinationIdSchema, id, 'invalid_input', "source's id");
 }

@@ -58,3 +58,8 @@ export function unicodeEscape(character: string): string {
 export function oneLine(text: string): string {
   return text.replace(/[\s\p{Cc}]+/gu, ' ').trim();
 }
+
+/** A title or a group, as `history` keeps it. */
+export function shortened(text: string): string {
+  return fit(text, 100);
+}

@@ -53,6 +53,20 @@ const pulseSchema = z.object({
 /** A message about a heartbeat. */
 export type Pulse = z.output<typeof pulseSchema>;
 
+/** More than the 16 at which Lambda stops a chain, unless that is allowed. */
+export const EXAM_HOPS = 20;
+
+/** `id` names the item that gets the result. */
+export const examSchema = z.discriminatedUnion('of', [
+  z.object({ id: z.string(), of: z.literal('secrets'), destinationId: z.string() }),
+  z.object({ id: z.string(), of: z.literal('topic') }),
+  /** It goes from `deliver` to `schedule` and back, `hops` more times. */
+  z.object({ id: z.string(), of: z.literal('chain'), hops: z.int().min(0).max(EXAM_HOPS) }),
+]);
+
+/** Asks `deliver` to try something with its own role and network, for the doctor. */
+export type Exam = z.output<typeof examSchema>;
+
 /** The messages on the FIFO queue that are no notification. */
 export const controlSchema = z.discriminatedUnion('kind', [
   z.object({ v: z.literal(1), kind: z.literal('turn'), turn: turnSchema }),
@@ -60,6 +74,7 @@ export const controlSchema = z.discriminatedUnion('kind', [
   z.object({ v: z.literal(1), kind: z.literal('digest'), order: digestOrderSchema }),
   z.object({ v: z.literal(1), kind: z.literal('sighting'), sighting: sightingSchema }),
   z.object({ v: z.literal(1), kind: z.literal('pulse'), pulse: pulseSchema }),
+  z.object({ v: z.literal(1), kind: z.literal('exam'), exam: examSchema }),
 ]);
 
 export type Control = z.output<typeof controlSchema>;
@@ -88,4 +103,8 @@ export function encodeSighting(sighting: Sighting): OutgoingMessage {
 
 export function encodePulse(pulse: Pulse): OutgoingMessage {
   return encode({ v: 1, kind: 'pulse', pulse }, `pulse-${digest(pulse.sourceId)}`);
+}
+
+export function encodeExam(exam: Exam): OutgoingMessage {
+  return encode({ v: 1, kind: 'exam', exam }, `exam-${exam.id}`);
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { DelayedMessage } from './outgoing.js';
 import { asciiJson } from './text.js';
+import { examSchema } from './turn.js';
 
 export const MAX_DELAY_SECONDS = 900;
 
@@ -13,13 +14,15 @@ const wakeUpSchema = z.object({
 /** Asks for a look at a heartbeat. */
 const lookSchema = z.object({ sourceId: z.string(), timer: z.number().optional() });
 
+const timerBodySchema = z.union([wakeUpSchema, lookSchema, z.object({ exam: examSchema })]);
+
 /** The messages on the timer queue. */
-export const timerSchema = z.object({ v: z.literal(1) }).and(z.union([wakeUpSchema, lookSchema]));
+export const timerSchema = z.object({ v: z.literal(1) }).and(timerBodySchema);
 
 export type WakeUp = z.output<typeof wakeUpSchema>;
 
 /** A wake-up for later than SQS can delay comes early, and its run asks again. */
-export function encodeWakeUp(wakeUp: WakeUp | z.output<typeof lookSchema>, afterMs: number): DelayedMessage {
+export function encodeWakeUp(wakeUp: z.output<typeof timerBodySchema>, afterMs: number): DelayedMessage {
   const delaySeconds = Math.min(MAX_DELAY_SECONDS, Math.max(0, Math.ceil(afterMs / 1000)));
   return { body: asciiJson({ v: 1, ...wakeUp }), delaySeconds };
 }

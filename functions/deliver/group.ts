@@ -4,10 +4,12 @@ import { RETENTION_SECONDS } from '../contract/resources.js';
 import type { Reason } from '../health/wake.js';
 import { emptyRecord } from '../policy/event-record.js';
 import { AlertFeedback } from '../store/feedback.js';
+import { unreadableJournal } from '../store/journals.js';
 import { Busy } from '../store/table.js';
 import { reportInternalError } from '../telemetry/telemetry.js';
 import { takeNotification } from './arrival.js';
 import { sendDigest } from './digest.js';
+import { takeExam } from './exam.js';
 import type { Invocation } from './invocation.js';
 import { Ledger } from './ledger.js';
 import { takePulse } from './pulse.js';
@@ -53,6 +55,7 @@ export async function deliverGroup(
       else if (message.kind === 'digest') await sendDigest(invocation, message.order);
       else if (message.kind === 'sighting')
         await takeSighting(worker, message.sighting, message.receiveCount > 1);
+      else if (message.kind === 'exam') await takeExam(worker, message.exam);
       else if (message.kind === 'pulse')
         await takePulse(worker, message.pulse, Number(message.record.attributes.SentTimestamp));
       else if (message.kind === 'turn')
@@ -110,4 +113,11 @@ async function deadLetter(
     deduplicationId: messageId,
   });
   worker.telemetry.logger.error('unreadable message', { messageId, error: problem });
+  const entry = {
+    at: Number(attributes.SentTimestamp),
+    messageId,
+    groupId: attributes.MessageGroupId,
+    cause: problem,
+  };
+  await unreadableJournal(worker.state).add(entry, messageId);
 }

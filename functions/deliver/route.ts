@@ -26,6 +26,7 @@ export async function passOn(
   }
   await queueCopies(ledger, payload, to);
   ledger.apply(head, { kind: 'delivered', isPlain: false });
+  ledger.record = { ...ledger.record, passedTo: to };
   await ledger.saveRecord();
   reportRouted(ledger.invocation.worker.telemetry, { id: head.id, job }, to);
 }

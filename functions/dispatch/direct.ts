@@ -37,7 +37,7 @@ export class DirectDelivery {
     const transport = createTransport(parseSettings(settings));
     if (!Array.isArray(destinations))
       throw new AlertpostError('invalid_settings', 'Invalid settings: destinations: expected an array');
-    for (const destination of destinations.map((one) => parseDestination(one))) {
+    for (const destination of destinations.map(parseDestination)) {
       const refuse = (why: string): never => {
         throw new AlertpostError('invalid_destination', `Invalid destination "${destination.id}": ${why}`);
       };

@@ -2,13 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { CLIENT_CONFIG, SQS_CLIENT_CONFIG } from '../contract/aws-call.js';
-import { destinationIdSchema } from '../contract/destination.js';
 import type { AlertError, NotificationDispatcher } from '../contract/dispatcher.js';
 import { readResources } from '../contract/environment.js';
 import { notificationIdOf } from '../contract/ids.js';
 import { type JobInput, parseJob } from '../contract/job.js';
 import { encodeMessage, nextStamp } from '../contract/message.js';
-import { parse } from '../contract/parse.js';
+import { checkSourceId } from '../contract/source.js';
 import { within } from '../contract/timers.js';
 import { encodePulse } from '../contract/turn.js';
 import { Sender } from '../messaging/sender.js';
@@ -76,7 +75,7 @@ export class SqsNotificationDispatcher implements NotificationDispatcher {
   async heartbeat(sourceId: string): Promise<void> {
     await this.#sender.send(
       encodePulse({
-        sourceId: parse(destinationIdSchema, sourceId, 'invalid_input', "source's id"),
+        sourceId: checkSourceId(sourceId),
         isBeat: true,
       }),
     );

@@ -2,10 +2,9 @@ import { SendMessageBatchCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import { callAws } from '../contract/aws-call.js';
 import { AlertpostError, describeError } from '../contract/errors.js';
 import type { DelayedMessage, OutgoingMessage } from '../contract/outgoing.js';
-import { BATCH_SIZE } from '../contract/resources.js';
+import { BATCH_SIZE, MAX_MESSAGE_BYTES } from '../contract/resources.js';
 import { sleep } from '../contract/timers.js';
 
-const MAX_BATCH_BYTES = 1024 * 1024;
 const MAX_REQUESTS = 16;
 const MAX_TRIES = 4;
 /** When SQS has taken nothing for this long, everything that has waited as long is given up. */
@@ -86,7 +85,7 @@ export class Sender {
       let bytes = 0;
       for (const entry of this.#ready) {
         bytes += Buffer.byteLength(entry.message.body);
-        if (batch.length === BATCH_SIZE || (batch.length > 0 && bytes > MAX_BATCH_BYTES)) break;
+        if (batch.length === BATCH_SIZE || (batch.length > 0 && bytes > MAX_MESSAGE_BYTES)) break;
         batch.push(entry);
         this.#ready.delete(entry);
       }

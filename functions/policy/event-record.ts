@@ -78,9 +78,9 @@ export function attemptsSoFar(record: EventRecord, { id, envelope }: Notificatio
 }
 
 /** Raises the high-water mark. */
-export function withMark(record: EventRecord, { id, position, alertKey }: Entry): EventRecord {
+export function withMark(record: EventRecord, { id, position, alertKey, group }: Entry): EventRecord {
   if (position <= record.mark) return record;
-  return { ...record, alertKey: alertKey ?? record.alertKey, mark: position, markId: id };
+  return { ...record, alertKey: alertKey ?? record.alertKey, group, mark: position, markId: id };
 }
 
 /** Forgets what format 1 left waiting in the queue, now that a message of the event has come. */
@@ -123,9 +123,11 @@ export function withChange(old: EventRecord, before: Entry, after: Entry, at: nu
       ? { ...old, started: undefined }
       : old;
   const ended = (ending: Ending): EventRecord => {
-    const cause = (waitOf(after) ?? waitOf(before))?.failure.message ?? rowOf(record, id)?.cause;
-    const { state, attempts, dispatchedAt } = after;
-    return withRow(record, { id, state, ending, attempts, dispatchedAt, at, cause });
+    const failure = (waitOf(after) ?? waitOf(before))?.failure;
+    const { state, attempts, dispatchedAt, title } = after;
+    const cause = failure?.message ?? rowOf(record, id)?.cause;
+    const next = withRow(record, { id, state, ending, attempts, dispatchedAt, at, cause, title });
+    return failure?.detail ? withNote(next, id, { lastErrorDetail: failure.detail }) : next;
   };
   switch (status.kind) {
     case 'delivered': {

@@ -4,6 +4,7 @@ import { alertKeyOf, notificationIdOf } from '../contract/ids.js';
 import type { Job } from '../contract/job.js';
 import type { Envelope, Notification } from '../contract/message.js';
 import type { Settings } from '../contract/settings.js';
+import { shortened } from '../contract/text.js';
 import { causeOf } from './cause.js';
 import { bySeverity, type News } from './rank.js';
 import { askedUntil, scheduledMs } from './retry.js';
@@ -58,6 +59,9 @@ export interface Entry extends News {
   position: number;
   sequence: string;
   rank: number;
+  /** For `history`, and so short. */
+  title?: string;
+  group?: string;
   alertKey?: string;
   teamId?: string;
   dispatchedAt: number;
@@ -284,12 +288,14 @@ export function adopted(item: Parked, rank: number): Entry {
 }
 
 function factsOf(
-  { alertId, teamId, message: { state, severity } }: Job,
+  { alertId, teamId, group, message: { state, severity, title } }: Job,
   { stamp }: Envelope,
-): Pick<Entry, 'state' | 'severity' | 'alertKey' | 'teamId' | 'dispatchedAt'> {
+): Pick<Entry, 'state' | 'severity' | 'title' | 'group' | 'alertKey' | 'teamId' | 'dispatchedAt'> {
   return {
     state,
     severity,
+    title: shortened(title) || '-',
+    group: group && shortened(group),
     alertKey: alertId && alertKeyOf(alertId),
     // One longer than a destination's can be matches none, however long it is.
     teamId: teamId?.slice(0, 257),

@@ -1,33 +1,51 @@
+import type { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import type { SQSClient } from '@aws-sdk/client-sqs';
 import { incarnationFor } from '../admin/destinations.js';
 import { checkReferences, checkUnused, checkUsers } from '../admin/references.js';
 import { checkSource, createdAtFor, noteChange } from '../admin/sources.js';
 import { type DestinationRecord, destinationRecordSchema } from '../contract/destination.js';
+import type { PROVISION_RESOURCES, Resources } from '../contract/environment.js';
 import { AlertpostError, describeError } from '../contract/errors.js';
 import { parse } from '../contract/parse.js';
 import { type DeclaredSource, declaredSourceSchema, type SourceRecord } from '../contract/source.js';
-import type { Sender } from '../messaging/sender.js';
+import { applyOperator } from '../health/operator.js';
+import { Sender } from '../messaging/sender.js';
 import { checkDeclared } from '../receivers/destination.js';
 import { formerOf } from '../receivers/former.js';
-import type { DestinationItems } from '../store/destinations.js';
-import type { SourceItems } from '../store/sources.js';
+import { DestinationItems } from '../store/destinations.js';
+import { SourceItems } from '../store/sources.js';
+import { Table } from '../store/table.js';
+
+export interface ProvisionConfig extends Pick<Resources, (typeof PROVISION_RESOURCES)[number]> {
+  sqs: SQSClient;
+  dynamodb: DynamoDBClient;
+}
 
 interface Stores {
   destinations: DestinationItems;
   sources: SourceItems;
+  health: Table;
   queue: Sender;
 }
 
-const taken = (kind: string): string =>
-  `id: a saved ${kind} has it. Delete that one first, or choose another`;
+export function storesOf({ dynamodb, sqs, ...names }: ProvisionConfig): Stores {
+  const health = new Table(dynamodb, names.healthTable);
+  return {
+    destinations: new DestinationItems(new Table(dynamodb, names.destinationsTable)),
+    sources: new SourceItems(health),
+    health,
+    queue: new Sender(sqs, names.queueUrl),
+  };
+}
 
-/**
- * Makes the declared destinations and sources exactly these. Nothing is written unless all of them are valid.
- * Returns the ids of the destinations that changed.
- */
+const taken = (kind: string): string =>
+  `id: a saved ${kind} has it, or one of another stack. Delete that one first, or choose another`;
+
+/** Makes one stack's declared destinations and sources exactly these. Nothing is written unless all of them are valid. */
 export async function declare(
   stores: Stores,
-  input: { destinations: unknown; sources: unknown },
-): Promise<string[]> {
+  input: { destinations: unknown; sources: unknown; owner?: string },
+): Promise<void> {
   const records = parse(
     destinationRecordSchema.array(),
     input.destinations,
@@ -36,10 +54,12 @@ export async function declare(
   );
   const given = parse(declaredSourceSchema.array(), input.sources, 'invalid_input', 'sources');
   const [stored, storedSources] = await Promise.all([stores.destinations.list(), stores.sources.list()]);
-  const saved = stored.filter(({ references }) => !references).map(({ definition }) => definition);
-  const savedSources = storedSources
-    .filter(({ isDeclared }) => !isDeclared)
+  const isOurs = ({ isDeclared, owner }: SourceRecord): boolean => isDeclared && owner === input.owner;
+  // Those of other stacks count as saved.
+  const saved = stored
+    .filter(({ references, owner }) => !references || owner !== input.owner)
     .map(({ definition }) => definition);
+  const savedSources = storedSources.filter((source) => !isOurs(source)).map(({ definition }) => definition);
   const remaining = [...records.map(({ definition }) => definition), ...saved];
   const find = (id: string): DestinationRecord['definition'] | undefined =>
     remaining.find((one) => one.id === id);
@@ -64,13 +84,19 @@ export async function declare(
   const sources = given.map(({ definition, token }) => {
     if (savedSources.some(({ id }) => id === definition.id))
       throw new AlertpostError('invalid_input', `Source "${definition.id}": ${taken('source')}`);
-    return { definition: checkSource(definition, find(definition.to)), token };
+    return { definition: checkSource(definition, find(definition.to)), token, owner: input.owner };
   });
 
-  const changed = await putDestinations(stores.destinations, records);
-  await putSources(stores, sources, storedSources);
+  const changed = await putDestinations(
+    stores.destinations,
+    records.map((record) => ({ ...record, owner: input.owner })),
+  );
+  await putSources(stores, sources, storedSources.filter(isOurs));
   for (const id of removed) await stores.destinations.delete(id);
-  return [...removed, ...changed];
+  // This is not worth a failed deployment: `recover` wakes them too.
+  await Promise.allSettled(
+    [...removed, ...changed].map((id) => applyOperator(stores.health, stores.queue, id, 'saved')),
+  );
 }
 
 async function putDestinations(
@@ -86,7 +112,7 @@ async function putDestinations(
       incarnation: incarnationFor(current),
     };
     // A new revision would bring another attempt at what the destination has rejected.
-    if (JSON.stringify(current.value) === JSON.stringify(record)) continue;
+    if (JSON.stringify(current.value) === JSON.stringify(destinationRecordSchema.parse(record))) continue;
     await items.put(record, current);
     changed.push(declared.definition.id);
   }
@@ -111,7 +137,7 @@ async function putSources(
   }
   for (const old of stored) {
     const { id } = old.definition;
-    if (!old.isDeclared || declared.some(({ definition }) => definition.id === id)) continue;
+    if (declared.some(({ definition }) => definition.id === id)) continue;
     await sources.delete(id);
     await noteChange(queue, old);
   }

@@ -1,32 +1,17 @@
-import type { DynamoDBClient } from '@aws-sdk/client-dynamodb';
-import type { SQSClient } from '@aws-sdk/client-sqs';
 import middy from '@middy/core';
 import type { CloudFormationCustomResourceEvent, Context } from 'aws-lambda';
-import type { PROVISION_RESOURCES, Resources } from '../contract/environment.js';
 import { describeError } from '../contract/errors.js';
 import { fit } from '../contract/text.js';
 import { sleep } from '../contract/timers.js';
-import { applyOperator } from '../health/operator.js';
-import { Sender } from '../messaging/sender.js';
-import { DestinationItems } from '../store/destinations.js';
-import { SourceItems } from '../store/sources.js';
-import { Table } from '../store/table.js';
-import { declare } from './declare.js';
+import { declare, type ProvisionConfig, storesOf } from './declare.js';
 
 const REPLY_TRIES = 3;
-
-interface ProvisionConfig extends Pick<Resources, (typeof PROVISION_RESOURCES)[number]> {
-  sqs: SQSClient;
-  dynamodb: DynamoDBClient;
-}
 
 export type ProvisionHandler = (event: CloudFormationCustomResourceEvent, context: Context) => Promise<void>;
 
 /** The custom resource behind `addDestination` and `addSource`. One resource holds all that a stack declares. */
 export function createHandler(config: ProvisionConfig): ProvisionHandler {
-  const destinations = new DestinationItems(new Table(config.dynamodb, config.destinationsTable));
-  const health = new Table(config.dynamodb, config.healthTable);
-  const queue = new Sender(config.sqs, config.queueUrl);
+  const stores = storesOf(config);
   return middy<CloudFormationCustomResourceEvent, void>({ timeoutEarlyInMillis: 20_000 })
     .onError(async (request) => {
       // Unanswered, CloudFormation would wait for an hour.
@@ -36,12 +21,11 @@ export function createHandler(config: ProvisionConfig): ProvisionHandler {
     .handler(async (event) => {
       const { Destinations = '[]', Sources = '[]' }: Record<string, string | undefined> =
         event.RequestType === 'Delete' ? {} : event.ResourceProperties;
-      const changed = await declare(
-        { destinations, sources: new SourceItems(health), queue },
-        { destinations: JSON.parse(Destinations), sources: JSON.parse(Sources) },
-      );
-      // This is not worth a failed deployment: `recover` wakes them too.
-      await Promise.allSettled(changed.map((id) => applyOperator(health, queue, id, 'saved')));
+      await declare(stores, {
+        destinations: JSON.parse(Destinations),
+        sources: JSON.parse(Sources),
+        owner: event.ResourceProperties.Owner,
+      });
       await reply(event, { Status: 'SUCCESS' });
     });
 }

@@ -47,33 +47,42 @@ export function addressOf(destination: { service: string }): string | undefined 
   return parts && digest(destination.service, JSON.stringify(parts)).slice(0, 8);
 }
 
-/** `unknown` are the fields whose values cannot be seen yet, and are taken on trust. */
-export function parseDestination(input: unknown, unknown: readonly string[] = []): ParsedDestination {
+export function parseDestination(input: unknown): ParsedDestination {
   const named = parse(serviceName, input, 'invalid_destination', 'destination');
-  const { schema } = findReceiver(named) as Receiver;
-  const trusted = unknown.filter((field) => field in schema.shape).map((field) => [field, z.unknown()]);
-  const checked = trusted.length > 0 ? schema.safeExtend(Object.fromEntries(trusted)) : schema;
-  return parse(checked, named, 'invalid_destination', 'destination') as ParsedDestination;
+  return parse(receiverOf(named).schema, named, 'invalid_destination', 'destination') as ParsedDestination;
 }
 
-/** Also tries what may fail in an incident, such as a template. */
-export async function checkDestination(
-  input: unknown,
-  unknown?: readonly string[],
-): Promise<ParsedDestination> {
-  const destination = parseDestination(input, unknown);
+/** A secret may be filled in after the deployment, so it is taken on trust, as are the `late` fields. */
+export function parseDeclared(
+  version: DestinationVersion,
+  late: readonly string[] = [],
+  what = 'destination',
+): ParsedDestination {
+  const { references = [] } = version;
+  const standIns = references.map((reference) => (reference.key === undefined ? reference : 'secret'));
+  const named = parse(serviceName, withSecrets(version, standIns), 'invalid_destination', what);
+  const { schema } = receiverOf(named);
+  const trusted = [...late, ...references.flatMap(({ field, key }) => (key === undefined ? field : []))]
+    .filter((field) => field in schema.shape)
+    .map((field) => [field, z.unknown()]);
+  return parse(
+    schema.safeExtend(Object.fromEntries(trusted)),
+    named,
+    'invalid_destination',
+    what,
+  ) as ParsedDestination;
+}
+
+async function checked(destination: ParsedDestination): Promise<ParsedDestination> {
   await findReceiver(destination)?.check?.(destination);
   return destination;
 }
 
-/** A secret may be filled in after the deployment, so only the rest of a declared destination is checked. */
+/** Also tries what may fail in an incident, such as a template. */
+export async function checkDestination(input: unknown): Promise<ParsedDestination> {
+  return checked(parseDestination(input));
+}
+
 export async function checkDeclared(version: DestinationVersion): Promise<void> {
-  const { references = [] } = version;
-  await checkDestination(
-    withSecrets(
-      version,
-      references.map((reference) => (reference.key === undefined ? reference : 'secret')),
-    ),
-    references.flatMap(({ field, key }) => (key === undefined ? field : [])),
-  );
+  await checked(parseDeclared(version));
 }

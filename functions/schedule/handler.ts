@@ -1,7 +1,7 @@
 import middy from '@middy/core';
 import type { Context, SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
 import { parse } from '../contract/parse.js';
-import { encodePulse } from '../contract/turn.js';
+import { encodeExam, encodePulse } from '../contract/turn.js';
 import { timerSchema } from '../contract/wake-up.js';
 import { hideMessages } from '../messaging/receipts.js';
 import { internalErrorWaitMs } from '../policy/retry.js';
@@ -26,6 +26,7 @@ export function createHandler(config: ScheduleConfig): ScheduleHandler {
         await scheduler.queue.send(
           encodePulse({ sourceId: message.sourceId, timer: message.timer, isBeat: false }),
         );
+      else if ('exam' in message) await scheduler.queue.send(encodeExam(message.exam));
       else await run(scheduler, message);
       return [];
     } catch (error) {

@@ -77,3 +77,20 @@ export async function eventKeysOfAlert(table: Table, alertKey: string): Promise<
   } while (after);
   return eventKeys;
 }
+
+/** Every event's record, a page of the table at a time, from after the one named. */
+export async function* scanEvents(
+  table: Table,
+  afterEventKey?: string,
+): AsyncGenerator<{ eventKey: string; record: EventRecord }[]> {
+  let after = afterEventKey === undefined ? undefined : eventItemKey(afterEventKey);
+  do {
+    const { items, lastKey } = await table.scan(
+      eventRecordSchema,
+      after,
+      ({ pk, sk }) => pk.startsWith(PREFIX) && sk === '-',
+    );
+    yield items.map(({ key, value }) => ({ eventKey: key.pk.slice(PREFIX.length), record: value }));
+    after = lastKey;
+  } while (after);
+}

@@ -27,6 +27,8 @@ const entrySchema: z.ZodType<Entry> = z.object({
   position: z.number(),
   sequence: z.string(),
   rank: z.number(),
+  title: z.string().optional(),
+  group: z.string().optional(),
   alertKey: z.string().optional(),
   teamId: z.string().optional(),
   dispatchedAt: z.number(),
@@ -79,8 +81,13 @@ export class LineItems {
     return (await getAll(this.#table, keys, lineSchema)).map(({ value }) => value);
   }
 
-  async *all(): AsyncGenerator<{ eventKey: string; line: Line }> {
-    for await (const { key, value } of paged((after) => this.#table.query(this.#pk, lineSchema, { after })))
+  /** It goes on after the event named, and reads `limit` at a time. */
+  async *all(afterEventKey?: string, limit?: number): AsyncGenerator<{ eventKey: string; line: Line }> {
+    const start = afterEventKey === undefined ? undefined : this.#key(afterEventKey);
+    for await (const { key, value } of paged(
+      (after) => this.#table.query(this.#pk, lineSchema, { after, limit }),
+      start,
+    ))
       yield { eventKey: key.sk, line: value };
   }
 

@@ -6,6 +6,8 @@ import { type Key, paged, type Table } from './table.js';
 const SWEEP_PAGE = 25;
 const REPLAY_PAGE = 200;
 
+const parkedAtSchema = parkedSchema.pick({ parkedAt: true });
+
 export function parkedExpiry(parked: Parked): number {
   return parked.parkedAt + RETENTION_SECONDS * 1000;
 }
@@ -51,9 +53,22 @@ export class ParkedItems {
     return false;
   }
 
-  async *all(): AsyncGenerator<Parked> {
-    for await (const { value } of paged((after) => this.#table.query(this.#pk, parkedSchema, { after })))
-      yield value;
+  /** It goes on after `cursor`, and reads `limit` at a time. */
+  async *all(cursor?: string, limit?: number): AsyncGenerator<Parked & { cursor: string }> {
+    const start = cursor === undefined ? undefined : { pk: this.#pk, sk: cursor };
+    for await (const { key, value } of paged(
+      (after) => this.#table.query(this.#pk, parkedSchema, { after, limit }),
+      start,
+    ))
+      yield { ...value, cursor: key.sk };
+  }
+
+  /** How many there are, and since when the oldest is. It decodes none of their jobs. */
+  async tally(): Promise<{ count: number; since: number }> {
+    let [count, since] = [0, Infinity];
+    for await (const { value } of paged((after) => this.#table.query(this.#pk, parkedAtSchema, { after })))
+      [count, since] = [count + 1, Math.min(since, value.parkedAt)];
+    return { count, since };
   }
 
   /** The newest of each event. It goes on after the event named, and skips the older ones a page at a time. */

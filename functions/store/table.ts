@@ -163,13 +163,18 @@ export class Table {
     );
   }
 
-  async scan<T>(schema: z.ZodType<T>, after?: Key): Promise<Page<T>> {
+  async scan<T>(
+    schema: z.ZodType<T>,
+    after?: Key,
+    isWanted: (key: Key) => boolean = () => true,
+  ): Promise<Page<T>> {
     const command = new ScanCommand({
       TableName: this.name,
       ExclusiveStartKey: after && toAttributes(after),
       ConsistentRead: true,
     });
-    return toPage(await callAws('DynamoDB', (options) => this.client.send(command, options)), schema);
+    const output = await callAws('DynamoDB', (options) => this.client.send(command, options));
+    return toPage({ ...output, Items: output.Items?.filter((item) => isWanted(keyOf(item))) }, schema);
   }
 }
 

@@ -7,7 +7,7 @@ import { writeNotices } from './notices.js';
 /** It has no CommonJS build, which Jest needs. */
 const ESM_ONLY = '@middy/core';
 const UNSHIPPED =
-  /^infra\/(build\/|localstack\/|cdk\/(app|stack)\.ts|local\/emulators\.ts)|^functions\/\w+\/index\.ts$|\.d\.ts$/;
+  /^infra\/(build\/|localstack\/|ui\/page\/|cdk\/(app|stack)\.ts|local\/emulators\.ts)|^functions\/\w+\/index\.ts$|\.d\.ts$/;
 
 /** One output file for each source file, so that all entries share one copy of each class. */
 export async function buildLibrary(format: 'esm' | 'cjs'): Promise<void> {
@@ -33,7 +33,7 @@ export async function buildLibrary(format: 'esm' | 'cjs'): Promise<void> {
   const { metafile } = await build({
     entryPoints: sources.filter(
       (file) =>
-        file.endsWith('.ts') && !UNSHIPPED.test(file) && !(isCommonJs && file.startsWith('infra/cli/')),
+        file.endsWith('.ts') && !UNSHIPPED.test(file) && !(isCommonJs && /^infra\/(cli|ui)\//.test(file)),
     ),
     outdir: `dist/${format}`,
     outbase: '.',

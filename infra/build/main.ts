@@ -4,6 +4,7 @@ import { buildEmulators } from './emulators.js';
 import { jobJsonSchema } from './job-schema.js';
 import { buildLambda } from './lambdas.js';
 import { buildLibrary } from './library.js';
+import { buildPage } from './page.js';
 
 rmSync('dist', { recursive: true, force: true });
 
@@ -19,6 +20,7 @@ await Promise.all([
   buildLibrary('esm'),
   buildLibrary('cjs'),
   buildEmulators(),
+  buildPage(),
   ...['intake', 'deliver', 'schedule', 'recover', 'provision', 'evaluate'].map((name) =>
     buildLambda(`functions/${name}/index.ts`, `dist/lambda/${name}`),
   ),

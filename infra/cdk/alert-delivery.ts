@@ -2,7 +2,7 @@ import { Annotations, CfnOutput, Duration, RemovalPolicy, Stack } from 'aws-cdk-
 import type { IAlarm, Metric, MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
 import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction as LambdaTarget } from 'aws-cdk-lib/aws-events-targets';
-import type { Grant, IGrantable } from 'aws-cdk-lib/aws-iam';
+import type { Grant, IGrantable, IRole } from 'aws-cdk-lib/aws-iam';
 import { type IFunction, type Function as LambdaFunction, RecursiveLoop } from 'aws-cdk-lib/aws-lambda';
 import { SqsEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
@@ -35,7 +35,6 @@ import { Intake } from './intake.js';
 import { deliveryMetric, Monitoring } from './monitoring.js';
 import { operatorTopic } from './operator-topic.js';
 import { type AlertDeliveryProps, checkProps } from './props.js';
-import { EXPECTED_SECRET, referTo } from './secret-field.js';
 import type { CloudWatchAlarmsProps, SourceProps } from './source-props.js';
 import { createStorage, type Storage } from './storage.js';
 
@@ -74,11 +73,11 @@ export class AlertDelivery extends Construct {
       );
     }
     const removalPolicy = props.removalPolicy ?? RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE;
-    const storage = createStorage(this, settings, removalPolicy, props.encryptionKey);
+    const storage = createStorage(this, settings, removalPolicy, props);
     const { queue, deadLetterQueue, timerQueue } = storage;
     const { topic, grantPublish } = operatorTopic(this, props);
     this.#storage = storage;
-    this.#logs = { retention: props.logRetention, removalPolicy };
+    this.#logs = { retention: props.logRetention, removalPolicy, encryptionKey: props.encryptionKey };
     this.#resources = {
       queueUrl: queue.queueUrl,
       deadLetterQueueUrl: deadLetterQueue.queueUrl,
@@ -181,12 +180,17 @@ export class AlertDelivery extends Construct {
 
   /** Allows all that `AlertpostAdmin` does, which includes reading destinations' secrets. */
   grantAdmin(grantee: IGrantable): Grant {
-    return grant(this.#storage, 'admin', grantee);
+    return this.grantRead(grantee).combine(grant(this.#storage, 'change', grantee));
+  }
+
+  /** Allows what `AlertpostAdmin` only reads. It shows no secret, but the grantee can read those of saved destinations. */
+  grantRead(grantee: IGrantable): Grant {
+    return grant(this.#storage, 'read', grantee);
   }
 
   /** Declares a destination. It is then edited only here. */
   addDestination(id: string, props: DestinationProps): void {
-    this.#needDeclarations().addDestination(id, props);
+    this.#needDeclarations().addDestination(id, props, this.deliverFunction.role as IRole);
   }
 
   /**
@@ -196,17 +200,9 @@ export class AlertDelivery extends Construct {
    * delivery.addSource('prometheus', { format: 'alertmanager', to: 'ops', token: tokenSecret });
    */
   addSource(id: string, { token, ...source }: SourceProps): void {
-    const definition = { ...source, id };
-    if (token === undefined && source.format === 'heartbeat') {
-      this.#needDeclarations().addSource({ definition });
-      return;
-    }
-    const intake = this.#needIntake();
-    const reference = referTo(this, token, intake.handler);
-    if (!reference)
-      throw new AlertpostError('invalid_input', `Invalid source "${id}": token: ${EXPECTED_SECRET}`);
-    this.#needDeclarations().addSource({ definition, token: reference });
-    intake.addEndpoint();
+    const intake = token === undefined && source.format === 'heartbeat' ? undefined : this.#needIntake();
+    this.#needDeclarations().addSource({ ...source, id }, token, intake?.handler.role);
+    intake?.addEndpoint();
   }
 
   /**
@@ -221,12 +217,14 @@ export class AlertDelivery extends Construct {
         'invalid_input',
         `Invalid source "${id}": topic: alertpost's own events and alarms must not loop through it`,
       );
-    const declarations = this.#needDeclarations();
-    declarations.addSource({
-      definition: { ...source, id, format: 'cloudwatch', topicArn: topic?.topicArn },
+    const stored = this.#needDeclarations().addSource({
+      ...source,
+      id,
+      format: 'cloudwatch',
+      topicArn: topic?.topicArn,
     });
     if (topic) this.#needIntake().subscribe(topic);
-    else this.#needIntake().addRule(id, source.alarmNamePrefix, declarations);
+    else this.#needIntake().addRule(id, source.alarmNamePrefix, stored);
   }
 
   /** Notifications delivered. */
@@ -257,7 +255,7 @@ export class AlertDelivery extends Construct {
       timeout: Duration.minutes(2),
     });
     grant(this.#storage, 'provision', provision);
-    this.#declarations = new Declarations(this, 'Destinations', provision, this.deliverFunction);
+    this.#declarations = new Declarations(this, provision);
     return this.#declarations;
   }
 

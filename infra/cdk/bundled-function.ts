@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { type RemovalPolicy, Validations } from 'aws-cdk-lib';
+import { type RemovalPolicy, Stack, Validations } from 'aws-cdk-lib';
 import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
 import {
   Architecture,
   Code,
@@ -14,7 +15,7 @@ import type { Construct } from 'constructs';
 
 export interface BundledFunctionProps extends Omit<FunctionOptions, 'logRetention'> {
   readonly bundle: 'intake' | 'deliver' | 'schedule' | 'recover' | 'provision' | 'evaluate';
-  readonly logs: { retention?: RetentionDays; removalPolicy: RemovalPolicy };
+  readonly logs: { retention?: RetentionDays; removalPolicy: RemovalPolicy; encryptionKey?: IKey };
 }
 
 /** What Lambda needs to attach a function to a VPC. */
@@ -27,18 +28,33 @@ const NETWORK_ACTIONS = [
   'ec2:UnassignPrivateIpAddresses',
 ];
 
+export function createLogGroup(scope: Construct, id: string, logs: BundledFunctionProps['logs']): LogGroup {
+  const { region, account, partition } = Stack.of(scope);
+  // In a key's own policy, * means that key.
+  logs.encryptionKey?.addToResourcePolicy(
+    new PolicyStatement({
+      principals: [new ServicePrincipal(`logs.${region}.amazonaws.com`)],
+      actions: ['kms:Encrypt', 'kms:Decrypt', 'kms:ReEncrypt*', 'kms:GenerateDataKey*', 'kms:Describe*'],
+      resources: ['*'],
+      conditions: {
+        ArnLike: { 'kms:EncryptionContext:aws:logs:arn': `arn:${partition}:logs:${region}:${account}:*` },
+      },
+    }),
+  );
+  return new LogGroup(scope, id, { ...logs, retention: logs.retention ?? RetentionDays.ONE_MONTH });
+}
+
 /** A function from one of the package's prebuilt bundles, with a role that can write its own logs and no others. */
 export function bundledFunction(
   scope: Construct,
   id: string,
   { bundle, logs, ...options }: BundledFunctionProps,
 ): LambdaFunction {
-  const packageRoot = dirname(createRequire(import.meta.filename).resolve('alertpost/package.json'));
+  // The CommonJS build has a package.json of its own, under which the package's name means nothing.
+  const inPackage = import.meta.filename.replace(/cjs[\\/]infra[\\/]cdk[\\/][^\\/]+$/, '');
+  const packageRoot = dirname(createRequire(inPackage).resolve('alertpost/package.json'));
   const role = new Role(scope, `${id}Role`, { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
-  const logGroup = new LogGroup(scope, `${id}Logs`, {
-    ...logs,
-    retention: logs.retention ?? RetentionDays.ONE_MONTH,
-  });
+  const logGroup = createLogGroup(scope, `${id}Logs`, logs);
   logGroup.grantWrite(role);
   if (options.vpc) {
     role.addToPolicy(new PolicyStatement({ actions: NETWORK_ACTIONS, resources: ['*'] }));

@@ -13,21 +13,22 @@ const PERMISSIONS = {
     queue: ['SendMessage'],
     feedback: ['BatchGetItem', 'Query', 'PutItem', 'DeleteItem'],
   },
-  admin: {
-    queue: ['SendMessage', 'GetQueueAttributes'],
-    deadLetterQueue: [
-      'SendMessage',
-      'ReceiveMessage',
-      'DeleteMessage',
-      'ChangeMessageVisibility',
-      'GetQueueAttributes',
-    ],
-    stateTable: ['GetItem', 'BatchGetItem', 'Query'],
+  read: {
+    queue: ['GetQueueAttributes'],
+    deadLetterQueue: ['GetQueueAttributes'],
+    stateTable: ['GetItem', 'BatchGetItem', 'Query', 'Scan', 'DescribeTimeToLive'],
     alertIndex: ['Query'],
-    healthTable: ['GetItem', 'PutItem', 'Scan'],
-    sources: ['Query', 'DeleteItem'],
+    healthTable: ['GetItem', 'Query', 'Scan', 'DescribeTimeToLive'],
+    destinationsTable: ['GetItem', 'Scan'],
+  },
+  // Beside `read`.
+  change: {
+    queue: ['SendMessage'],
+    deadLetterQueue: ['SendMessage', 'ReceiveMessage', 'DeleteMessage', 'ChangeMessageVisibility'],
+    healthTable: ['PutItem'],
+    sources: ['DeleteItem'],
     sourceStatus: ['DeleteItem'],
-    destinationsTable: ['GetItem', 'PutItem', 'DeleteItem', 'Scan'],
+    destinationsTable: ['PutItem', 'DeleteItem'],
   },
   intake: {
     queue: ['SendMessage'],
@@ -93,6 +94,12 @@ export function grant(storage: Storage, role: keyof typeof PERMISSIONS, grantee:
     }),
   );
   if (storage.encryptionKey)
-    grants.push(storage.encryptionKey.grant(grantee, 'kms:Decrypt', 'kms:GenerateDataKey'));
+    grants.push(
+      storage.encryptionKey.grant(
+        grantee,
+        'kms:Decrypt',
+        ...(role === 'read' ? [] : ['kms:GenerateDataKey']),
+      ),
+    );
   return grants.reduce((all, next) => all.combine(next));
 }

@@ -1,4 +1,4 @@
-import { CfnOutput, Duration, Lazy, Validations } from 'aws-cdk-lib';
+import { CfnOutput, Duration, Lazy, Stack, Validations } from 'aws-cdk-lib';
 import { AccessLogFormat } from 'aws-cdk-lib/aws-apigateway';
 import { HttpApi, HttpMethod, LogGroupLogDestination } from 'aws-cdk-lib/aws-apigatewayv2';
 import { HttpLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations';
@@ -7,16 +7,16 @@ import { Rule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction as LambdaTarget } from 'aws-cdk-lib/aws-events-targets';
 import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
-import { FilterPattern, LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
+import { FilterPattern } from 'aws-cdk-lib/aws-logs';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { LambdaSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
-import { Construct, type IDependable } from 'constructs';
+import { Construct } from 'constructs';
 import { INTAKE_URL_VARIABLE } from '../../functions/contract/environment.js';
 import { METRIC_NAMESPACE } from '../../functions/contract/metrics.js';
 import { INTAKE_TIMEOUT_SECONDS, RETENTION_SECONDS } from '../../functions/contract/resources.js';
 import { INTAKE_PATH } from '../../functions/contract/source.js';
-import { type BundledFunctionProps, bundledFunction } from './bundled-function.js';
+import { type BundledFunctionProps, bundledFunction, createLogGroup } from './bundled-function.js';
 import { grant } from './grants.js';
 import type { Monitoring } from './monitoring.js';
 import { type Storage, secured } from './storage.js';
@@ -71,10 +71,7 @@ export class Intake extends Construct {
   addEndpoint(): void {
     if (this.#url) return;
     const { monitoring, logs, requestsPerSecond, storage } = this.#props;
-    const log = new LogGroup(this, 'AccessLogs', {
-      ...logs,
-      retention: logs.retention ?? RetentionDays.ONE_MONTH,
-    });
+    const log = createLogGroup(this, 'AccessLogs', logs);
     const api = new HttpApi(this, 'Api', { description: 'alertpost: intake', createDefaultStage: false });
     const routes = api.addRoutes({
       path: `${INTAKE_PATH}{id}`,
@@ -117,7 +114,7 @@ export class Intake extends Construct {
   }
 
   /** `source` must be stored before the first event comes. */
-  addRule(id: string, alarmNamePrefix: string | undefined, source: IDependable): void {
+  addRule(id: string, alarmNamePrefix: string | undefined, source: Construct): void {
     // If delivery is what has failed, its own alarms must not depend on it, nor feed it more to fail on.
     const own = Lazy.list({ produce: () => this.#props.monitoring.alarms.map(({ alarmArn }) => alarmArn) });
     const rule = new Rule(this, `Rule-${id}`, {
@@ -129,7 +126,7 @@ export class Intake extends Construct {
       },
       targets: [new LambdaTarget(this.handler, { deadLetterQueue: this.#deadLettersFor('events') })],
     });
-    rule.node.addDependency(source);
+    if (Stack.of(source) === Stack.of(this)) rule.node.addDependency(source);
   }
 
   subscribe(topic: ITopic): void {

@@ -36,6 +36,8 @@ interface MonitoringProps {
 
 const period = Duration.minutes(1);
 const LATE_AFTER_SECONDS = 300;
+/** With the metric's period and its delay, the alarm then comes within five minutes. */
+const STALLED_AFTER_SECONDS = 180;
 
 export function deliveryMetric(queue: IQueue, metricName: MetricName, options?: MetricOptions): Metric {
   const statistic = METRIC_UNITS[metricName] === 'Count' ? 'Sum' : 'p99';
@@ -77,8 +79,19 @@ export class Monitoring extends Construct {
     const overdue = ours('Overdue', { statistic: 'Maximum', period: Duration.minutes(5) });
     this.alarm('OldestMessage', age, {
       alarmDescription:
-        'A message has been in the queue for five minutes, so the deliver function is not keeping up.',
-      threshold: LATE_AFTER_SECONDS,
+        'A message has been in the queue for three minutes, so the deliver function is not keeping up.',
+      threshold: STALLED_AFTER_SECONDS,
+    });
+    const throttles = new MathExpression({
+      label: 'Throttles',
+      expression: 'FILL(delivering, 0) + FILL(waking, 0)',
+      usingMetrics: { delivering: deliver.metricThrottles(), waking: schedule.metricThrottles() },
+      period,
+    });
+    this.alarm('Throttles', throttles, {
+      alarmDescription: 'Lambda has throttled the deliver or schedule function in two of three minutes.',
+      evaluationPeriods: 3,
+      datapointsToAlarm: 2,
     });
     this.alarm('Late', overdue, {
       alarmDescription: 'A notification in a backlog has been due to go for five minutes.',
@@ -127,7 +140,7 @@ export class Monitoring extends Construct {
             deadLetters,
           ),
           graph('Oldest message, and most overdue (s)', age, overdue),
-          graph('Errors and throttles', errors, deliver.metricThrottles()),
+          graph('Errors and throttles', errors, throttles),
         ],
         [
           graph(

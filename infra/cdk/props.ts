@@ -11,9 +11,12 @@ import {
   type Settings,
 } from '../../functions/contract/settings.js';
 
+/** What the resources' names leave of Lambda's 4 KB. */
+const MAX_SETTINGS_BYTES = 2700;
+
 export interface AlertDeliveryProps extends DeliverySettings {
   /**
-   * Encrypts the queues, the tables and the topic.
+   * Encrypts the queues, the tables, the topic and the logs.
    * @default - keys that AWS manages, and a new key for the topic
    */
   readonly encryptionKey?: IKey;
@@ -56,6 +59,11 @@ export interface AlertDeliveryProps extends DeliverySettings {
    */
   readonly removalPolicy?: RemovalPolicy;
   /**
+   * Keeps the tables from being deleted, by hand too.
+   * @default false
+   */
+  readonly deletionProtection?: boolean;
+  /**
    * Where the delivery function runs.
    * @default - outside any VPC
    */
@@ -89,6 +97,11 @@ export function checkProps(props: AlertDeliveryProps): Settings {
     throw new AlertpostError('invalid_settings', `Invalid settings: ${problem}`);
   };
   const settings = checkSettings(props);
+  const bytes = Buffer.byteLength(JSON.stringify(JSON.stringify(settings)));
+  if (bytes > MAX_SETTINGS_BYTES)
+    refuse(
+      `allowedHosts: the settings take ${bytes} bytes, and a function's variables have room for ${MAX_SETTINGS_BYTES}. Use ranges for addresses`,
+    );
   if (props.topic?.fifo) refuse('topic: expected a standard topic, since alarms cannot go to a FIFO one');
   if (settings.recoverEverySeconds % 60 !== 0)
     refuse('recoverEverySeconds: expected whole minutes, such as 60 or 300');

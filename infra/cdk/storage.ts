@@ -12,6 +12,7 @@ import type { Construct } from 'constructs';
 import {
   ATTRIBUTES,
   deliverTimeoutSeconds,
+  MAX_MESSAGE_BYTES,
   MAX_RECEIVE_COUNT,
   QUEUE,
   RETENTION_SECONDS,
@@ -21,6 +22,7 @@ import {
   visibilitySecondsFor,
 } from '../../functions/contract/resources.js';
 import type { Settings } from '../../functions/contract/settings.js';
+import type { AlertDeliveryProps } from './props.js';
 
 export interface Storage extends Record<keyof typeof TABLES, Table> {
   queue: Queue;
@@ -42,7 +44,7 @@ export function createStorage(
   scope: Construct,
   settings: Settings,
   removalPolicy: RemovalPolicy,
-  encryptionKey?: IKey,
+  { encryptionKey, deletionProtection }: Pick<AlertDeliveryProps, 'encryptionKey' | 'deletionProtection'>,
 ): Storage {
   // The stack's own id is in the name, so that a new stack does not collide with queues that an old one left.
   const stackId = Fn.select(0, Fn.split('-', Fn.select(2, Fn.split('/', Aws.STACK_ID))));
@@ -50,6 +52,7 @@ export function createStorage(
   const fifo: QueueProps = {
     ...secured(encryptionKey),
     fifo: true,
+    maxMessageSizeBytes: MAX_MESSAGE_BYTES,
     deduplicationScope: QUEUE.deduplicationScope as DeduplicationScope,
     fifoThroughputLimit: QUEUE.fifoThroughputLimit as FifoThroughputLimit,
     retentionPeriod: Duration.seconds(RETENTION_SECONDS),
@@ -84,6 +87,7 @@ export function createStorage(
       billingMode: BillingMode.PAY_PER_REQUEST,
       encryption: encryptionKey ? TableEncryption.CUSTOMER_MANAGED : TableEncryption.DEFAULT,
       encryptionKey,
+      deletionProtection,
       pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: pointInTimeRecovery },
       removalPolicy,
     });

@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
+import { plural } from '../../functions/admin/words.js';
 import { readValues } from './input.js';
-import { examples, plural, print, printable } from './output.js';
+import { examples, print, printable } from './output.js';
 import { openSession } from './target.js';
 
 export function addImportCommand(group: Command): void {

@@ -1,19 +1,24 @@
-import { once } from 'node:events';
 import type { Command } from 'commander';
+import { describeCause } from '../../functions/admin/words.js';
 import { SCHEDULING_VARIABLE, SETTINGS_VARIABLE } from '../../functions/contract/environment.js';
 import type { Failure } from '../../functions/contract/failure.js';
 import { readObject } from './input.js';
-import { describeCause, examples, paint, paintStatus, printable, printJson } from './output.js';
+import { examples, paint, paintStatus, printable, printJson } from './output.js';
 import { announceLocal } from './running-local.js';
+import { stopRequest } from './stop.js';
 
 export function addLocalCommands(program: Command): void {
   program
     .command('demo')
     .description('watch alertpost work, on an embedded stack with receivers of its own')
-    .addHelpText('after', examples('demo'))
-    .action(async (_: unknown, command: Command) =>
-      (await import('./demo/scenes.js')).runDemo(command.optsWithGlobals().json === true),
-    );
+    .option('--ui', 'serve the page on a stack with some trouble in it, until you stop it')
+    .addHelpText('after', examples('demo', 'demo --ui'))
+    .action(async ({ ui }: { ui?: boolean }, command: Command) => {
+      const run = ui
+        ? (await import('./demo/showcase.js')).runShowcase
+        : (await import('./demo/scenes.js')).runDemo;
+      await run(command.optsWithGlobals().json === true);
+    });
   program
     .command('local')
     .description('run the embedded stack until you stop it, and show deliveries as they happen')
@@ -29,7 +34,7 @@ async function runLocal(flags: { settings?: string }, command: Command): Promise
     json ? printJson({ time: new Date(), message, ...fields }) : console.log(describeLog(message, fields));
   const { startLocal } = await import('../local/index.js');
   const local = await startLocal({ ...settings, logger: { info: show, warn: show, error: show } });
-  const stopRequested = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => once(process, signal)));
+  const stopRequested = stopRequest();
   try {
     const { [SETTINGS_VARIABLE]: _settings, [SCHEDULING_VARIABLE]: _scheduling, ...env } = local.env;
     announceLocal(env);

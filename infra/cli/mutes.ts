@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { describeMatch } from '../../functions/admin/words.js';
 import type { Match } from '../../functions/index.js';
 import { invalidInput, parseDuration, repeatable, splitPair } from './input.js';
 import { examples, print, printable, table } from './output.js';
@@ -86,28 +87,21 @@ function matchOf({
   return Object.values(match).some(Boolean) ? match : undefined;
 }
 
-function describeMatch({ labels, ...fields }: Match = {}): string {
-  const pairs = [
-    ...Object.entries(fields),
-    ...Object.entries(labels ?? {}).map(([name, value]) => [`labels.${name}`, value]),
-  ];
-  return pairs.map(([name, value]) => `${name}=${[value].flat().join('|')}`).join(' ') || 'every firing';
-}
-
 async function list(_: unknown, command: Command): Promise<void> {
   const { admin, json } = await openSession(command);
   const mutes = await admin.mutes();
-  const rows = mutes.map(({ id, until, destinationId, reason, match }) => [
+  const rows = mutes.map(({ id, until, destinationId, createdBy, reason, match }) => [
     id,
     until,
     destinationId ?? 'all',
+    createdBy,
     reason,
     describeMatch(match),
   ]);
   print(json, mutes, () =>
     mutes.length === 0
       ? ['Nothing is muted.']
-      : table(['ID', 'UNTIL', 'DESTINATION', 'REASON', 'MATCH'], rows),
+      : table(['ID', 'UNTIL', 'DESTINATION', 'BY', 'REASON', 'MATCH'], rows),
   );
 }
 

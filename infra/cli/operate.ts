@@ -1,42 +1,10 @@
 import type { Command } from 'commander';
-import type { EventHistory } from '../../functions/index.js';
-import { describeCause, examples, paint, plural, print, printable, table } from './output.js';
-import { status } from './status.js';
+import { plural } from '../../functions/admin/words.js';
+import { addCommand, print, printable } from './output.js';
 import { openSession } from './target.js';
 
-type Entry = EventHistory['notifications'][number];
-
-const AWAITED: Record<NonNullable<Entry['waitingFor']>, string> = {
-  turn: 'its turn',
-  earlier: 'an earlier notification',
-  pace: "the receiver's pace",
-  destination: 'the destination to work',
-  retry: 'its own retry',
-  edit: 'a change to the destination',
-  operator: 'a replay',
-  mute: 'the end of a mute',
-};
-
 export function addOperatorCommands(program: Command): void {
-  const add = (usage: string, description: string, ...shown: string[]): Command =>
-    program
-      .command(usage)
-      .description(description)
-      .addHelpText('after', examples(...shown));
-  add(
-    'status',
-    "show the queue's depth, and how each destination and source is doing",
-    'status',
-    'status --stack alertpost --json',
-  ).action(status);
-  add('history <alert>', "show what happened to an alert's recent notifications", 'history cpu').action(
-    history,
-  );
-  add(
-    'parked <destination>',
-    'list the notifications that are parked for a destination',
-    'parked ops',
-  ).action(parked);
+  const add = addCommand.bind(undefined, program);
   add(
     'replay <destination>',
     'send the newest parked notification of each event again',
@@ -55,81 +23,6 @@ export function addOperatorCommands(program: Command): void {
     .action(discard);
   add('redrive', 'move readable messages from the dead-letter queue back to the queue', 'redrive').action(
     redrive,
-  );
-}
-
-async function history(alertId: string, _: unknown, command: Command): Promise<void> {
-  const { admin, json } = await openSession(command);
-  const events = await admin.history(alertId);
-  print(json, events, () =>
-    events.length === 0
-      ? [`No notifications on record for alert "${printable(alertId)}".`]
-      : events.flatMap(describeEvent).slice(1),
-  );
-}
-
-function describeEvent({
-  eventId,
-  destinationId,
-  fallbackFor,
-  routedBy,
-  notifications,
-}: EventHistory): string[] {
-  const title = `Event ${eventId} to ${destinationId}${fallbackFor ? `, as the fallback of ${fallbackFor}` : ''}${routedBy ? `, by the route ${routedBy}` : ''}`;
-  const rows = notifications.map((one) => [
-    one.dispatchedAt,
-    one.state,
-    one.outcome,
-    one.attempts,
-    `${((one.updatedAt.getTime() - one.dispatchedAt.getTime()) / 1000).toFixed(1)} s`,
-    [one.reason, one.lastErrorMessage].filter(Boolean).join(': ') || undefined,
-    describeNotes(one),
-  ]);
-  return [
-    '',
-    paint('bold', printable(title)),
-    ...table(['DISPATCHED', 'STATE', 'OUTCOME', 'ATTEMPTS', 'AFTER', 'LAST FAILURE', 'NOTE'], rows),
-  ];
-}
-
-function describeNotes({
-  waitingFor,
-  nextAttemptAt,
-  duplicates,
-  discarded,
-  plain,
-  digestId,
-}: Entry): string | undefined {
-  const notes = [
-    waitingFor && `waits for ${AWAITED[waitingFor]}`,
-    nextAttemptAt &&
-      `next attempt in ${Math.max(0, Math.ceil((nextAttemptAt.getTime() - Date.now()) / 1000))} s`,
-    duplicates && `${plural(duplicates, 'duplicate')} not sent`,
-    discarded && 'discarded',
-    plain && 'sent in plain form',
-    digestId && `in digest ${digestId.slice(0, 8)}`,
-  ];
-  return notes.filter(Boolean).join('; ') || undefined;
-}
-
-async function parked(id: string, _: unknown, command: Command): Promise<void> {
-  const { admin, json } = await openSession(command);
-  const all = await admin.parked(id);
-  // A mistyped id must not read as good news.
-  if (all.length === 0) await admin.health(id);
-  const rows = all.map((one) => [
-    one.parkedAt,
-    one.alertId,
-    one.state,
-    one.job.message.title,
-    one.reason,
-    one.attempts,
-    describeCause(one.lastError),
-  ]);
-  print(json, all, () =>
-    all.length === 0
-      ? [`Nothing is parked for ${id}.`]
-      : table(['PARKED', 'ALERT', 'STATE', 'TITLE', 'REASON', 'ATTEMPTS', 'CAUSE'], rows),
   );
 }
 

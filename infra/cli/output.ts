@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
+import type { Command } from 'commander';
 import width from 'string-width';
-import type { Failure } from '../../functions/contract/failure.js';
 import { fit, unicodeEscape } from '../../functions/contract/text.js';
 
 const MAX_CELL_CHARACTERS = 100;
@@ -8,6 +8,10 @@ const MAX_CELL_CHARACTERS = 100;
 const COLOURS = {
   healthy: 'green',
   delivered: 'green',
+  ok: 'green',
+  failed: 'red',
+  unknown: 'red',
+  skipped: 'gray',
   failing: 'red',
   rejected: 'red',
   exhausted: 'red',
@@ -74,14 +78,13 @@ export function table(head: readonly string[], rows: readonly (readonly Cell[])[
   });
 }
 
-export function describeCause(failure: Failure | undefined): string | undefined {
-  return failure && (failure.detail ? `${failure.message}: ${failure.detail}` : failure.message);
-}
-
 export function examples(...commands: string[]): string {
   return `\nExamples:\n${commands.map((command) => `  alertpost ${command}`).join('\n')}`;
 }
 
-export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+export function addCommand(parent: Command, usage: string, description: string, ...shown: string[]): Command {
+  return parent
+    .command(usage)
+    .description(description)
+    .addHelpText('after', examples(...shown));
 }

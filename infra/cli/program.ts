@@ -1,12 +1,15 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addDestinationCommands } from './destinations.js';
+import { addDoctorCommand } from './doctor/command.js';
 import { addLocalCommands } from './local.js';
 import { addMuteCommands } from './mutes.js';
 import { addOperatorCommands } from './operate.js';
 import { examples, printError } from './output.js';
 import { addSendCommand } from './send.js';
 import { addSourceCommands } from './sources.js';
+import { addUiCommand } from './ui.js';
+import { addViewCommands } from './views.js';
 
 function printUsageError(json: boolean, text: string): void {
   const message = text
@@ -31,8 +34,11 @@ export function createProgram(): Command {
   addSendCommand(program);
   addDestinationCommands(program);
   addSourceCommands(program);
+  addViewCommands(program);
   addOperatorCommands(program);
   addMuteCommands(program);
+  addDoctorCommand(program);
+  addUiCommand(program);
   return program.addHelpText(
     'after',
     `

@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
+import { plural } from '../../functions/admin/words.js';
 import { AlertpostError, describeError, describeProblems } from '../../functions/contract/errors.js';
 import { eventIdFor, notificationIdOf } from '../../functions/contract/ids.js';
 import { type Job, parseJob } from '../../functions/contract/job.js';
 import { invalidInput, readValues, repeatable, splitPair } from './input.js';
-import { examples, plural, print } from './output.js';
+import { examples, print } from './output.js';
 import { findTarget } from './target.js';
 
 const CHUNK = 500;

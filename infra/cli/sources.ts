@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { INTAKE_PATH } from '../../functions/contract/source.js';
 import type { Source } from '../../functions/index.js';
 import { parseDuration } from './input.js';
-import { examples, print, table } from './output.js';
+import { addCommand, print, table } from './output.js';
 import { openSession } from './target.js';
 
 interface PutFlags {
@@ -16,10 +16,7 @@ interface PutFlags {
 export function addSourceCommands(program: Command): void {
   const group = program.command('sources').description('save and list the senders of alerts');
   const add = (usage: string, description: string, ...shown: string[]): Command =>
-    group
-      .command(usage)
-      .description(description)
-      .addHelpText('after', examples(...shown.map((example) => `sources ${example}`)));
+    addCommand(group, usage, description, ...shown.map((example) => `sources ${example}`));
   add(
     'put <id>',
     "create or replace a source; a new one's token is printed once",

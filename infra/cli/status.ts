@@ -1,22 +1,30 @@
 import type { Command } from 'commander';
+import { problemsIn } from '../../functions/admin/problems.js';
+import { describeCause, describeSource, describeSpan, joined, plural } from '../../functions/admin/words.js';
 import type { SourceStatus, Status } from '../../functions/index.js';
-import { describeCause, plural, print, table } from './output.js';
+import { print, printable, table } from './output.js';
 import { openSession } from './target.js';
 
-export async function status(_: unknown, command: Command): Promise<void> {
+export async function status({ check }: { check?: boolean }, command: Command): Promise<void> {
   const { admin, json } = await openSession(command);
   const all = await admin.status();
-  const { queue, destinations, sources } = all;
+  const { queue, destinations, sources, mutes } = all;
+  const problems = problemsIn(all, Date.now());
+  const [unreadable] = queue.deadLetters > 0 ? await admin.unreadable({ limit: 1 }) : [];
   print(json, all, () => [
     `Queue: ${queue.ready} ready, ${queue.inFlight} in flight or waiting, ${plural(queue.deadLetters, 'dead letter')}`,
+    ...(unreadable
+      ? [printable(`The last unreadable one: ${unreadable.cause}. "alertpost unreadable" lists them.`)]
+      : []),
     '',
     ...(destinations.length === 0 ? ['No destinations.'] : destinationTable(destinations)),
     ...(sources.length === 0 ? [] : ['', ...sourceTable(sources)]),
+    ...(mutes.length === 0
+      ? []
+      : ['', `${plural(mutes.length, 'mute')} in force. "alertpost mutes" lists them.`]),
+    ...(problems.length === 0 ? [] : ['', ...problems.map(printable)]),
   ]);
-}
-
-function joined(notes: readonly (string | undefined)[]): string | undefined {
-  return notes.filter(Boolean).join('; ') || undefined;
+  if (check && problems.length > 0) process.exitCode = 1;
 }
 
 function destinationTable(destinations: Status['destinations']): string[] {
@@ -29,7 +37,9 @@ function destinationTable(destinations: Status['destinations']): string[] {
     joined([
       one.disabledReason && `disabled: ${one.disabledReason}`,
       one.oldestWaitingSince &&
-        `${one.waiting} waiting, the oldest for ${Math.round((Date.now() - one.oldestWaitingSince.getTime()) / 1000)} s`,
+        `${one.waiting} waiting, the oldest for ${describeSpan(Date.now() - one.oldestWaitingSince.getTime())}`,
+      one.oldestParkedSince &&
+        `${one.parked} parked, the oldest for ${describeSpan(Date.now() - one.oldestParkedSince.getTime())}`,
       one.coolingDownUntil && 'cooling down',
       describeCause(one.lastError),
     ]),
@@ -38,17 +48,6 @@ function destinationTable(destinations: Status['destinations']): string[] {
 }
 
 function sourceTable(sources: readonly SourceStatus[]): string[] {
-  const rows = sources.map(({ id, format, to, lastHeardAt, silentSince, truncated, stale, refused }) => [
-    id,
-    format,
-    to,
-    lastHeardAt,
-    joined([
-      silentSince && 'silent, and firing',
-      truncated && `${plural(truncated.count, 'alert')} truncated by the sender`,
-      stale && `${stale.count} out of date`,
-      refused && `${refused.count} refused, the last for: ${refused.lastReason}`,
-    ]),
-  ]);
+  const rows = sources.map((one) => [one.id, one.format, one.to, one.lastHeardAt, describeSource(one)]);
   return table(['SOURCE', 'FORMAT', 'TO', 'LAST HEARD', 'NOTES'], rows);
 }

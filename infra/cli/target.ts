@@ -1,7 +1,10 @@
+import type { Output } from '@aws-sdk/client-cloudformation';
 import type { Command } from 'commander';
 import { awsErrorName, CLIENT_CONFIG, callAws } from '../../functions/contract/aws-call.js';
 import {
   ADMIN_RESOURCES,
+  EMBEDDED_VARIABLE,
+  type Environment,
   INTAKE_URL_VARIABLE,
   outputName,
   readResources,
@@ -17,19 +20,23 @@ interface Session {
   intakeUrl?: string;
 }
 
-type Target = AdminOptions & Pick<Session, 'intakeUrl'>;
+type Target = AdminOptions & Pick<Session, 'intakeUrl'> & { isEmbedded?: boolean };
+
+function extrasIn(env: Environment): Target {
+  return { intakeUrl: env[INTAKE_URL_VARIABLE], isEmbedded: env[EMBEDDED_VARIABLE] === 'true' };
+}
 
 /** Finds the stack: by name, else in the environment, else a running `alertpost local`. */
 export async function findTarget(stack: string | undefined): Promise<Target> {
-  if (stack !== undefined) return readOutputs(stack);
-  if (process.env[VARIABLES.queueUrl]) return { intakeUrl: process.env[INTAKE_URL_VARIABLE] };
+  if (stack !== undefined) return targetIn(stack, await readOutputs(stack));
+  if (process.env[VARIABLES.queueUrl]) return extrasIn(process.env);
   const local = findLocal();
   if (local) {
     const { localClients } = await import('../local/clients.js');
     return {
       ...readResources(ADMIN_RESOURCES, local.env),
       ...localClients(local.env),
-      intakeUrl: local.env[INTAKE_URL_VARIABLE],
+      ...extrasIn(local.env),
     };
   }
   throw new AlertpostError(
@@ -46,7 +53,7 @@ export async function openSession(command: Command): Promise<Session> {
   return { admin: new AlertpostAdmin(target), json: json === true, intakeUrl: target.intakeUrl };
 }
 
-async function readOutputs(StackName: string): Promise<Target> {
+export async function readOutputs(StackName: string): Promise<Output[]> {
   const { CloudFormationClient, DescribeStacksCommand } = await import('@aws-sdk/client-cloudformation');
   const client = new CloudFormationClient(CLIENT_CONFIG);
   const described = await callAws('CloudFormation', (options) =>
@@ -55,18 +62,21 @@ async function readOutputs(StackName: string): Promise<Target> {
     if (awsErrorName(error) !== 'ValidationError') throw error;
     throw new AlertpostError('not_found', `There is no stack "${StackName}" in this account and region`);
   });
-  const outputs = described.Stacks?.[0]?.Outputs ?? [];
+  return described.Stacks?.[0]?.Outputs ?? [];
+}
+
+function targetIn(stack: string, outputs: readonly Output[]): Target {
   const entries = ADMIN_RESOURCES.map((name) => {
     const [output, another] = outputs.filter(({ OutputKey }) => OutputKey?.includes(outputName(name)));
     if (!output)
       throw new AlertpostError(
         'not_found',
-        `Stack "${StackName}" has no AlertDelivery, or is still being created`,
+        `Stack "${stack}" has no AlertDelivery, or is still being created`,
       );
     if (another)
       throw new AlertpostError(
         'not_configured',
-        `Stack "${StackName}" has several AlertDelivery constructs. Set the ALERTPOST_ variables instead`,
+        `Stack "${stack}" has several AlertDelivery constructs. Set the ALERTPOST_ variables instead`,
       );
     return [name, output.OutputValue];
   });

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
+import { describeCause } from '../../functions/admin/words.js';
 import { parseJob } from '../../functions/contract/job.js';
 import type { JobTraits } from '../../functions/index.js';
 import { invalidInput, readObject, repeatable, splitPair } from './input.js';
-import { describeCause, examples, paintStatus, print, printable } from './output.js';
+import { examples, paintStatus, print, printable } from './output.js';
 import { openSession } from './target.js';
 
 type Flags = Partial<Record<'job' | 'alert' | 'team' | 'group' | 'severity', string>> & { label?: string[] };

@@ -1,6 +1,10 @@
 import { ReceiveMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import { AlertpostAdmin } from '../../functions/admin/admin.js';
-import { INTAKE_URL_VARIABLE, readStackConfig } from '../../functions/contract/environment.js';
+import {
+  EMBEDDED_VARIABLE,
+  INTAKE_URL_VARIABLE,
+  readStackConfig,
+} from '../../functions/contract/environment.js';
 import { type OperatorEvent, operatorEventSchema } from '../../functions/contract/operator-events.js';
 import { BATCH_SIZE } from '../../functions/contract/resources.js';
 import { type DeliverySettings, parseSettings } from '../../functions/contract/settings.js';
@@ -11,6 +15,7 @@ import { type Logger, logsOnly, SILENT } from '../../functions/telemetry/telemet
 import { awsVariables, localClients } from './clients.js';
 import { readSecret, runFunctions } from './functions.js';
 import { startGateway } from './gateway.js';
+import { untilIdle } from './idle.js';
 import { createResources } from './resources.js';
 
 const LOOPBACK = ['127.0.0.0/8', '::1/128'];
@@ -30,6 +35,11 @@ export interface EmbeddedStack {
   intakeUrl: string;
   /** Variables with which another process connects. */
   env: Record<string, string>;
+  /**
+   * Resolves when nothing is queued, in flight or due. A retry that is set for later is not waited for.
+   * It rejects with `unavailable` after `timeoutMs`, by default a minute.
+   */
+  idle(options?: { timeoutMs?: number }): Promise<void>;
   /** All that have been published so far. */
   operatorEvents(): Promise<OperatorEvent[]>;
   /** Everything that the stack holds is lost. */
@@ -57,11 +67,16 @@ export async function startLocal({ logger = SILENT, ...given }: LocalOptions = {
   const events: OperatorEvent[] = [];
   let collecting: Promise<unknown> = Promise.resolve();
   let stopped: Promise<void> | undefined;
+  const [dispatcher, admin] = [new SqsNotificationDispatcher(options), new AlertpostAdmin(options)];
   return {
-    dispatcher: new SqsNotificationDispatcher(options),
-    admin: new AlertpostAdmin(options),
+    dispatcher,
+    admin,
+    async idle({ timeoutMs = 60_000 } = {}) {
+      await dispatcher.shutdown(timeoutMs);
+      await untilIdle({ ...options, admin }, timeoutMs);
+    },
     intakeUrl: gateway.url,
-    env: { ...env, [INTAKE_URL_VARIABLE]: gateway.url },
+    env: { ...env, [INTAKE_URL_VARIABLE]: gateway.url, [EMBEDDED_VARIABLE]: 'true' },
     async operatorEvents() {
       const collect = (): Promise<void> => collectEvents(options.sqs, eventsQueueUrl, events);
       collecting = collecting.then(collect, collect);

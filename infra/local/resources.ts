@@ -12,6 +12,7 @@ import {
   ATTRIBUTES,
   DEFAULT_MAX_CONCURRENCY,
   deliverTimeoutSeconds,
+  MAX_MESSAGE_BYTES,
   MAX_RECEIVE_COUNT,
   QUEUE,
   RETENTION_SECONDS,
@@ -39,6 +40,7 @@ export async function createResources(aws: Environment, settings: Settings): Pro
   const name = `alertpost-${randomBytes(3).toString('hex')}`;
   const fifo = {
     FifoQueue: 'true',
+    MaximumMessageSize: String(MAX_MESSAGE_BYTES),
     DeduplicationScope: QUEUE.deduplicationScope,
     FifoThroughputLimit: QUEUE.fifoThroughputLimit,
     MessageRetentionPeriod: String(RETENTION_SECONDS),

@@ -1,8 +1,17 @@
 import { spawnSync } from 'node:child_process';
 import { createRequire } from 'node:module';
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { SQSClient } from '@aws-sdk/client-sqs';
+import { CLIENT_CONFIG, SQS_CLIENT_CONFIG } from '../../functions/contract/aws-call.js';
+import {
+  OUTPUT_DECLARATIONS,
+  PROVISION_RESOURCES,
+  readResources,
+} from '../../functions/contract/environment.js';
 import { describeError } from '../../functions/contract/errors.js';
 import { AlertpostAdmin, SqsNotificationDispatcher } from '../../functions/index.js';
-import { findTarget } from '../cli/target.js';
+import { findTarget, readOutputs } from '../cli/target.js';
+import { saveDeclared } from './declared.js';
 import { smokeTest } from './smoke-test.js';
 
 const STAGE = 'localstack';
@@ -26,7 +35,7 @@ function aimAtEndpoint(): void {
 function cdk(...args: string[]): void {
   const bin = createRequire(import.meta.url).resolve('aws-cdk/bin/cdk');
   const settings = JSON.stringify({ allowedHosts: [receiverHost], retryDelaysSeconds: [2] });
-  const context = ['-c', `stage=${STAGE}`, '-c', `settings=${settings}`];
+  const context = ['-c', `stage=${STAGE}`, '-c', `settings=${settings}`, '-c', `${OUTPUT_DECLARATIONS}=true`];
   const { status } = spawnSync(process.execPath, [bin, ...args, ...context, '--no-notices'], {
     stdio: 'inherit',
   });
@@ -42,7 +51,14 @@ try {
   });
   cdk('bootstrap');
   cdk('deploy', '--method=direct', '--require-approval=never');
-  const target = await findTarget(`alertpost-${STAGE}`);
+  const stack = `alertpost-${STAGE}`;
+  const target = await findTarget(stack);
+  const clients = { sqs: new SQSClient(SQS_CLIENT_CONFIG), dynamodb: new DynamoDBClient(CLIENT_CONFIG) };
+  const declared = await saveDeclared(
+    { ...readResources(PROVISION_RESOURCES, env, target), ...clients },
+    await readOutputs(stack),
+  );
+  if (declared > 0) console.log(`ok  saved ${declared} that the stack declares`);
   await smokeTest({
     dispatcher: new SqsNotificationDispatcher(target),
     admin: new AlertpostAdmin(target),

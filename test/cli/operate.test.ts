@@ -85,7 +85,7 @@ it('shows what a held page waits for, and discards it', async () => {
     expect((await admin.history('a1')).flatMap(({ notifications }) => notifications)).toHaveLength(3),
   );
   expect((await run('history a1')).stdout).toMatch(
-    /ALERT +waiting .*waits for the receiver's pace; next attempt in \d+ s\n.*OK +waiting .*waits for an earlier/,
+    /ALERT +waiting .*waits for the receiver's pace; next attempt in 10 min.*\n.*OK +waiting .*waits for an earlier/,
   );
   expect((await run('discard ops --event e1')).stdout).toBe('Discarded 2 notifications held for ops.\n');
   expect(await json('discard ops')).toEqual({ discarded: 1 });
@@ -104,7 +104,9 @@ it('mutes, lists and unmutes, and saves a rate', async () => {
   const { id } = await json('mute --for 1h30m --label host=web-* --label host=db-1 --reason update');
   const [{ until, createdAt }] = await admin.mutes();
   expect(Math.round((until - createdAt) / 60_000)).toBe(90);
-  expect((await run('mutes')).stdout).toMatch(new RegExp(`${id} .* all +update +labels.host=web-\\*\\|db-1`));
+  expect((await run('mutes')).stdout).toMatch(
+    new RegExp(`${id} .* all +\\S+ +update +labels.host=web-\\*\\|db-1`),
+  );
 
   await dispatcher.dispatch(job('e1', 'ALERT', { message: { labels: { host: 'web-1' } } }));
   await eventually(async () =>
@@ -142,4 +144,25 @@ it('aligns a table by what the terminal shows', () => {
     ['日本語', '🔥', 'e\u0301', 'x'.repeat(500)].map((name) => [name, '|']),
   );
   expect(new Set(rows.map((row) => width(row)))).toEqual(new Set([103]));
+});
+
+it('status --check exits with 1 while something is wrong, and the other views say what and who', async () => {
+  const { run, dispatcher, idle } = await connected({ env: { USER: 'oncall' } });
+  expect((await run('status --check')).code).toBe(0);
+  await dispatcher.dispatch(job('e1', 'ALERT', { to: 'opps', group: 'web-1' }));
+  await idle();
+  expect(await run('status --check')).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/opps +- +unknown .*1 parked/),
+  });
+  expect((await run('status')).code).toBe(0);
+  for (const command of ['history --title cpu --to opps --group web-1 --outcome parked', 'backlog opps'])
+    expect((await run(command)).stdout).toMatch(
+      /for the group web-1\n.*\n.*parked .*CPU high .*no destination/,
+    );
+  expect((await run('history --outcome delivered')).stdout).toBe('No notifications on record.\n');
+  expect((await run('parked opps --limit 1')).stdout).toContain('add --after');
+  await run('discard opps');
+  expect((await run('actions')).stdout).toMatch(/oncall@\S+ +discard +opps/);
+  expect((await run('status --check')).code).toBe(0);
 });

@@ -8,7 +8,7 @@ import { commandLine } from './run.js';
 it('every command has help with an example', () => {
   const leaves = (command) => (command.commands.length > 0 ? command.commands.flatMap(leaves) : [command]);
   const commands = leaves(createProgram());
-  expect(commands).toHaveLength(24);
+  expect(commands).toHaveLength(29);
   for (const command of commands) {
     let help = '';
     command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
@@ -32,10 +32,10 @@ it.each([
 });
 
 it('prints a usage error as JSON too', async () => {
-  const { code, stderr } = await commandLine().run('history --json');
+  const { code, stderr } = await commandLine().run('parked --json');
   expect(code).toBe(2);
   expect(JSON.parse(stderr)).toEqual({
-    error: { code: 'invalid_input', message: "missing required argument 'alert'" },
+    error: { code: 'invalid_input', message: "missing required argument 'destination'" },
   });
 });
 

@@ -1,5 +1,6 @@
 import { type App, CfnParameter, CfnResource, RemovalPolicy, Stack, Validations } from 'aws-cdk-lib';
 import { SubnetType, Vpc } from 'aws-cdk-lib/aws-ec2';
+import { AccountRootPrincipal, Role } from 'aws-cdk-lib/aws-iam';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
@@ -86,6 +87,7 @@ describe('two stages of the app, with the defaults', () => {
   it('feed an arm64 function on Node 24 from an encrypted high-throughput FIFO queue', () => {
     expect(dev.one('AlertsQueue')).toMatchObject({
       FifoQueue: true,
+      MaximumMessageSize: 1_048_576,
       DeduplicationScope: 'messageGroup',
       FifoThroughputLimit: 'perMessageGroupId',
       SqsManagedSseEnabled: true,
@@ -116,10 +118,17 @@ describe('two stages of the app, with the defaults', () => {
       );
   });
 
-  it('send five alarms to the topic, and have one dashboard', () => {
+  it('send six alarms to the topic, and have one dashboard', () => {
     const topic = [{ Ref: dev.ids('AWS::SNS::Topic')[0] }];
-    expect(dev.all('AWS::CloudWatch::Alarm')).toMatchObject(Array(5).fill({ AlarmActions: topic }));
-    expect(dev.one('AlertsMonitoringOldestMessage').Threshold).toBe(300);
+    expect(dev.all('AWS::CloudWatch::Alarm')).toMatchObject(Array(6).fill({ AlarmActions: topic }));
+    expect(dev.one('AlertsMonitoringOldestMessage')).toMatchObject({
+      Threshold: 180,
+      Period: 60,
+      EvaluationPeriods: 1,
+    });
+    expect(JSON.stringify(dev.one('AlertsMonitoringThrottles'))).toMatch(
+      /AlertsDeliver.*"MetricName":"Throttles"/,
+    );
     expect(dev.one('AlertsMonitoringLate')).toMatchObject({ MetricName: 'Overdue', Threshold: 300 });
     expect(dev.one('AlertsMonitoringRecoverNotRunning').TreatMissingData).toBe('breaching');
     expect(dev.all('AWS::CloudWatch::Dashboard')).toHaveLength(1);
@@ -165,6 +174,7 @@ describe("with the user's key, VPC and destinations", () => {
         privateSubnetRouteTableIds: ['rtb-0123456789abcdef0'],
       }),
       maxConcurrency: 7,
+      deletionProtection: true,
       memorySize: 1024,
       logRetention: RetentionDays.ONE_WEEK,
       removalPolicy: RemovalPolicy.DESTROY,
@@ -187,14 +197,16 @@ describe("with the user's key, VPC and destinations", () => {
     expect(full.warnings).toEqual([]);
   });
 
-  it('encrypts the queues, the tables and the topic with that key', () => {
+  it('encrypts the queues, the tables, the logs and the topic with that key', () => {
     const [key, ...others] = full.ids('AWS::KMS::Key');
     expect(others).toEqual([]);
     const keys = [
       ...[...full.all('AWS::SQS::Queue'), ...full.all('AWS::SNS::Topic')].map((one) => one.KmsMasterKeyId),
       ...full.all('AWS::DynamoDB::Table').map((table) => table.SSESpecification.KMSMasterKeyId),
+      ...full.all('AWS::Logs::LogGroup').map((group) => group.KmsKeyId),
     ];
-    expect(keys).toEqual(Array(7).fill({ 'Fn::GetAtt': [key, 'Arn'] }));
+    expect(keys).toEqual(Array(11).fill({ 'Fn::GetAtt': [key, 'Arn'] }));
+    expect(JSON.stringify(full.one('Key').KeyPolicy)).toContain('kms:EncryptionContext:aws:logs:arn');
   });
 
   it('applies each prop', () => {
@@ -205,7 +217,10 @@ describe("with the user's key, VPC and destinations", () => {
     });
     expect(JSON.parse(deliver.Environment.Variables.ALERTPOST_SETTINGS).failureLimit).toBe(20);
     expect(full.all('AWS::Lambda::EventSourceMapping')[0].ScalingConfig.MaximumConcurrency).toBe(7);
-    expect(full.all('AWS::Logs::LogGroup')).toEqual(Array(4).fill({ RetentionInDays: 7 }));
+    expect(full.all('AWS::Logs::LogGroup')).toMatchObject(Array(4).fill({ RetentionInDays: 7 }));
+    expect(full.all('AWS::DynamoDB::Table')).toMatchObject(
+      Array(3).fill({ DeletionProtectionEnabled: true }),
+    );
     expect(full.all('AWS::Events::Rule')[0].ScheduleExpression).toBe('rate(1 minute)');
     expect(full.template.Resources[full.ids('AWS::SQS::Queue')[0]].DeletionPolicy).toBe('Delete');
   });
@@ -264,6 +279,10 @@ describe('AlertDelivery', () => {
     [{ maxConcurrency: 1 }, 'maxConcurrency'],
     [{ maxConcurrency: Number.NaN }, 'maxConcurrency'],
     [{ email: 'oncall' }, 'email'],
+    [
+      { allowedHosts: Array.from({ length: 99 }, (_, index) => `hooks-${index}.internal.example.com`) },
+      'allowedHosts: the settings take',
+    ],
     [{ vpcSubnets: { subnetType: SubnetType.PUBLIC } }, 'need vpc'],
   ])('refuses %o by name', (props, name) => {
     expect(() => new AlertDelivery(newStack(), 'Alerts', props)).toThrow(name);
@@ -284,6 +303,8 @@ describe('AlertDelivery', () => {
     expect(add('a', { service: 'sns', url: undefined, topicArn: 'arn' })).toThrow(
       'topicArn: expected an ITopic',
     );
+    expect(add('a', { body: '{{#if title}}' })).toThrow('body: ');
+    expect(add('a', { rateLimit: { count: 0, perSeconds: 1 } })).toThrow('rateLimit');
     expect(add('a b')).toThrow('id');
     add('a', { headers: { 'Content-Type': 'text/plain' } })();
     expect(add('a')).toThrow('declared twice');
@@ -341,6 +362,16 @@ describe('values from elsewhere', () => {
       action: 'sns:Publish',
       resource: arn,
     });
+  });
+
+  it('grants reading alone', () => {
+    const stack = newStack();
+    new AlertDelivery(stack, 'Alerts').grantRead(
+      new Role(stack, 'Reader', { assumedBy: new AccountRootPrincipal() }),
+    );
+    const actions = permissionsOf(synth(stack), 'Reader').map(({ action }) => action);
+    expect(actions).toContain('dynamodb:Query');
+    expect(actions.filter((action) => !/:(Get|BatchGet|Query|Scan|Describe)/.test(action))).toEqual([]);
   });
 
   it('refuses a FIFO topic', () => {

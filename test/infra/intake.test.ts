@@ -52,6 +52,7 @@ describe('with every kind of source, and a key', () => {
     encryptionKey: new Key(scope, 'Key', { enableKeyRotation: true }),
   }));
   const topic = Topic.fromTopicArn(stack, 'Alarms', 'arn:aws:sns:us-east-1:111111111111:alarms');
+  delivery.addDestination('ops', { service: 'none' });
   delivery.addCloudWatchAlarms('cw', { to: 'ops', alarmNamePrefix: 'prod-' });
   for (const id of ['sns', 'sns-2']) delivery.addCloudWatchAlarms(id, { to: 'ops', topic });
   for (const format of ['alertmanager', 'jobs']) delivery.addSource(format, { format, to: 'ops', token });
@@ -83,7 +84,7 @@ describe('with every kind of source, and a key', () => {
     const { EventPattern } = full.all('AWS::Events::Rule').find((rule) => rule.EventPattern);
     expect(EventPattern.detail).toEqual({ alarmName: [{ prefix: 'prod-' }] });
     const excluded = EventPattern.resources[0]['anything-but'].map((arn) => arn['Fn::GetAtt'][0]);
-    expect([excluded.length, excluded.sort()]).toEqual([8, full.ids('AWS::CloudWatch::Alarm').sort()]);
+    expect([excluded.length, excluded.sort()]).toEqual([9, full.ids('AWS::CloudWatch::Alarm').sort()]);
   });
 
   it('keeps an event that cannot be handed over or taken in one dead-letter queue', () => {

@@ -6,10 +6,12 @@ import {
 } from 'alertpost';
 import { InlineNotificationDispatcher, InProcessNotificationDispatcher } from 'alertpost/in-process';
 import { startLocal } from 'alertpost/local';
+import { RecordingDispatcher } from 'alertpost/testing';
 
 export async function dispatchers(url: string): Promise<NotificationDispatcher[]> {
   return [
     new SqsNotificationDispatcher(),
+    new RecordingDispatcher(),
     (await startLocal({ retryDelaysSeconds: [1] })).dispatcher,
     new InProcessNotificationDispatcher({ destinations: [{ id: 'ops', service: 'slack', url }] }),
     // @ts-expect-error PagerDuty needs a routing key.

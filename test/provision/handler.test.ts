@@ -23,9 +23,9 @@ async function setUp() {
     cloudFormation,
     items: new DestinationItems(new Table(dynamodb, destinationsTable)),
     ids: async () => (await admin.listDestinations()).map(({ id }) => id),
-    async send(RequestType, records) {
+    async send(RequestType, records, Owner) {
       const ids = { StackId: 's', RequestId: 'r', LogicalResourceId: 'l' };
-      const ResourceProperties = { Destinations: JSON.stringify(records) };
+      const ResourceProperties = { Destinations: JSON.stringify(records), Owner };
       await handler(
         { ...ids, RequestType, ResourceProperties, ResponseURL: cloudFormation.url },
         lambdaContext(120),
@@ -116,4 +116,14 @@ it('sends its reply again when CloudFormation does not take it', async () => {
   cloudFormation.answer = () => (cloudFormation.requests.length === 1 ? 500 : 200);
   await send('Create', [declared('a')]);
   expect(cloudFormation.accepted()).toMatchObject([{ json: { Status: 'SUCCESS' } }]);
+});
+
+it("leaves another stack's destinations alone, and lets no stack take one over", async () => {
+  const { send, ids } = await setUp();
+  await send('Create', [declared('ops')]);
+  await send('Create', [declared('db', { fallbackId: 'ops' })], 'Team');
+  expect((await send('Update', [declared('ops'), declared('db')])).Reason).toContain('one of another stack');
+  expect((await send('Update', [declared('other')])).Reason).toContain('the fallback of "db"');
+  await send('Delete', [], 'Team');
+  expect(await ids()).toEqual(['ops']);
 });

@@ -27,7 +27,7 @@ const visible = (text) => text.replaceAll('\u200b', '').replaceAll('＜', '<').r
 
 it('has a model to test against for every service', () => {
   expect(new Set(Object.values(VENDORS).map((model) => model().service))).toEqual(
-    new Set(SERVICES.filter((name) => name !== 'route')),
+    new Set(SERVICES.filter((name) => name !== 'route' && name !== 'none')),
   );
 });
 

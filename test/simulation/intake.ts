@@ -1,11 +1,7 @@
 import { INTAKE_TIMEOUT_SECONDS } from '../../functions/contract/resources.js';
 import { within } from '../../functions/contract/timers.js';
 import { createHandler } from '../../functions/intake/handler.js';
-import { Sender } from '../../functions/messaging/sender.js';
-import { declare } from '../../functions/provision/declare.js';
-import { DestinationItems } from '../../functions/store/destinations.js';
-import { SourceItems } from '../../functions/store/sources.js';
-import { Table } from '../../functions/store/table.js';
+import { declare, storesOf } from '../../functions/provision/declare.js';
 import { lambdaContext } from '../../infra/local/context.js';
 
 export function httpEvent(id, token, payload, method = 'POST') {
@@ -34,11 +30,7 @@ export function intakeOf({ world, config, admin }) {
       failed,
     );
   };
-  const stores = {
-    destinations: new DestinationItems(new Table(config.dynamodb, config.destinationsTable)),
-    sources: new SourceItems(new Table(config.dynamodb, config.healthTable)),
-    queue: new Sender(config.sqs, config.queueUrl),
-  };
+  const stores = storesOf(config);
   return {
     invoke,
     /** As CDK would. */

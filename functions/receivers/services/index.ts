@@ -3,6 +3,7 @@ export { generic } from './generic.js';
 export { googlechat } from './googlechat.js';
 export { incidentio } from './incidentio.js';
 export { jsm } from './jsm.js';
+export { none } from './none.js';
 export { pagerduty } from './pagerduty.js';
 export { route } from './route.js';
 export { slack } from './slack.js';

@@ -24,7 +24,7 @@ export function contentTypeOf({ headers = {} }: Templated): string | undefined {
   return Object.entries(headers).findLast(([name]) => name.toLowerCase() === 'content-type')?.[1];
 }
 
-function templateOf(destination: Templated): Template {
+export function templateOf(destination: Templated): Template {
   const { body: source = '', checkJson = source !== '' } = destination;
   return { source, checkJson, contentType: contentTypeOf(destination) ?? 'application/json' };
 }

@@ -1,5 +1,5 @@
+import { plural } from '../../../functions/admin/words.js';
 import { type EmbeddedStack, type LocalOptions, startLocal } from '../../local/index.js';
-import { plural } from '../output.js';
 import { Stage } from './stage.js';
 
 /** Seconds stand in for the defaults' minutes and hours. */

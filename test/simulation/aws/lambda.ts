@@ -24,6 +24,10 @@ export class QueueFunction {
     options.queue.onChange = () => this.#pollSoon();
   }
 
+  set definition(definition) {
+    this.#options.definition = definition;
+  }
+
   set isEnabled(isEnabled) {
     this.#isEnabled = isEnabled;
     this.#pollSoon();

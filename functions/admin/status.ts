@@ -1,0 +1,70 @@
+import { mapBounded } from '../contract/bounded.js';
+import type { DestinationRecord } from '../contract/destination.js';
+import { type Health, readHealth } from '../health/operator.js';
+import { troubles } from '../store/health.js';
+import { ParkedItems } from '../store/parked.js';
+import { readWaiting } from './backlog.js';
+import type { Mute } from './mutes.js';
+import type { Tables } from './search.js';
+import type { SourceStatus } from './sources.js';
+
+/** Approximate counts. */
+export interface QueueDepth {
+  ready: number;
+  /** Being delivered, or waiting in a backlog. Muted and parked ones are not counted. */
+  inFlight: number;
+  deadLetters: number;
+}
+
+export interface DestinationStatus extends Omit<Health, 'status'> {
+  id: string;
+  /** Absent if it is `unknown`. */
+  service?: string;
+  name?: string;
+  /** `unknown` is an id that jobs name, but that nobody has saved. */
+  status: Health['status'] | 'unknown';
+  waiting: number;
+  parked: number;
+  oldestParkedSince?: Date;
+}
+
+export interface Status {
+  queue: QueueDepth;
+  destinations: DestinationStatus[];
+  sources: SourceStatus[];
+  mutes: Mute[];
+}
+
+/** Each destination, and after them each unknown id for which something is held. */
+export async function readDestinations(
+  { state, health }: Tables,
+  records: readonly DestinationRecord[],
+): Promise<DestinationStatus[]> {
+  const saved = new Map(records.map(({ definition }) => [definition.id, definition]));
+  const troubled = new Set<string>();
+  for await (const { destinationId, chain, mayHaveParked } of troubles(health))
+    if (chain.isHolding || chain.run > 0 || mayHaveParked) troubled.add(destinationId);
+  const all = await mapBounded(
+    [...new Set([...saved.keys(), ...troubled])],
+    async (id): Promise<DestinationStatus> => {
+      const { service, name } = saved.get(id) ?? {};
+      const [own, waiting, parked] = await Promise.all([
+        readHealth(health, id),
+        readWaiting(state, id),
+        new ParkedItems(state, id).tally(),
+      ]);
+      return {
+        id,
+        service,
+        name,
+        ...own,
+        ...(!service && { status: 'unknown' as const }),
+        waiting: 0,
+        ...waiting,
+        parked: parked.count,
+        ...(parked.count > 0 && { oldestParkedSince: new Date(parked.since) }),
+      };
+    },
+  );
+  return all.filter(({ service, waiting, parked }) => service || waiting + parked > 0);
+}

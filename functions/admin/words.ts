@@ -1,0 +1,93 @@
+import type { Failure } from '../contract/failure.js';
+import type { Match } from '../contract/mute.js';
+import type { EventHistory } from './history.js';
+import type { SourceStatus } from './sources.js';
+
+// How things are put to an operator, in the CLI and on the page alike.
+
+type Entry = EventHistory['notifications'][number];
+
+const AWAITED: Record<NonNullable<Entry['waitingFor']>, string> = {
+  turn: 'its turn',
+  earlier: 'an earlier notification',
+  pace: "the receiver's pace",
+  destination: 'the destination to work',
+  retry: 'its own retry',
+  edit: 'a change to the destination',
+  operator: 'a replay',
+  mute: 'the end of a mute',
+};
+
+const UNITS = [
+  ['d', 86_400_000],
+  ['h', 3_600_000],
+  ['min', 60_000],
+] as const;
+
+export function describeSpan(ms: number): string {
+  const [unit, size] = UNITS.find((one) => ms >= 2 * one[1]) ?? ['s', 1000];
+  return `${Math.max(0, Math.round(ms / size))} ${unit}`;
+}
+
+/** What else there is to say of a notification. */
+export function describeNotes({
+  waitingFor,
+  nextAttemptAt,
+  duplicates,
+  discarded,
+  plain,
+  digestId,
+}: Entry): string | undefined {
+  const notes = [
+    waitingFor && `waits for ${AWAITED[waitingFor]}`,
+    nextAttemptAt && `next attempt in ${describeSpan(nextAttemptAt.getTime() - Date.now())}`,
+    duplicates && `${duplicates} ${duplicates === 1 ? 'duplicate' : 'duplicates'} not sent`,
+    discarded && 'discarded',
+    plain && 'sent in plain form',
+    digestId && `in digest ${digestId.slice(0, 8)}`,
+  ];
+  return joined(notes);
+}
+
+export function describeLastError({ reason, lastErrorMessage, lastErrorDetail }: Entry): string | undefined {
+  return [reason, lastErrorMessage, lastErrorDetail].filter(Boolean).join(': ') || undefined;
+}
+
+export function describeCause(failure: Failure | undefined): string | undefined {
+  return failure && (failure.detail ? `${failure.message}: ${failure.detail}` : failure.message);
+}
+
+/** What follows "Event e1 to ops". */
+export function describeWay({ fallbackFor, routedBy, passedTo, group }: EventHistory): string[] {
+  return [
+    fallbackFor && `as the fallback of ${fallbackFor}`,
+    routedBy && `by the route ${routedBy}`,
+    group && `for the group ${group}`,
+    passedTo && `only passed on to ${passedTo.join(', ')}`,
+  ].filter((words): words is string => Boolean(words));
+}
+
+export function describeMatch({ labels, ...fields }: Match = {}): string {
+  const pairs = [
+    ...Object.entries(fields).filter(([, value]) => value !== undefined),
+    ...Object.entries(labels ?? {}).map(([name, value]) => [`labels.${name}`, value]),
+  ];
+  return pairs.map(([name, value]) => `${name}=${[value].flat().join('|')}`).join(' ') || 'every firing';
+}
+
+export function describeSource({ silentSince, truncated, stale, refused }: SourceStatus): string | undefined {
+  return joined([
+    silentSince && 'silent, and firing',
+    truncated && `${plural(truncated.count, 'alert')} truncated by the sender`,
+    stale && `${stale.count} out of date`,
+    refused && `${refused.count} refused, the last for: ${refused.lastReason}`,
+  ]);
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function joined(notes: readonly unknown[]): string | undefined {
+  return notes.filter(Boolean).join('; ') || undefined;
+}

@@ -1,0 +1,1 @@
+export { RecordingDispatcher } from './dispatch/recording-dispatcher.js';

@@ -1,0 +1,66 @@
+import { Token } from 'aws-cdk-lib';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import {
+  type DestinationRecord,
+  destinationRecordSchema,
+  type SecretReference,
+} from '../../functions/contract/destination.js';
+import { AlertpostError, describeError } from '../../functions/contract/errors.js';
+import { parse } from '../../functions/contract/parse.js';
+import { rulesSchema } from '../../functions/contract/route.js';
+import { parseDeclared, receiverOf } from '../../functions/receivers/destination.js';
+import { templateOf } from '../../functions/receivers/template/body.js';
+import { checkTemplate } from '../../functions/receivers/template/render.js';
+import type { Access } from './access.js';
+import type { DestinationProps } from './destination-props.js';
+import { EXPECTED_SECRET } from './secret-field.js';
+
+const PLAIN_HEADER = /^(content-type|accept|user-agent)$/i;
+
+/** Checks a destination's props, grants what they name, and gives what `provision` is to store. */
+export function toRecord(id: string, props: DestinationProps, access: Access): DestinationRecord {
+  const what = `destination "${id}"`;
+  const refuse = (problem: string): never => {
+    throw new AlertpostError('invalid_destination', `Invalid ${what}: ${problem}`);
+  };
+  if (props.fallbackId === id) refuse('fallbackId: a destination cannot be its own fallback');
+  const { schema, secrets } = receiverOf(props, what);
+  const references: SecretReference[] = [];
+  const refer = (value: unknown, field: string, key?: string): void => {
+    const where = access.referTo(value) ?? refuse(`${key ? `${field}.${key}` : field}: ${EXPECTED_SECRET}`);
+    references.push({ field, key, ...where });
+  };
+  const definition: Record<string, unknown> = { id };
+  for (const [field, value] of Object.entries(props)) {
+    if (value === undefined) continue;
+    if (!(field in schema.shape)) refuse(`${field}: is no field of a ${props.service} destination`);
+    if (field === 'topicArn') {
+      (value as Partial<ITopic>).grantPublish?.(access.grantee);
+      definition[field] = (value as Partial<ITopic>).topicArn ?? refuse('topicArn: expected an ITopic');
+    } else if (field === 'rules') {
+      // `deliver` follows a route's rules as they are stored.
+      definition[field] = parse(rulesSchema, value, 'invalid_destination', `${what}: rules`);
+    } else if (!secrets[field] || (secrets[field] === 'perhaps' && typeof value === 'string'))
+      definition[field] = value;
+    else if (field !== 'headers' && field !== 'queryParams') refer(value, field);
+    else {
+      const plain: Record<string, string> = {};
+      definition[field] = plain;
+      for (const [key, inner] of Object.entries(value)) {
+        if (typeof inner === 'string' && field === 'headers' && PLAIN_HEADER.test(key)) plain[key] = inner;
+        else refer(inner, field, key);
+      }
+    }
+  }
+  const record = parse(destinationRecordSchema, { definition, references }, 'invalid_destination', what);
+  // `provision` checks again, when these have their values.
+  const late = Object.keys(definition).filter((field) => [definition[field]].flat().some(Token.isUnresolved));
+  const destination = parseDeclared(record, late, what);
+  try {
+    if ('body' in destination && typeof destination.body === 'string' && !late.includes('body'))
+      checkTemplate(templateOf(destination));
+  } catch (error) {
+    refuse(`body: ${describeError(error)}`);
+  }
+  return record;
+}

@@ -1,0 +1,34 @@
+import type { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import type { SQSClient } from '@aws-sdk/client-sqs';
+import type { ADMIN_RESOURCES, Resources } from '../../../functions/contract/environment.js';
+import type { AlertpostAdmin, SqsNotificationDispatcher } from '../../../functions/index.js';
+import type { Table } from '../../../functions/store/table.js';
+
+/** The stack under examination. */
+export interface Patient extends Pick<Resources, (typeof ADMIN_RESOURCES)[number]> {
+  admin: AlertpostAdmin;
+  dispatcher: SqsNotificationDispatcher;
+  sqs: SQSClient;
+  dynamodb: DynamoDBClient;
+  state: Table;
+  isEmbedded: boolean;
+  /** How many functions the account may run at once, beyond what is reserved. */
+  unreservedConcurrency(): Promise<number>;
+  /** Saves a destination that tells nobody, and is deleted at the end. It returns its id. */
+  scratch(fields?: { rateLimit: { count: number; perSeconds: number } }): Promise<string>;
+}
+
+export interface Check {
+  name: string;
+  /** What to do if it fails. */
+  advice: string;
+  /** It throws if the stack fails it. */
+  run(patient: Patient): Promise<void>;
+}
+
+/** A check that cannot be made here. */
+export class Skipped extends Error {}
+
+export const NO_ANSWER = "Check that deliver's event source mapping is enabled, and read its log.";
+/** Longer than a cold start, and than a crashed worker holds a group. */
+export const PATIENCE_MS = 60_000;

@@ -1,0 +1,108 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Stack } from 'aws-cdk-lib';
+import { Key } from 'aws-cdk-lib/aws-kms';
+import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
+import { Topic } from 'aws-cdk-lib/aws-sns';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { OUTPUT_DECLARATIONS, readStackConfig } from '../../functions/contract/environment.js';
+import { AlertDelivery } from '../../infra/cdk/index.js';
+import { localClients } from '../../infra/local/clients.js';
+import { saveDeclared } from '../../infra/localstack/declared.js';
+import { ROOT } from '../docs/markdown.js';
+import { startStack } from '../support/local.js';
+import { newApp, synth } from './synth.js';
+
+vi.setConfig({ testTimeout: 300_000 });
+
+const RESOURCE = 'Custom::AlertpostDestinations';
+
+function start(app = newApp()) {
+  const stack = new Stack(app, 'Platform');
+  return { app, stack, delivery: new AlertDelivery(stack, 'Alerts', { email: 'a@example.com' }) };
+}
+
+it("declares a team's destinations in the team's own stack, with their grants, and makes no cycle", () => {
+  const { app, stack, delivery } = start();
+  delivery.addDestination('ops', { service: 'slack', url: new Secret(stack, 'Ops') });
+  const team = new Stack(app, 'Team');
+  const url = new Secret(team, 'Url', { encryptionKey: new Key(team, 'Key') });
+  delivery.addDestination('db', { service: 'slack', url, fallbackId: 'ops' });
+  delivery.addDestination('mail', { service: 'sns', topicArn: new Topic(team, 'Mail') });
+  delivery.addDestination('r', { service: 'route', rules: [{ to: ['db', 'mail'] }] });
+  delivery.addSource('prom', { format: 'alertmanager', to: 'r', token: new Secret(team, 'Token') });
+
+  const [ours, theirs] = [stack, team].map(synth);
+  expect([stack.dependencies, team.dependencies]).toEqual([[], [stack]]);
+  const idsIn = ({ all }) => JSON.stringify(all(RESOURCE)).match(/(?<=definition\\":\{\\"id\\":\\")\w+/g);
+  expect([idsIn(ours), idsIn(theirs)]).toEqual([['ops'], ['db', 'mail', 'r', 'prom']]);
+  expect(theirs.all(RESOURCE)[0].Owner).toBe('Team');
+  const policies = JSON.stringify(theirs.all('AWS::IAM::Policy'));
+  for (const action of ['secretsmanager:GetSecretValue', 'kms:Decrypt', 'sns:Publish'])
+    expect(policies).toContain(action);
+});
+
+it("keeps 200 destinations' secrets within IAM's limits", () => {
+  const { stack, delivery } = start();
+  const arns = Array.from(
+    { length: 200 },
+    (_, index) =>
+      `arn:aws:secretsmanager:ap-southeast-2:111111111111:secret:platform/alerting/webhooks/team-${index}-AbCdEf`,
+  );
+  for (const [index, arn] of arns.entries())
+    delivery.addDestination(`team-${index}`, {
+      service: 'slack',
+      url: Secret.fromSecretCompleteArn(stack, `S${index}`, arn),
+    });
+  const { all, one, template } = synth(stack);
+  const managed = all('AWS::IAM::ManagedPolicy').map(({ PolicyDocument }) => JSON.stringify(PolicyDocument));
+  const inline = JSON.stringify(one('AlertsDeliverRoleDefaultPolicy').PolicyDocument);
+  expect(managed.length).toBeLessThanOrEqual(10);
+  expect(Math.max(...managed.map(({ length }) => length))).toBeLessThan(6144);
+  expect(inline.length).toBeLessThan(10_240 / 2);
+  expect(arns.filter((arn) => ![inline, ...managed].join().includes(arn))).toEqual([]);
+  expect(JSON.stringify(template).length).toBeLessThan(1_000_000);
+});
+
+it('warns of a fallback that nobody declares', () => {
+  const { stack, delivery } = start();
+  const url = Secret.fromSecretNameV2(stack, 'Url', 'url');
+  delivery.addDestination('a', { service: 'slack', url, fallbackId: 'later' });
+  delivery.addDestination('later', { service: 'slack', url, fallbackId: 'pagre' });
+  expect(synth(stack).warnings).toEqual([expect.stringContaining('The fallbackId of "later" names "pagre"')]);
+});
+
+it('gives the LocalStack script what is declared, which it saves', async () => {
+  const app = newApp();
+  app.node.setContext(OUTPUT_DECLARATIONS, 'true');
+  const { stack, delivery } = start(app);
+  delivery.addDestination('ops', { service: 'slack', url: Secret.fromSecretNameV2(stack, 'Url', 'url') });
+  delivery.addSource('tick', { format: 'heartbeat', to: 'ops', everySeconds: 600 });
+  const outputs = Object.values(synth(stack).template.Outputs).map(({ Description, Value }) => ({
+    Description,
+    OutputValue: Value,
+  }));
+
+  const { admin, env } = await startStack();
+  expect(await saveDeclared({ ...readStackConfig(env), ...localClients(env) }, outputs)).toBe(2);
+  expect([await admin.listDestinations(), await admin.listSources()]).toMatchObject([
+    [{ id: 'ops', declared: true }],
+    [{ id: 'tick', declared: true }],
+  ]);
+});
+
+it('can be required when the package is linked as a folder', () => {
+  const cwd = mkdtempSync(join(tmpdir(), 'alertpost-linked-'));
+  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  mkdirSync(join(cwd, 'node_modules'));
+  symlinkSync(ROOT, join(cwd, 'node_modules/alertpost'));
+  symlinkSync(join(ROOT, 'node_modules/aws-cdk-lib'), join(cwd, 'node_modules/aws-cdk-lib'));
+  const script = `const { App, Stack } = require('aws-cdk-lib');
+    const stack = new Stack(new App({ outdir: 'out' }), 'S');
+    console.log(new (require('alertpost/cdk').AlertDelivery)(stack, 'Alerts').alarms.length);`;
+  expect(
+    execFileSync(process.execPath, ['-e', script], { cwd, encoding: 'utf8', stdio: 'pipe' }).trim(),
+  ).toBe('6');
+});
