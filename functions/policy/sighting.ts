@@ -32,6 +32,10 @@ export type Verdict =
   | { kind: 'stale' }
   | { kind: 'unchanged' };
 
+function isAhead({ time, receivedAt }: Pick<Sighting, 'time' | 'receivedAt'>): boolean {
+  return time > receivedAt + SKEW_MS;
+}
+
 /** Sources repeat themselves and keep no order, so their own time decides what is passed on. */
 export function judge(stored: Taken | undefined, sighting: Sighting): Verdict {
   const { job, receivedAt, repeatAfterSeconds, needsFiring } = sighting;
@@ -56,13 +60,19 @@ export function judge(stored: Taken | undefined, sighting: Sighting): Verdict {
   if (!last) return take(sighting.time);
   const order =
     sighting.time - last.time || startTime - last.startTime || Number(last.isFiring) - Number(isFiring);
+  const sinceMs = receivedAt - last.receivedAt;
   if (repeatAfterSeconds === undefined) {
     // A firing's end may be still to come, and its resolve then ends sooner, whichever of the two is here first.
-    if (last.isFiring && last.time > last.receivedAt && startTime >= last.startTime)
-      return take(sighting.time);
-    const isResolved =
-      isFiring && !last.isFiring && sighting.time > receivedAt + SKEW_MS && startTime === last.startTime;
-    return order < 0 || isResolved ? { kind: 'stale' } : take(sighting.time);
+    const firedAt = isAhead(last) ? last.startTime : Math.min(last.time, last.receivedAt);
+    const follows =
+      last.isFiring && firedAt < last.time && startTime >= last.startTime && sighting.time >= firedAt;
+    const precedes =
+      isFiring &&
+      !last.isFiring &&
+      isAhead(sighting) &&
+      startTime === last.startTime &&
+      sinceMs < LATE_COPY_MS;
+    return follows || (order >= 0 && !precedes) ? take(sighting.time) : { kind: 'stale' };
   }
 
   const isSameStart = startTime === last.startTime;
@@ -71,7 +81,6 @@ export function judge(stored: Taken | undefined, sighting: Sighting): Verdict {
   if (hasComeBack && !isFiring && isSameStart && sighting.time <= last.time)
     return take(last.time, Math.max(receivedAt, last.time + 1));
   if (order > 0 && !isSame) return take(sighting.time);
-  const sinceMs = receivedAt - last.receivedAt;
   // Alertmanager resolves an alert that Prometheus has not refreshed, and it then comes back with its old start.
   const isDue = last.isFiring
     ? sinceMs >= repeatAfterSeconds * 1000

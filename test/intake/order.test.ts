@@ -200,6 +200,7 @@ for (const [name, jobs, expected] of [
   ['also if that firing comes second', 'OK -60 0, ALERT -60 240', 'OK'],
   ['a firing follows a resolve from a clock that is ahead', 'OK -295 5, ALERT -294 6', 'OK ALERT'],
   ['also if all have one start', 'OK -300 5, ALERT -300 6', 'OK ALERT'],
+  ['but is not ended by an older resolve', 'ALERT -60 2, OK -60 -30', 'ALERT'],
   ['an older window is dropped from such a clock too', 'ALERT -294 6, OK -295 5', 'ALERT'],
 ])
   story(`of jobs, ${name}`, {}, async (stack) => {
@@ -214,3 +215,16 @@ for (const [name, jobs, expected] of [
     await stack.pass(5);
     expect(told(stack).join(' ')).toBe(expected);
   });
+
+story('a job fires again with its old start, once it can be no late copy', {}, async (stack) => {
+  const [send, startTime] = [await senderFor(stack, 'jobs'), Date.now()];
+  for (const [state, aheadMs] of [
+    ['ALERT', 5 * MINUTE],
+    ['OK', 0],
+    ['ALERT', 5 * MINUTE],
+  ]) {
+    await send({ eventId: 'e', message: { title: 't', state, startTime, endTime: Date.now() + aheadMs } });
+    await stack.pass(150);
+  }
+  expect(told(stack)).toEqual(['ALERT', 'OK', 'ALERT']);
+});
