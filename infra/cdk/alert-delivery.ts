@@ -37,6 +37,7 @@ import { operatorTopic } from './operator-topic.js';
 import { type AlertDeliveryProps, checkProps } from './props.js';
 import type { CloudWatchAlarmsProps, SourceProps } from './source-props.js';
 import { createStorage, type Storage } from './storage.js';
+import { TeamStacks } from './team-stacks.js';
 
 /**
  * Ordered delivery of alert notifications: the queue, the tables, the functions and their monitoring.
@@ -60,6 +61,7 @@ export class AlertDelivery extends Construct {
   readonly #logs: BundledFunctionProps['logs'];
   readonly #monitoring: Monitoring;
   readonly #requestsPerSecond: number;
+  readonly #teams = new TeamStacks(this);
   #declarations?: Declarations;
   #intake?: Intake;
 
@@ -175,6 +177,7 @@ export class AlertDelivery extends Construct {
 
   /** Allows dispatching, heartbeats and draining. It allows no reading of destinations or of parked notifications. */
   grantDispatch(grantee: IGrantable): Grant {
+    this.#teams.noteGrant(grantee);
     return grant(this.#storage, 'dispatch', grantee);
   }
 
@@ -185,6 +188,7 @@ export class AlertDelivery extends Construct {
 
   /** Allows what `AlertpostAdmin` only reads. It shows no secret, but the grantee can read those of saved destinations. */
   grantRead(grantee: IGrantable): Grant {
+    this.#teams.noteGrant(grantee);
     return grant(this.#storage, 'read', grantee);
   }
 
@@ -217,14 +221,14 @@ export class AlertDelivery extends Construct {
         'invalid_input',
         `Invalid source "${id}": topic: alertpost's own events and alarms must not loop through it`,
       );
-    const stored = this.#needDeclarations().addSource({
+    this.#needDeclarations().addSource({
       ...source,
       id,
       format: 'cloudwatch',
       topicArn: topic?.topicArn,
     });
     if (topic) this.#needIntake().subscribe(topic);
-    else this.#needIntake().addRule(id, source.alarmNamePrefix, stored);
+    else this.#needIntake().addRule(id, source.alarmNamePrefix, this.#needDeclarations().home);
   }
 
   /** Notifications delivered. */
@@ -255,7 +259,7 @@ export class AlertDelivery extends Construct {
       timeout: Duration.minutes(2),
     });
     grant(this.#storage, 'provision', provision);
-    this.#declarations = new Declarations(this, provision);
+    this.#declarations = new Declarations(this, provision, this.#teams);
     return this.#declarations;
   }
 

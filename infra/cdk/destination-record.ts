@@ -1,4 +1,5 @@
-import { Token } from 'aws-cdk-lib';
+import { type Stack, Token } from 'aws-cdk-lib';
+import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import {
   type DestinationRecord,
@@ -11,36 +12,41 @@ import { rulesSchema } from '../../functions/contract/route.js';
 import { parseDeclared, receiverOf } from '../../functions/receivers/destination.js';
 import { templateOf } from '../../functions/receivers/template/body.js';
 import { checkTemplate } from '../../functions/receivers/template/render.js';
-import type { Access } from './access.js';
 import type { DestinationProps } from './destination-props.js';
-import { EXPECTED_SECRET } from './secret-field.js';
+import { EXPECTED_SECRET, secretIn } from './secret-field.js';
 
 const PLAIN_HEADER = /^(content-type|accept|user-agent)$/i;
 
-/** Checks a destination's props, grants what they name, and gives what `provision` is to store. */
-export function toRecord(id: string, props: DestinationProps, access: Access): DestinationRecord {
+/** Checks a destination's props. It gives what `provision` is to store, and what `deliver` must then reach. */
+export function toRecord(
+  id: string,
+  props: DestinationProps,
+  stack: Stack,
+): { record: DestinationRecord; secrets: ISecret[]; topic?: ITopic } {
   const what = `destination "${id}"`;
   const refuse = (problem: string): never => {
     throw new AlertpostError('invalid_destination', `Invalid ${what}: ${problem}`);
   };
   if (props.fallbackId === id) refuse('fallbackId: a destination cannot be its own fallback');
-  const { schema, secrets } = receiverOf(props, what);
+  const { schema, secrets: secrecy } = receiverOf(props, what);
   const references: SecretReference[] = [];
+  const secrets: ISecret[] = [];
   const refer = (value: unknown, field: string, key?: string): void => {
-    const where = access.referTo(value) ?? refuse(`${key ? `${field}.${key}` : field}: ${EXPECTED_SECRET}`);
-    references.push({ field, key, ...where });
+    const { secret, reference } =
+      secretIn(value, stack) ?? refuse(`${key ? `${field}.${key}` : field}: ${EXPECTED_SECRET}`);
+    references.push({ field, key, ...reference });
+    secrets.push(secret);
   };
   const definition: Record<string, unknown> = { id };
   for (const [field, value] of Object.entries(props)) {
     if (value === undefined) continue;
     if (!(field in schema.shape)) refuse(`${field}: is no field of a ${props.service} destination`);
     if (field === 'topicArn') {
-      (value as Partial<ITopic>).grantPublish?.(access.grantee);
       definition[field] = (value as Partial<ITopic>).topicArn ?? refuse('topicArn: expected an ITopic');
     } else if (field === 'rules') {
       // `deliver` follows a route's rules as they are stored.
       definition[field] = parse(rulesSchema, value, 'invalid_destination', `${what}: rules`);
-    } else if (!secrets[field] || (secrets[field] === 'perhaps' && typeof value === 'string'))
+    } else if (!secrecy[field] || (secrecy[field] === 'perhaps' && typeof value === 'string'))
       definition[field] = value;
     else if (field !== 'headers' && field !== 'queryParams') refer(value, field);
     else {
@@ -62,5 +68,5 @@ export function toRecord(id: string, props: DestinationProps, access: Access): D
   } catch (error) {
     refuse(`body: ${describeError(error)}`);
   }
-  return record;
+  return { record, secrets, topic: props.topicArn };
 }

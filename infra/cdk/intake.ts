@@ -1,4 +1,4 @@
-import { CfnOutput, Duration, Lazy, Stack, Validations } from 'aws-cdk-lib';
+import { CfnOutput, Duration, Lazy, Validations } from 'aws-cdk-lib';
 import { AccessLogFormat } from 'aws-cdk-lib/aws-apigateway';
 import { HttpApi, HttpMethod, LogGroupLogDestination } from 'aws-cdk-lib/aws-apigatewayv2';
 import { HttpLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations';
@@ -126,7 +126,7 @@ export class Intake extends Construct {
       },
       targets: [new LambdaTarget(this.handler, { deadLetterQueue: this.#deadLettersFor('events') })],
     });
-    if (Stack.of(source) === Stack.of(this)) rule.node.addDependency(source);
+    rule.node.addDependency(source);
   }
 
   subscribe(topic: ITopic): void {

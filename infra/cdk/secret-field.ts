@@ -1,3 +1,4 @@
+import type { Stack } from 'aws-cdk-lib';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 
 /** A secret's whole text, or one field of its JSON. */
@@ -5,11 +6,19 @@ export type SecretField = ISecret | { readonly secret: ISecret; readonly jsonFie
 
 export const EXPECTED_SECRET = 'expected a Secrets Manager secret, since text would be in the template';
 
-/** Nothing, for a value that is no secret. */
-export function secretIn(value: unknown): { secret: ISecret; jsonField?: string } | undefined {
+/** The secret, and how a function of this stack names it. Nothing, for a value that is no secret. */
+export function secretIn(
+  value: unknown,
+  { account, region }: Stack,
+): { secret: ISecret; reference: { secretId: string; jsonField?: string } } | undefined {
   const { secret = value as ISecret | undefined, jsonField } = (value ?? {}) as {
     secret?: ISecret;
     jsonField?: string;
   };
-  return secret?.secretArn === undefined ? undefined : { secret, jsonField };
+  if (secret?.secretArn === undefined) return undefined;
+  const { secretFullArn, secretArn, secretName, env } = secret;
+  // A partial ARN is misread if the name ends like a full one's suffix, so it serves only where a name cannot.
+  const secretId =
+    secretFullArn ?? (env.account === account && env.region === region ? secretName : secretArn);
+  return { secret, reference: { secretId, jsonField } };
 }

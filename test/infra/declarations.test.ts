@@ -3,9 +3,11 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Stack } from 'aws-cdk-lib';
+import { AccountRootPrincipal, Role } from 'aws-cdk-lib/aws-iam';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Topic } from 'aws-cdk-lib/aws-sns';
+import { Construct } from 'constructs';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { OUTPUT_DECLARATIONS, readStackConfig } from '../../functions/contract/environment.js';
 import { AlertDelivery } from '../../infra/cdk/index.js';
@@ -27,21 +29,62 @@ function start(app = newApp()) {
 it("declares a team's destinations in the team's own stack, with their grants, and makes no cycle", () => {
   const { app, stack, delivery } = start();
   delivery.addDestination('ops', { service: 'slack', url: new Secret(stack, 'Ops') });
-  const team = new Stack(app, 'Team');
+  delivery.addDestination('r', { service: 'route', rules: [{ to: ['db', 'mail'] }] });
+  const team = new Stack(new Construct(app, 'Teams'), 'Team', { stackName: 'Team' });
   const url = new Secret(team, 'Url', { encryptionKey: new Key(team, 'Key') });
   delivery.addDestination('db', { service: 'slack', url, fallbackId: 'ops' });
   delivery.addDestination('mail', { service: 'sns', topicArn: new Topic(team, 'Mail') });
-  delivery.addDestination('r', { service: 'route', rules: [{ to: ['db', 'mail'] }] });
   delivery.addSource('prom', { format: 'alertmanager', to: 'r', token: new Secret(team, 'Token') });
+  delivery.grantDispatch(new Role(team, 'Evaluator', { assumedBy: new AccountRootPrincipal() }));
 
   const [ours, theirs] = [stack, team].map(synth);
   expect([stack.dependencies, team.dependencies]).toEqual([[], [stack]]);
   const idsIn = ({ all }) => JSON.stringify(all(RESOURCE)).match(/(?<=definition\\":\{\\"id\\":\\")\w+/g);
-  expect([idsIn(ours), idsIn(theirs)]).toEqual([['ops'], ['db', 'mail', 'r', 'prom']]);
+  expect([idsIn(ours), idsIn(theirs)]).toEqual([['ops'], ['r', 'db', 'mail', 'prom']]);
   expect(theirs.all(RESOURCE)[0].Owner).toBe('Team');
-  const policies = JSON.stringify(theirs.all('AWS::IAM::Policy'));
+  const policies = JSON.stringify(
+    ['AWS::IAM::Policy', 'AWS::SecretsManager::ResourcePolicy'].map(theirs.all),
+  );
   for (const action of ['secretsmanager:GetSecretValue', 'kms:Decrypt', 'sns:Publish'])
     expect(policies).toContain(action);
+});
+
+it('keeps a destination at home if its secret is in a stack that does not depend on ours, also in another region', () => {
+  const [app, account] = [newApp(), '111111111111'];
+  const stack = new Stack(app, 'Platform', { env: { account, region: 'us-east-1' } });
+  const delivery = new AlertDelivery(stack, 'Alerts');
+  const others = ['us-east-1', 'eu-west-1'].map(
+    (region) => new Stack(app, region, { env: { account, region } }),
+  );
+  for (const other of others)
+    delivery.addDestination(other.region, {
+      service: 'slack',
+      url: new Secret(other, 'Url', { secretName: 'url' }),
+    });
+  expect(JSON.stringify(synth(stack).all(RESOURCE))).toContain(
+    `secretsmanager:eu-west-1:${account}:secret:url`,
+  );
+  expect(others.map((other) => [synth(other).all(RESOURCE), other.dependencies])).toEqual([
+    [[], []],
+    [[], []],
+  ]);
+});
+
+it("takes an explicit dependency for a team's, and orders two teams", () => {
+  const { app, stack, delivery } = start();
+  const [db, web] = ['Db', 'Web'].map((id) => new Stack(app, id));
+  for (const team of [db, web]) {
+    team.addStackDependency(stack);
+    delivery.addDestination(team.stackName, { service: 'slack', url: new Secret(team, 'Url') });
+  }
+  delivery.addDestination('r', { service: 'route', rules: [{ to: ['Web', 'Db'] }] });
+  expect(JSON.stringify(synth(web).all(RESOURCE))).toContain('route');
+  expect([stack, db, web].map(({ dependencies }) => dependencies.map(String))).toEqual([
+    [],
+    ['Platform'],
+    ['Platform', 'Db'],
+  ]);
+  expect(synth(db).all('AWS::IAM::Policy')).toEqual([]);
 });
 
 it("keeps 200 destinations' secrets within IAM's limits", () => {

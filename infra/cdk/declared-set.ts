@@ -1,0 +1,34 @@
+import { CfnOutput, CustomResource, Lazy, Stack } from 'aws-cdk-lib';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import { Construct } from 'constructs';
+import type { DestinationRecord } from '../../functions/contract/destination.js';
+import { OUTPUT_DECLARATIONS } from '../../functions/contract/environment.js';
+import type { DeclaredSource } from '../../functions/contract/source.js';
+
+/** One custom resource for all that one stack declares, so that those can name each other in any order. */
+export class DeclaredSet extends Construct {
+  readonly destinations: DestinationRecord[] = [];
+  readonly sources: DeclaredSource[] = [];
+
+  constructor(scope: Construct, id: string, provision: IFunction) {
+    super(scope, id);
+    const { destinations, sources } = this;
+    const stack = Stack.of(this);
+    const later = (value: () => object | undefined): string =>
+      Lazy.uncachedString({ produce: () => value() && stack.toJsonString(value()) });
+    new CustomResource(this, 'Resource', {
+      resourceType: 'Custom::AlertpostDestinations',
+      serviceToken: provision.functionArn,
+      properties: {
+        Destinations: later(() => destinations),
+        Sources: later(() => (sources.length > 0 ? sources : undefined)),
+        Owner: stack === Stack.of(provision) ? undefined : stack.stackName,
+      },
+    });
+    if (this.node.tryGetContext(OUTPUT_DECLARATIONS))
+      new CfnOutput(this, 'Declarations', {
+        description: OUTPUT_DECLARATIONS,
+        value: later(() => ({ destinations, sources })),
+      });
+  }
+}
