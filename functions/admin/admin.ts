@@ -263,9 +263,14 @@ export class AlertpostAdmin {
 
   /** Drops what is waiting or parked, with its feedback. The destination need not exist. */
   async discard(id: string, { eventId }: { eventId?: string } = {}): Promise<{ discarded: number }> {
-    // First, since a discard that is not confirmed in time takes effect all the same.
-    await this.#note('discard', id, eventId === undefined ? 'all that was held' : `event ${eventId}`);
-    return { discarded: await discard(this.#state, this.#sender, id, eventId) };
+    const what = eventId === undefined ? '' : ` of event ${eventId}`;
+    const discarded = await discard(this.#state, this.#sender, id, eventId).catch(async (error: unknown) => {
+      // It may take effect all the same.
+      await this.#note('discard', id, `asked for, but not confirmed${what}`);
+      throw error;
+    });
+    await this.#note('discard', id, `${discarded} dropped${what}`);
+    return { discarded };
   }
 
   /**

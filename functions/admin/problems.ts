@@ -1,13 +1,30 @@
+import { sleep } from '../contract/timers.js';
 import { LATE_AFTER_MS } from '../policy/decide.js';
+import type { AlertpostAdmin } from './admin.js';
 import type { Status } from './status.js';
 
 /** A source's refusals and truncations are counted for ever, so only recent ones are news. */
 const RECENT_MS = 3_600_000;
+/** Longer than a message waits for a worker that is free. */
+const PICK_UP_MS = 2000;
 
-/** What needs an operator, in words. The CLI and the page agree on this. */
-export function problemsIn({ queue, destinations, sources }: Status, now: number): string[] {
+/** The status, and what needs an operator, in words. The CLI and the page agree on this. */
+export async function diagnose(admin: AlertpostAdmin): Promise<{ status: Status; problems: string[] }> {
+  let status = await admin.status();
+  if (isUnattended(status)) status = await sleep(PICK_UP_MS).then(() => admin.status());
+  return { status, problems: problemsIn(status, Date.now()) };
+}
+
+function isUnattended({ queue, destinations }: Status): boolean {
+  return queue.ready > 0 && queue.inFlight === destinations.reduce((sum, { waiting }) => sum + waiting, 0);
+}
+
+function problemsIn(status: Status, now: number): string[] {
+  const { queue, destinations, sources, mutes } = status;
   const isRecent = (count: { lastAt: Date } | undefined): boolean => now - Number(count?.lastAt) < RECENT_MS;
   return [
+    isUnattended(status) && `The queue holds ${queue.ready}, and deliver is taking none.`,
+    mutes.some(({ destinationId, match }) => !destinationId && !match) && 'Every firing is muted.',
     queue.deadLetters > 0 && `The dead-letter queue holds ${queue.deadLetters}.`,
     ...destinations.flatMap(({ id, status, parked, oldestWaitingSince }) => [
       status !== 'healthy' &&

@@ -88,8 +88,11 @@ async function* matching(
         (group === undefined || shortened(group) === record.group),
     );
     for (const [index, event] of (await describeEvents(state, health, events)).entries()) {
+      // One that has lost its title goes by the others'.
+      const titles = event.notifications.map((one) => one.title).join('\n');
       const notifications = event.notifications.filter(
-        (one) => (outcome ?? one.outcome) === one.outcome && (one.title ?? '').toLowerCase().includes(words),
+        (one) =>
+          (outcome ?? one.outcome) === one.outcome && (one.title ?? titles).toLowerCase().includes(words),
       );
       if (notifications.length > 0) yield [events[index]?.eventKey ?? '', { ...event, notifications }];
     }

@@ -6,6 +6,7 @@ import { GOOD_STANDING, statusOf } from '../policy/destination.js';
 import { NO_STREAK } from '../policy/streak.js';
 import type { Fetched } from './batch-get.js';
 import { partitionOf } from './destinations.js';
+import { ACTIONS_PARTITION } from './journals.js';
 import { type ItemKind, SharedItem } from './shared-item.js';
 import { type Key, paged, type Table } from './table.js';
 
@@ -115,8 +116,8 @@ const troubleSchema = z.looseObject({
 
 /** Walks the health table, which has items only for destinations that have had trouble. */
 export async function* troubles(table: Table, start?: Key): AsyncGenerator<Trouble> {
-  for await (const { key, value } of paged((after) => table.scan(troubleSchema, after), start)) {
-    if (key.pk === CURSOR_KEY.pk) continue;
+  const isWanted = ({ pk }: Key): boolean => pk !== CURSOR_KEY.pk && pk !== ACTIONS_PARTITION;
+  for await (const { key, value } of paged((after) => table.scan(troubleSchema, after, isWanted), start)) {
     const { outbox, parkedUntil, definition } = value;
     yield {
       key,

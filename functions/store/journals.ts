@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { RETENTION_SECONDS } from '../contract/resources.js';
 import { paged, type Table } from './table.js';
 
+export const ACTIONS_PARTITION = '"/actions"';
 const ACTIONS_KEPT_MS = 90 * 86_400_000;
 
 /** A list of things that have happened, which expire. */
@@ -54,7 +55,7 @@ const unreadableSchema = z.object({
 
 /** In the health table, which an operator may write. */
 export function actionJournal(health: Table): Journal<z.output<typeof actionSchema>> {
-  return new Journal(health, '"/actions"', actionSchema, ACTIONS_KEPT_MS);
+  return new Journal(health, ACTIONS_PARTITION, actionSchema, ACTIONS_KEPT_MS);
 }
 
 export function unreadableJournal(state: Table): Journal<z.output<typeof unreadableSchema>> {

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { problemsIn } from '../../functions/admin/problems.js';
+import { diagnose } from '../../functions/admin/problems.js';
 import { describeCause, describeSource, describeSpan, joined, plural } from '../../functions/admin/words.js';
 import type { SourceStatus, Status } from '../../functions/index.js';
 import { print, printable, table } from './output.js';
@@ -7,9 +7,8 @@ import { openSession } from './target.js';
 
 export async function status({ check }: { check?: boolean }, command: Command): Promise<void> {
   const { admin, json } = await openSession(command);
-  const all = await admin.status();
+  const { status: all, problems } = await diagnose(admin);
   const { queue, destinations, sources, mutes } = all;
-  const problems = problemsIn(all, Date.now());
   const [unreadable] = queue.deadLetters > 0 ? await admin.unreadable({ limit: 1 }) : [];
   print(json, all, () => [
     `Queue: ${queue.ready} ready, ${queue.inFlight} in flight or waiting, ${plural(queue.deadLetters, 'dead letter')}`,

@@ -1,31 +1,51 @@
+import type { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import type { SQSClient } from '@aws-sdk/client-sqs';
 import type { AlertpostAdmin } from '../../functions/admin/admin.js';
 import { countMessages } from '../../functions/admin/queues.js';
 import { AlertpostError } from '../../functions/contract/errors.js';
 import { pollFor } from '../../functions/contract/poll.js';
-import type { EventHistory } from '../../functions/index.js';
+import type { EventHistory, Mute } from '../../functions/index.js';
+import type { Chain } from '../../functions/policy/chain.js';
+import { chainItem } from '../../functions/store/health.js';
+import { Table } from '../../functions/store/table.js';
 
 interface Stack {
   admin: AlertpostAdmin;
   sqs: SQSClient;
+  dynamodb: DynamoDBClient;
   queueUrl: string;
+  healthTable: string;
 }
 
+/** A scheduler that is asked to run at once does so within this. */
+const AT_ONCE_MS = 1100;
+
 /** One that waits for a time to come, or for a person, is not. */
-function isDue({ waitingFor, nextAttemptAt }: EventHistory['notifications'][number]): boolean {
+function isDue(
+  { waitingFor, nextAttemptAt }: EventHistory['notifications'][number],
+  mutes: Mute[],
+  chain: Chain,
+): boolean {
+  if (waitingFor === 'mute') return !mutes.some(({ until }) => until.getTime() === nextAttemptAt?.getTime());
+  // Saving a destination wakes its scheduler.
+  if (waitingFor === 'edit') return chain.isRunning || (chain.wakeAt ?? Infinity) < Date.now() + AT_ONCE_MS;
   return nextAttemptAt
     ? nextAttemptAt.getTime() <= Date.now()
     : waitingFor === 'turn' || waitingFor === 'pace';
 }
 
-async function isIdle({ admin, sqs, queueUrl }: Stack): Promise<boolean> {
+async function isIdle({ admin, sqs, dynamodb, queueUrl, healthTable }: Stack): Promise<boolean> {
   const isQueueEmpty = async (): Promise<boolean> => {
     const { visible, hidden } = await countMessages(sqs, queueUrl);
     return visible + hidden === 0;
   };
   if (!(await isQueueEmpty())) return false;
-  for (const { id } of (await admin.status()).destinations)
-    if ((await admin.backlog(id)).some(({ notifications }) => notifications.some(isDue))) return false;
+  const { destinations, mutes } = await admin.status();
+  for (const { id } of destinations) {
+    const chain = await chainItem(new Table(dynamodb, healthTable), id).current();
+    const held = (await admin.backlog(id)).flatMap(({ notifications }) => notifications);
+    if (held.some((one) => isDue(one, mutes, chain))) return false;
+  }
   // Again, for what was being delivered while the backlogs were read.
   return isQueueEmpty();
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { problemsIn } from '../../functions/admin/problems.js';
+import { diagnose } from '../../functions/admin/problems.js';
 import { OUTCOMES } from '../../functions/admin/search.js';
 import { matchSchema } from '../../functions/contract/mute.js';
 import { parse } from '../../functions/contract/parse.js';
@@ -20,8 +20,8 @@ function call<Shape extends z.ZodRawShape, Result>(
 /** All that the page may ask. None of these takes or gives a secret. */
 export const CALLS = {
   status: call({}, async (admin) => {
-    const status = await admin.status();
-    return { ...status, problems: problemsIn(status, Date.now()) };
+    const { status, problems } = await diagnose(admin);
+    return { ...status, problems };
   }),
   destination: call({ id }, (admin, input) => admin.getDestination(input.id)),
   backlog: call({ id, ...page }, (admin, input) => admin.backlog(input.id, input)),

@@ -1,5 +1,5 @@
 import { expect, it, vi } from 'vitest';
-import { problemsIn } from '../../functions/admin/problems.js';
+import { diagnose } from '../../functions/admin/problems.js';
 import { AlertpostAdmin } from '../../functions/index.js';
 import { story } from '../simulation/story.js';
 import { recordOf, startHarness } from '../support/harness.js';
@@ -15,7 +15,7 @@ story(
       ['gone', 404],
     ])
       await put(id).then(() => moods.set(id, mood));
-    expect(problemsIn(await admin.status(), Date.now())).toEqual([]);
+    expect((await diagnose(admin)).problems).toEqual([]);
     const sentAt = Date.now();
     await Promise.all([
       sendMany(3, 'd', { to: 'down' }),
@@ -38,7 +38,7 @@ story(
     });
     for (const since of [status.destinations[0].oldestWaitingSince, status.destinations[3].oldestParkedSince])
       expect(since - sentAt).toBeLessThan(5000);
-    expect(problemsIn(status, Date.now())).toEqual([
+    expect((await diagnose(admin)).problems).toEqual([
       'down is failing.',
       'down has a notification that has waited over five minutes.',
       'gone is failing.',
@@ -65,6 +65,21 @@ story(
   },
 );
 
+story(
+  'a queue that nobody reads is a problem, and so is a mute of everything',
+  {},
+  async ({ admin, world, send }) => {
+    await send('on its way');
+    expect((await diagnose(admin)).problems).toEqual([]);
+    world.deliver.isEnabled = false;
+    await Promise.all([send('stuck'), admin.mute({ until: Date.now() + 60_000 })]);
+    expect((await diagnose(admin)).problems).toEqual([
+      'The queue holds 1, and deliver is taking none.',
+      'Every firing is muted.',
+    ]);
+  },
+);
+
 story('records who did what, the latest first', {}, async ({ config, pass }) => {
   const admin = new AlertpostAdmin({ ...config, actor: 'night shift' });
   const steps = [
@@ -77,7 +92,7 @@ story('records who did what, the latest first', {}, async ({ config, pass }) => 
   for (const step of steps) await step().then(() => pass(1));
   expect(await admin.actions({ limit: 5 })).toMatchObject([
     { by: 'night shift', action: 'mute', detail: expect.stringMatching(/group=web-\*.*update/) },
-    { action: 'discard', destinationId: 'other', detail: 'event e1' },
+    { action: 'discard', destinationId: 'other', detail: '0 dropped of event e1' },
     { action: 'replay', detail: '0 queued' },
     { action: 'enable' },
     { action: 'disable', destinationId: 'ops' },

@@ -25,7 +25,7 @@ it('passes on the embedded stack, names what it skipped, pages nobody and leaves
 
 describe('on the model of a deployed stack', () => {
   /** Examines a sound stack after `spoil` has changed it, and gives what failed. */
-  function failuresAfter(spoil) {
+  function failuresAfter(spoil, then = (first) => first) {
     return inStack(1, {}, async (stack) => {
       const { config, world } = stack;
       const aws = {
@@ -66,10 +66,13 @@ describe('on the model of a deployed stack', () => {
         isEmbedded: false,
         unreservedConcurrency: async () => aws.concurrency,
       };
-      const failures = {};
-      for await (const { check, result, detail, advice } of examine(target, { page: true }))
-        if (result !== 'ok') failures[check] = `${result}: ${detail}. ${advice}`;
-      return failures;
+      const run = async (options = { page: true }) => {
+        const failures = {};
+        for await (const { check, result, detail, advice } of examine(target, options))
+          if (result !== 'ok') failures[check] = `${result}: ${detail}. ${advice}`;
+        return failures;
+      };
+      return then(await run(), run, stack);
     });
   }
 
@@ -85,6 +88,23 @@ describe('on the model of a deployed stack', () => {
   it('passes every check', async () => {
     expect(await failuresAfter(() => {})).toEqual({});
   });
+
+  it('tells nobody unless it is asked to, and deletes what a failed run has left', () =>
+    failuresAfter(
+      (_, { world }) => (world.deliver.isEnabled = false),
+      async (_, run, { world, admin, pass, posts }) => {
+        world.deliver.isEnabled = true;
+        await pass(700);
+        const told = [posts.length, world.events.length];
+        expect(Object.keys(await run({}))).toEqual([
+          'an operator event',
+          'a test message to each destination',
+        ]);
+        expect([posts.length, world.events.length]).toEqual(told);
+        expect((await admin.status()).destinations.map(({ id }) => id)).toEqual(['declared', 'ops']);
+        expect(await admin.actions()).toHaveLength(1);
+      },
+    ));
 
   it.each([
     [
@@ -122,7 +142,7 @@ describe('on the model of a deployed stack', () => {
           records.map((one) => ({ ...one, attributes: { ...one.attributes, SequenceNumber: '7' } })),
         ),
     ],
-    ["a held notification's wake-up", '0 of 1 arrived', (_, { world }) => (world.schedule.isEnabled = false)],
+    ["a held notification's wake-up", '1 of 2 arrived', (_, { world }) => (world.schedule.isEnabled = false)],
     [
       'a chain of more than 16 wake-ups',
       'did not answer',
@@ -138,14 +158,7 @@ describe('on the model of a deployed stack', () => {
             : config.sqs.send(command);
       },
     ],
-    [
-      'cleaning up',
-      'did not confirm',
-      (_, { world }) => {
-        world.schedule.isEnabled = false;
-        setTimeout(() => (world.deliver.isEnabled = false), 20_000);
-      },
-    ],
+    ['cleaning up', '4 of its destinations stay', (_, { world }) => (world.deliver.isEnabled = false)],
   ])('fails "%s", and says why', async (check, words, spoil) => {
     expect((await failuresAfter(spoil))[check]).toMatch(new RegExp(`^failed: .*${words}`));
   });

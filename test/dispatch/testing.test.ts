@@ -58,6 +58,27 @@ describe('local.idle', () => {
     expect(receiver.accepted()).toHaveLength(6);
   });
 
+  it('waits for what an operator has just let go', async () => {
+    const [{ admin, dispatcher, idle }, receiver] = [await startStack(), await startReceiver()];
+    const [save, made] = [
+      () => admin.putDestination({ id: 'ops', service: 'generic', url: receiver.url }),
+      {},
+    ];
+    for (const [index, [hold, release]] of [
+      [() => {}, save],
+      [
+        async () => Object.assign(made, await admin.mute({ until: Date.now() + 600_000 })),
+        () => admin.unmute(made.id),
+      ],
+      [() => admin.disable('ops'), () => admin.enable('ops')],
+    ].entries()) {
+      for (const step of [hold, () => dispatcher.dispatch(job(`e${index}`)), idle]) await step();
+      expect(receiver.accepted()).toHaveLength(index);
+      await release().then(() => idle());
+      expect(receiver.accepted()).toHaveLength(index + 1);
+    }
+  });
+
   it('does not wait for a later retry or a mute, and gives up in time', async () => {
     const [{ admin, dispatcher, idle }, receiver] = [
       await startStack({ retryDelaysSeconds: [600] }),

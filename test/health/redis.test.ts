@@ -28,7 +28,7 @@ async function startRedis() {
       log += chunk;
       if (/ready to accept/i.test(log)) resolve();
     });
-    server.on('error', (cause) => reject(new Error(`REQUIRE_REDIS is set, but ${MISSING}`, { cause })));
+    server.on('error', (cause) => reject(new Error(`REQUIRE_PROGRAMS is set, but ${MISSING}`, { cause })));
     server.on('exit', () => reject(new Error(`redis-server ended: ${log}`)));
   });
   const socket = connect(port, '127.0.0.1');

@@ -134,7 +134,7 @@ describe.skipIf(isSkipped)('the page', () => {
     await confirm('Discard all');
     await sees('Nothing is waiting, muted or parked');
     expect(receiver.accepted()).toHaveLength(3);
-    await page.getByRole('cell', { name: 'event e2' }).waitFor();
+    await page.getByRole('cell', { name: '1 dropped of event e2' }).waitFor();
   });
 
   it("finds an alert's timeline, mutes it and ends the mute, by keyboard alone", async () => {
@@ -171,6 +171,12 @@ describe.skipIf(isSkipped)('the page', () => {
     await tabTo(page.getByRole('button', { name: 'Unmute' }));
     await tabTo(page.getByRole('dialog').getByRole('button', { name: 'Unmute' }));
     await sees('Nothing is muted');
+
+    await tabTo(page.getByRole('button', { name: 'Mute' }));
+    await tabTo(page.getByLabel('Destination'));
+    await sees('Say what to mute');
+    await tabTo(page.getByLabel('mute every firing'), ' ');
+    await sees('Muted every firing for all destinations');
   });
 
   it('shows a long backlog a page at a time', async () => {

@@ -3,19 +3,23 @@ import type { SQSClient } from '@aws-sdk/client-sqs';
 import type { ADMIN_RESOURCES, Resources } from '../../../functions/contract/environment.js';
 import type { AlertpostAdmin, SqsNotificationDispatcher } from '../../../functions/index.js';
 import type { Table } from '../../../functions/store/table.js';
+import type { Scratch } from './scratch.js';
 
 /** The stack under examination. */
-export interface Patient extends Pick<Resources, (typeof ADMIN_RESOURCES)[number]> {
-  admin: AlertpostAdmin;
-  dispatcher: SqsNotificationDispatcher;
+export interface Target extends Pick<Resources, (typeof ADMIN_RESOURCES)[number]> {
   sqs: SQSClient;
   dynamodb: DynamoDBClient;
-  state: Table;
   isEmbedded: boolean;
   /** How many functions the account may run at once, beyond what is reserved. */
   unreservedConcurrency(): Promise<number>;
-  /** Saves a destination that tells nobody, and is deleted at the end. It returns its id. */
-  scratch(fields?: { rateLimit: { count: number; perSeconds: number } }): Promise<string>;
+}
+
+/** The same, with the means to examine it. */
+export interface Patient extends Target {
+  admin: AlertpostAdmin;
+  dispatcher: SqsNotificationDispatcher;
+  state: Table;
+  scratch: Scratch;
 }
 
 export interface Check {

@@ -9,13 +9,13 @@ export function addDoctorCommand(program: Command): void {
   program
     .command('doctor')
     .description('check a stack against what alertpost assumes of AWS; it pages nobody')
-    .option('--page', 'also send a test message to each destination')
-    .option('--no-publish', "do not publish a test event to the operator topic's subscribers")
+    .option('--publish', "also publish a test event to the operator topic's subscribers")
+    .option('--page', 'do that, and send a test message to each destination')
     .addHelpText('after', examples('doctor --stack alertpost', 'doctor --page'))
     .action(doctor);
 }
 
-async function doctor(flags: { page?: boolean; publish: boolean }, command: Command): Promise<void> {
+async function doctor(flags: { page?: boolean; publish?: boolean }, command: Command): Promise<void> {
   const { stack, json } = command.optsWithGlobals();
   const target = await findTarget(stack);
   const [{ examine }, { SQSClient }, { DynamoDBClient }] = await Promise.all([

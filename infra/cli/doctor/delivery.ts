@@ -56,8 +56,10 @@ export const DELIVERY_CHECKS: Check[] = [
     name: 'order within a group',
     advice: `${NO_ANSWER} If they came out of order, the queue is no FIFO queue, or has a second consumer.`,
     async run(patient) {
-      const jobs = jobsFor(await patient.scratch(), 8, { isOneEvent: true });
-      const [record] = await deliver(patient, jobs);
+      const { jobs, record } = await patient.scratch.use(async (id) => {
+        const sent = jobsFor(id, 8, { isOneEvent: true });
+        return { jobs: sent, record: (await deliver(patient, sent))[0] };
+      });
       if (record?.recent.map(({ id }) => id).join() !== jobs.map(notificationIdOf).join())
         throw new Error('8 notifications of one event arrived in another order');
     },
@@ -66,25 +68,25 @@ export const DELIVERY_CHECKS: Check[] = [
     name: 'rising sequence numbers',
     advice: `${NO_ANSWER} If they did not rise, a message that comes again after a crash can be dropped. Report this.`,
     async run(patient) {
-      let last = 0n;
-      for (const job of jobsFor(await patient.scratch(), 3, { isOneEvent: true })) {
+      const sequences = [0n];
+      await patient.scratch.use(async (id) => {
         // The record keeps the highest that it has seen.
-        const sequence = BigInt((await deliver(patient, [job]))[0]?.sequence ?? 0);
-        if (sequence <= last) throw new Error('a later message did not have a higher number');
-        last = sequence;
-      }
+        for (const job of jobsFor(id, 3, { isOneEvent: true }))
+          sequences.push(BigInt((await deliver(patient, [job]))[0]?.sequence ?? 0));
+      });
+      if (new Set(sequences).size < sequences.length)
+        throw new Error('a later message did not have a higher number');
     },
   },
   {
     name: "a held notification's wake-up",
     advice: "Check that schedule's event source mapping is enabled, and read its log.",
     async run(patient) {
-      const [first, second] = jobsFor(
-        await patient.scratch({ rateLimit: { count: 1, perSeconds: 5 } }),
-        2,
-      ) as [Job, Job];
-      await deliver(patient, [first]);
-      await deliver(patient, [second], WAKE_UP_MS);
+      // A worker waits for no slot that is this far off, so one of the two is held.
+      await patient.scratch.use((id) => deliver(patient, jobsFor(id, 2), WAKE_UP_MS), {
+        count: 1,
+        perSeconds: 6,
+      });
     },
   },
   {
@@ -92,7 +94,7 @@ export const DELIVERY_CHECKS: Check[] = [
     advice: `Set the queue's MaximumMessageSize to 1,048,576. ${NO_ANSWER}`,
     async run(patient) {
       // These take three times the room on the queue.
-      await deliver(patient, jobsFor(await patient.scratch(), 1, { body: 'é'.repeat(160_000) }));
+      await patient.scratch.use((id) => deliver(patient, jobsFor(id, 1, { body: 'é'.repeat(160_000) })));
     },
   },
 ];

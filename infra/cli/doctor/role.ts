@@ -57,7 +57,8 @@ export function roleChecks({ page, publish }: { page?: boolean; publish?: boolea
       advice:
         "Let deliver's role publish to the topic and use its key. In a VPC it needs an endpoint for SNS.",
       async run(patient) {
-        if (publish === false) throw new Skipped('--no-publish');
+        if (!publish && !page && !patient.isEmbedded)
+          throw new Skipped("add --publish to send one to the topic's subscribers");
         const { failure } = await examine(patient, { id: randomUUID(), of: 'topic' });
         if (failure) throw new Error(failure.message);
       },

@@ -55,8 +55,7 @@ export function NewMute({ destinationId, alertId }: { destinationId?: string; al
   return (
     <Action label="Mute" question="Hold back firings" run={mute}>
       <p>
-        A firing must match every field that you fill in. With none, all are muted. In all but the
-        destination, * stands for any text.
+        A firing must match every field that you fill in. In all but the destination, * stands for any text.
       </p>
       <Field label="Destination" name="destinationId" defaultValue={destinationId} />
       <Field label="Alert id" name="alertId" defaultValue={alertId} />
@@ -73,15 +72,19 @@ export function NewMute({ destinationId, alertId }: { destinationId?: string; al
         </select>
       </label>
       <Field label="Reason" name="reason" />
+      <label class="choice">
+        <input type="checkbox" name="all" /> With no field, mute every firing everywhere
+      </label>
     </Action>
   );
 }
 
-async function mute({ destinationId, alertId, group, label, hours, reason }: Fields): Promise<string> {
+async function mute({ destinationId, alertId, group, label, hours, reason, all }: Fields): Promise<string> {
   const [, name, pattern = ''] = /^([^=]+?)\s*=\s*(.*)$/.exec(label ?? '') ?? [];
   if (label && !name) throw new Error('Write the label as name=pattern, such as host=web-*.');
   const match =
     alertId || group || name ? { alertId, group, labels: name ? { [name]: pattern } : undefined } : undefined;
+  if (!match && !destinationId && !all) throw new Error('Say what to mute, or tick the box.');
   await ask('mute', { destinationId, match, reason, seconds: Number(hours) * 3600 });
   return `Muted ${describeMatch(match)} for ${destinationId ?? 'all destinations'}.`;
 }
