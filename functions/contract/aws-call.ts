@@ -8,6 +8,7 @@ const sockets = { keepAlive: true, timeout: 30_000 };
 
 /** The SDK waits for ever by default. This leaves it time to try a silent request again within a call. */
 export const CLIENT_CONFIG = {
+  cacheMiddleware: true,
   requestHandler: {
     requestTimeout: 3000,
     throwOnRequestTimeout: true,

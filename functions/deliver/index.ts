@@ -15,7 +15,7 @@ let pager: Promise<PublishPage> | undefined;
 export const handler: DeliverHandler = createHandler({
   ...config,
   sqs: new SQSClient(SQS_CLIENT_CONFIG),
-  dynamodb: new DynamoDBClient({ ...CLIENT_CONFIG, cacheMiddleware: true }),
+  dynamodb: new DynamoDBClient(CLIENT_CONFIG),
   telemetry: powertoolsTelemetry(config.queueUrl),
   async publish(event) {
     publisher ??= import('../messaging/topic.js').then(({ topicPublisher }) =>

@@ -3,8 +3,8 @@ import type { Streak } from '../contract/health-record.js';
 import type { Settings } from '../contract/settings.js';
 import { type Occasion, raise } from './outbox.js';
 
-/** An attempt is recorded again within moments or not at all, so older ids can go. */
-const MAX_IDS = 64;
+/** An attempt is recorded again within moments or not at all, so older ids can go. This many keep the item to two write units. */
+const MAX_IDS = 56;
 
 export interface FailedAttempt extends Occasion {
   eventKey: string;

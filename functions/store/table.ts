@@ -157,7 +157,7 @@ export class Table {
       ConsistentRead: true,
     });
     return toPage(
-      await callAws('DynamoDB', (options) => this.client.send(command, options)),
+      await this.callSafeIfLate((options) => this.client.send(command, options)),
       schema,
       keepsExpired,
     );
