@@ -3,14 +3,16 @@ import { Argument, Command, InvalidArgumentError } from 'commander';
 import { figure } from './report.js';
 import { coldStart } from './sections/cold-start.js';
 import { cost } from './sections/cost.js';
+import { dead } from './sections/dead.js';
+import { drain } from './sections/drain.js';
 import { faults } from './sections/faults.js';
-import { growth } from './sections/growth.js';
+import { intake } from './sections/intake.js';
 import { isolation } from './sections/isolation.js';
-import { outage } from './sections/outage.js';
+import { lateness } from './sections/lateness.js';
 import { speed } from './sections/speed.js';
 import { alertmanagerVersion } from './systems/alertmanager.js';
 
-const SECTIONS = { speed, isolation, cost, 'cold-start': coldStart, growth, faults, outage };
+const SECTIONS = { speed, lateness, faults, isolation, intake, cost, dead, 'cold-start': coldStart, drain };
 
 function positive(text: string): number {
   if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);

@@ -12,7 +12,7 @@ const PRICE = {
 };
 
 /** What emulators cannot tell: an invocation's length on AWS, and the lines that Lambda itself logs for it. */
-const INVOCATION = { seconds: 0.1, gb: 0.5, logBytes: 350 };
+const INVOCATION = { seconds: 0.1, logBytes: 350 };
 const MONTH_SECONDS = 30 * 86_400;
 
 export interface Usage {
@@ -24,11 +24,12 @@ export interface Usage {
   logBytes: number;
 }
 
-export function dollars(usage: Usage): Record<string, number> {
+/** `gb` is the mean memory of the invocations. */
+export function dollars(usage: Usage, gb = 0.5): Record<string, number> {
   return {
     SQS: usage.sqsRequests * PRICE.sqsRequest,
     DynamoDB: (usage.writeUnits + usage.indexUnits) * PRICE.writeUnit + usage.readUnits * PRICE.readUnit,
-    Lambda: usage.invocations * (PRICE.invocation + INVOCATION.seconds * INVOCATION.gb * PRICE.gbSecond),
+    Lambda: usage.invocations * (PRICE.invocation + INVOCATION.seconds * gb * PRICE.gbSecond),
     logs: (usage.logBytes + usage.invocations * INVOCATION.logBytes) * PRICE.logByte,
   };
 }
@@ -51,8 +52,8 @@ export function idleMonth(): Record<string, number> {
   return {
     'five long polls of 20 s on each of two queues': 10 * (MONTH_SECONDS / 20) * PRICE.sqsRequest,
     'recover, every 5 minutes': total(dollars(recover)),
-    'alarms on eight metrics': 8 * PRICE.alarmMetricMonth,
-    "the topic's KMS key": PRICE.keyMonth,
+    'alarms on ten metrics': 10 * PRICE.alarmMetricMonth,
+    "the topic's KMS key, in its first year": PRICE.keyMonth,
     'the dashboard': PRICE.dashboardMonth,
   };
 }

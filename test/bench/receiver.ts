@@ -36,12 +36,23 @@ export async function startReceiver(scope: Scope) {
     arrivals,
     refused: 0,
     answer: (_destination: string): Answer => ({ status: 200 }),
+    /** Answers with this status for a while, and returns when that ends. */
+    refuse(status: number, seconds: number): number {
+      const until = performance.now() + seconds * 1000;
+      receiver.answer = () => {
+        const left = Math.ceil((until - performance.now()) / 1000);
+        if (left <= 0) return { status: 200 };
+        return { status, headers: status === 429 ? { 'retry-after': String(left) } : {} };
+      };
+      return until;
+    },
     /** The time of the arrival with this number, once it has come. One caller waits at a time. */
     reached(count: number): Promise<number> {
       return new Promise((resolve, reject) => {
         const giveUp = () => reject(new Error(`Only ${arrivals.length} of ${count} notifications arrived`));
         const timer = setTimeout(giveUp, PATIENCE_MS);
         onArrival = () => {
+          timer.refresh();
           if (arrivals.length < count) return;
           clearTimeout(timer);
           resolve(arrivals[count - 1].at);

@@ -6,6 +6,7 @@ export interface Note {
   state: 'ALERT' | 'OK';
   to: string;
   time: number;
+  severity?: 'critical' | 'warning';
 }
 
 export const DESTINATIONS = Array.from({ length: 10 }, (_, index) => `d${index}`);
@@ -31,12 +32,12 @@ export function waves(count: number, each: number, destinations = DESTINATIONS):
   );
 }
 
-export function toJob({ event, state, to, time }: Note): NotificationJob {
+export function toJob({ event, state, to, time, severity }: Note): NotificationJob {
   return {
     eventId: event,
     alertId: event,
     channel: { type: 'webhook', webhookId: to },
-    message: { ...TEXT, state, startTime: time, endTime: time + 60_000 },
+    message: { ...TEXT, state, severity, startTime: time, endTime: time + 60_000 },
   };
 }
 

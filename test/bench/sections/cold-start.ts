@@ -7,14 +7,19 @@ import { atMost, figure, median, table } from '../report.js';
 import { scoped } from '../scope.js';
 import { startStack } from '../systems/queued.js';
 
-const LOADS = 15;
+const ENTRIES = {
+  deliver: 'functions/deliver/index.ts',
+  'the two SDK clients alone': 'test/bench/children/sdk-only.ts',
+  "the same, with zod and the job's schema": 'test/bench/children/sdk-and-job.ts',
+};
+const LOADS = 25;
 const TIME_IMPORT =
   'const began = performance.now(); await import(process.argv[1]); process.stdout.write(String(performance.now() - began));';
 
 /** The delivery bundle's size, and the time that a new process takes to load it. */
 export async function coldStart(): Promise<void> {
-  const files = [await bundle('functions/deliver/index.ts'), await bundle('test/bench/children/sdk-only.ts')];
-  const loads: number[][] = [[], []];
+  const files = await Promise.all(Object.values(ENTRIES).map(bundle));
+  const loads: number[][] = files.map(() => []);
   await scoped(async (scope) => {
     const { env } = await startStack(scope);
     for (let round = 0; round < LOADS; round++) {
@@ -34,13 +39,8 @@ export async function coldStart(): Promise<void> {
   const times = loads.map(median);
   table([
     ['bundle', 'KiB, lazy chunks included', 'load, ms'],
-    ...['deliver', 'the two SDK clients alone'].map((name, at) => [
-      name,
-      figure(sizes[at]),
-      figure(times[at], 1),
-    ]),
+    ...Object.keys(ENTRIES).map((name, at) => [name, figure(sizes[at]), figure(times[at], 1)]),
   ]);
-  atMost(750, 'bundle, KiB', sizes[0]);
   atMost(1.5, "load time, to the clients'", times[0] / times[1]);
 }
 

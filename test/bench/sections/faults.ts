@@ -2,7 +2,7 @@ import { setTimeout as wait } from 'node:timers/promises';
 import { type Arrival, type Receiver, startReceiver } from '../receiver.js';
 import { figure, table } from '../report.js';
 import { scoped } from '../scope.js';
-import { alertmanagerVersion, startAlertmanager } from '../systems/alertmanager.js';
+import { alertmanagerVersion, eager, startAlertmanager } from '../systems/alertmanager.js';
 import { startAlertpost } from '../systems/queued.js';
 import type { Start, System } from '../systems/system.js';
 import { DESTINATIONS, type Note, waves } from '../workload.js';
@@ -17,7 +17,7 @@ const STAGGER_MS = 500;
 const SYSTEMS: Record<string, Start> = {
   alertpost: startAlertpost,
   // Far below its default of 5 minutes, so that it misses as little as it can.
-  ...(alertmanagerVersion && { Alertmanager: startAlertmanager('1s') }),
+  ...(alertmanagerVersion && { Alertmanager: startAlertmanager(eager('1s')) }),
 };
 
 const FAULTS: Record<string, Fault> = {
@@ -28,11 +28,11 @@ const FAULTS: Record<string, Fault> = {
     }
   },
   async '429 for 10 s'(system, receiver, firings, resolves) {
-    refuse(receiver, 429, 10);
+    receiver.refuse(429, 10);
     await resolveDuringAndAfter(system, firings, resolves, 10);
   },
   async '503 for 30 s'(system, receiver, firings, resolves) {
-    refuse(receiver, 503, 30);
+    receiver.refuse(503, 30);
     await resolveDuringAndAfter(system, firings, resolves, 30);
   },
   async 'SIGKILL and restart'(system, receiver, firings, resolves) {
@@ -50,15 +50,6 @@ const FAULTS: Record<string, Fault> = {
     await system.send(resolves);
   },
 };
-
-function refuse(receiver: Receiver, status: number, seconds: number): void {
-  const until = performance.now() + seconds * 1000;
-  receiver.answer = () => {
-    const left = Math.ceil((until - performance.now()) / 1000);
-    if (left <= 0) return { status: 200 };
-    return { status, headers: status === 429 ? { 'retry-after': String(left) } : {} };
-  };
-}
 
 async function resolveDuringAndAfter(system: System, firings: Note[], resolves: Note[], seconds: number) {
   const half = resolves.length / 2;
@@ -79,31 +70,25 @@ export async function faults({ size }): Promise<void> {
       const receiver = await startReceiver(scope);
       started.push({ receiver, system: await SYSTEMS[name](scope, receiver) });
     }
-    const beginnings = await Promise.all(
+    await Promise.all(
       started.map(async ({ system, receiver }, at) => {
         await wait((started.length - at) * STAGGER_MS);
         const [firings, resolves] = waves(events, 2, DESTINATIONS.slice(0, 1));
-        const began = performance.now();
         await FAULTS[runs[at][0]](system, receiver, firings, resolves);
-        return began;
       }),
     );
     await wait(WATCH_MS);
     for (const { system } of started) await system.drained?.();
-    return runs.map((names, at) => [...names, ...tally(started[at].receiver, events, beginnings[at])]);
+    return runs.map((names, at) => [...names, ...tally(started[at].receiver, events)]);
   });
   console.log(`${events} events, ${events * 2} notifications\n`);
-  table([
-    ['fault', 'system', 'lost', 'repeated', 'reordered', 'requests refused', 'last arrival, s'],
-    ...rows,
-  ]);
+  table([['fault', 'system', 'lost', 'repeated', 'reordered', 'requests refused'], ...rows]);
 }
 
-function tally({ arrivals, refused }: Receiver, events: number, began: number): string[] {
+function tally({ arrivals, refused }: Receiver, events: number): string[] {
   const distinct = new Set(arrivals.map(({ event, state }) => `${event} ${state}`)).size;
   const counts = [events * 2 - distinct, arrivals.length - distinct, firedAfterResolve(arrivals), refused];
-  const lastSeconds = arrivals.length > 0 ? figure((arrivals.at(-1).at - began) / 1000, 1) : 'none';
-  return [...counts.map((count) => figure(count)), lastSeconds];
+  return counts.map((count) => figure(count));
 }
 
 function firedAfterResolve(arrivals: Arrival[]): number {

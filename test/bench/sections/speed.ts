@@ -2,28 +2,46 @@ import { setTimeout as wait } from 'node:timers/promises';
 import { startReceiver } from '../receiver.js';
 import { atLeast, atMost, figure, median, table } from '../report.js';
 import { scoped } from '../scope.js';
-import { alertmanagerVersion, startAlertmanager } from '../systems/alertmanager.js';
+import { alertmanagerVersion, eager, startAlertmanager } from '../systems/alertmanager.js';
 import { startDirect } from '../systems/direct.js';
 import { startAlertpost, startFloor } from '../systems/queued.js';
 import { type Start, sendWaves } from '../systems/system.js';
 import { waves } from '../workload.js';
 
-const SYSTEMS: Record<string, Start> = {
-  floor: startFloor,
-  alertpost: startAlertpost,
-  'in-process': startDirect('in-process'),
-  inline: startDirect('inline'),
-  ...(alertmanagerVersion && { Alertmanager: startAlertmanager('5m') }),
-};
+/** How many batches a queue's consumer runs at once. The last is the default. */
+const SWEEP = [2, 5, 10, 50];
+
+function atOnce(start: typeof startFloor, count: number): Start {
+  return (scope, receiver) => start(scope, receiver, {}, { BATCHES_AT_ONCE: String(count) });
+}
 
 /** Long enough for the last notification's write and delete to end. */
 const PAUSE_MS = 15;
 
 /** Throughput, and the latency of a lone notification. Systems take turns, in new processes each round. */
 export async function speed({ size, rounds }): Promise<void> {
-  const runs = Object.fromEntries(Object.keys(SYSTEMS).map((name) => [name, []]));
+  const queued = { floor: startFloor, alertpost: startAlertpost };
+  const systems: Record<string, Start> = {};
+  const sweeps = [];
+  for (const [name, start] of Object.entries(queued)) {
+    const rates = [];
+    for (const count of SWEEP) rates.push((await measure(name, atOnce(start, count), size)).rate);
+    const best = SWEEP[rates.indexOf(Math.max(...rates))];
+    systems[name] = atOnce(start, best);
+    sweeps.push([name, ...rates.map((rate) => figure(rate)), String(best)]);
+  }
+  table([['a second, with batches at once', ...SWEEP.map(String), 'best'], ...sweeps]);
+  Object.assign(systems, {
+    'in-process': startDirect('in-process'),
+    inline: startDirect('inline'),
+    'node:http alone': startDirect('node:http'),
+    ...(alertmanagerVersion && { Alertmanager: startAlertmanager(eager('5m')) }),
+  });
+
+  // Anew, since the best of a sweep has also had the best luck.
+  const runs = Object.fromEntries(Object.keys(systems).map((name) => [name, []]));
   for (let round = 0; round < rounds; round++)
-    for (const name of Object.keys(SYSTEMS)) runs[name].push(await measure(name, size));
+    for (const [name, start] of Object.entries(systems)) runs[name].push(await measure(name, start, size));
 
   const rates = (name: string) => runs[name].map((run) => run.rate);
   const rate = (name: string) => median(rates(name));
@@ -31,7 +49,7 @@ export async function speed({ size, rounds }): Promise<void> {
   console.log(`${figure(size(1000) * 10)} notifications over ${figure(size(1000))} events\n`);
   table([
     ['system', 'a second', 'each round', 'lone notification, ms'],
-    ...Object.keys(SYSTEMS).map((name) => [
+    ...Object.keys(systems).map((name) => [
       name,
       figure(rate(name)),
       rates(name)
@@ -40,16 +58,16 @@ export async function speed({ size, rounds }): Promise<void> {
       figure(latency(name), 1),
     ]),
   ]);
-  atLeast(0.8, "throughput, to the floor's", rate('alertpost') / rate('floor'));
-  atMost(1.5, "latency, to the floor's", latency('alertpost') / latency('floor'));
+  atLeast(0.85, "throughput, to the floor's", rate('alertpost') / rate('floor'));
+  atMost(1.1, "latency, to the floor's", latency('alertpost') / latency('floor'));
   if (alertmanagerVersion)
-    atLeast(1, "in-process throughput, to Alertmanager's", rate('in-process') / rate('Alertmanager'));
+    atLeast(1.1, "in-process throughput, to Alertmanager's", rate('in-process') / rate('Alertmanager'));
 }
 
-function measure(name: string, size: (full: number) => number) {
+function measure(name: string, start: Start, size: (full: number) => number) {
   return scoped(async (scope) => {
     const receiver = await startReceiver(scope);
-    const system = await SYSTEMS[name](scope, receiver);
+    const system = await start(scope, receiver);
     const events = size(1000);
     // Alertmanager holds back a group's second notification, so it gets a new alert for each.
     const load = name === 'Alertmanager' ? waves(events * 10, 1) : waves(events, 10);

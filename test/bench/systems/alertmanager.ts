@@ -17,12 +17,17 @@ const probe = spawnSync(PROGRAM, ['--version'], { encoding: 'utf8' });
 /** Absent if it is not installed. */
 export const alertmanagerVersion = `${probe.stdout}${probe.stderr}`.match(/version (\S+)/)?.[1];
 
-/** One group for each alert, sent at once. A change to a group waits for `groupInterval`. */
-export function startAlertmanager(groupInterval: string): Start {
+/** A route with one group for each alert, sent at once. A change to a group waits for `groupInterval`. */
+export function eager(groupInterval: string): object {
+  return { group_by: ['event'], group_wait: '0s', group_interval: groupInterval };
+}
+
+/** An empty route gives its defaults. */
+export function startAlertmanager(route: object): Start {
   return async (scope, receiver) => {
     const folder = scratchFolder();
     const config = {
-      route: { receiver: 'hook', group_by: ['event'], group_wait: '0s', group_interval: groupInterval },
+      route: { receiver: 'hook', ...route },
       receivers: [{ name: 'hook', webhook_configs: [{ url: `${receiver.url}/d0`, send_resolved: true }] }],
     };
     writeFileSync(join(folder, 'config.yml'), JSON.stringify(config));
@@ -66,9 +71,9 @@ export function startAlertmanager(groupInterval: string): Start {
   };
 }
 
-function toAlert({ event, state, time }: Note) {
+export function toAlert({ event, state, time, severity }: Note) {
   return {
-    labels: { alertname: 'cpu', event },
+    labels: { alertname: 'cpu', event, severity },
     annotations: TEXT,
     startsAt: new Date(time - 1000),
     endsAt: new Date(Date.now() + (state === 'OK' ? 0 : 3_600_000)),

@@ -11,7 +11,7 @@ import { bundle, type Child, startChild } from '../processes.js';
 import type { Receiver } from '../receiver.js';
 import type { Scope } from '../scope.js';
 import { chunks, type Note, toJob } from '../workload.js';
-import { allowedHosts, destinationsAt, type Start } from './system.js';
+import { allowedHosts, destinationsAt } from './system.js';
 
 type Variables = Record<string, string>;
 
@@ -64,12 +64,23 @@ export async function startAlertpost(
   return Object.assign(system, { emulators });
 }
 
-export const startFloor: Start = async (scope, receiver) => {
+export async function startFloor(
+  scope: Scope,
+  receiver: Receiver,
+  _?: DeliverySettings,
+  variables: Variables = {},
+) {
   const { env } = await startStack(scope);
   await startChild(scope, await bundle('test/bench/children/floor.ts'), {
     ...env,
+    ...variables,
     RECEIVER_URL: receiver.url,
   });
+  return { send: bareSender(env) };
+}
+
+/** Puts notifications on the queue with the SDK alone. */
+export function bareSender(env: Variables): (notes: Note[]) => Promise<unknown> {
   const { sqs } = localClients(env);
   const { queueUrl } = readStackConfig(env);
   const sendBatch = (batch: Note[]) => {
@@ -82,5 +93,5 @@ export const startFloor: Start = async (scope, receiver) => {
     return sqs.send(new SendMessageBatchCommand({ QueueUrl: queueUrl, Entries }));
   };
   const requests = fastq.promise(sendBatch, SEND_REQUESTS);
-  return { send: (notes) => Promise.all(chunks(notes, BATCH_SIZE).map((batch) => requests.push(batch))) };
-};
+  return (notes) => Promise.all(chunks(notes, BATCH_SIZE).map((batch) => requests.push(batch)));
+}

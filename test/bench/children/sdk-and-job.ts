@@ -1,0 +1,2 @@
+export { jobSchema } from '../../../functions/contract/job.js';
+export { default } from './sdk-only.js';
