@@ -10,7 +10,7 @@ import { fit, shortened } from '../contract/text.js';
 import { applyOperator, type Health, readHealth } from '../health/operator.js';
 import { replay } from '../messaging/replay.js';
 import { Sender } from '../messaging/sender.js';
-import type { OperatorAction as Change } from '../policy/destination.js';
+import type { OperatorChange } from '../policy/destination.js';
 import type { Destination } from '../receivers/destination.js';
 import { DestinationItems } from '../store/destinations.js';
 import { actionJournal } from '../store/journals.js';
@@ -360,7 +360,7 @@ export class AlertpostAdmin {
       .catch(() => undefined);
   }
 
-  #apply(id: string, kind: Change['kind']): Promise<void> {
+  #apply(id: string, kind: OperatorChange['kind']): Promise<void> {
     return applyOperator(this.#health, this.#sender, id, kind);
   }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
-import { digest } from './ids.js';
+import { hashOf } from './ids.js';
 import type { OutgoingMessage } from './outgoing.js';
 import { type Sighting, sightingSchema } from './sighting.js';
 import { asciiJson } from './text.js';
@@ -88,21 +88,21 @@ export function encodeTurn(turn: Turn, groupId: string): OutgoingMessage {
 }
 
 export function encodeDigestOrder(order: Omit<DigestOrder, 'id'>): OutgoingMessage {
-  const id = digest(randomUUID());
+  const id = hashOf(randomUUID());
   return encode({ v: 1, kind: 'digest', order: { id, ...order } }, `digest-${id}`);
 }
 
 /** Has `deliver` wake a destination's scheduler, for callers that do not know the timer queue. */
 export function encodeWakeRequest(destinationId: string): OutgoingMessage {
-  return encode({ v: 1, kind: 'wake', destinationId }, `wake-${digest(destinationId)}`);
+  return encode({ v: 1, kind: 'wake', destinationId }, `wake-${hashOf(destinationId)}`);
 }
 
 export function encodeSighting(sighting: Sighting): OutgoingMessage {
-  return encode({ v: 1, kind: 'sighting', sighting }, `sighting-${digest(sighting.job.eventId)}`);
+  return encode({ v: 1, kind: 'sighting', sighting }, `sighting-${hashOf(sighting.job.eventId)}`);
 }
 
 export function encodePulse(pulse: Pulse): OutgoingMessage {
-  return encode({ v: 1, kind: 'pulse', pulse }, `pulse-${digest(pulse.sourceId)}`);
+  return encode({ v: 1, kind: 'pulse', pulse }, `pulse-${hashOf(pulse.sourceId)}`);
 }
 
 export function encodeExam(exam: Exam): OutgoingMessage {

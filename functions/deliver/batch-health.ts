@@ -1,5 +1,7 @@
 import type { Parked } from '../contract/event-record.js';
+import type { Outcome } from '../contract/failure.js';
 import { type Standing, standingSchema } from '../contract/health-record.js';
+import { hashOf } from '../contract/ids.js';
 import { sleep } from '../contract/timers.js';
 import { DestinationHealth } from '../health/destination-health.js';
 import { wake } from '../health/wake.js';
@@ -57,6 +59,21 @@ export class BatchHealth {
     // A success of this batch that came while the failure was gathering found nothing to end.
     const success = this.#unconfirmed;
     if (success && success.at >= attempt.at) await this.succeeded(success);
+  }
+
+  /** For a request that is no event's own attempt: a digest or a test message. `key` names it. */
+  async record(key: string, outcome: Outcome, times: Pick<Success, 'startedAt' | 'at'>): Promise<void> {
+    const common = { destinationId: this.#destinationId, id: hashOf(key).slice(0, 12), ...times };
+    if (outcome.kind === 'delivered') await this.succeeded(common);
+    else
+      await this.failed({
+        ...common,
+        outcome,
+        eventKey: key,
+        notificationId: key,
+        number: 1,
+        isOwnFault: false,
+      });
   }
 
   async parked(parked: Parked, at: number): Promise<void> {

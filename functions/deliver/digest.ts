@@ -1,4 +1,3 @@
-import { digest as hash } from '../contract/ids.js';
 import { deliverTimeoutSeconds, visibilitySecondsFor } from '../contract/resources.js';
 import { type DigestOrder, encodeTurn } from '../contract/turn.js';
 import { MAX_STARTS } from '../policy/decide.js';
@@ -26,17 +25,7 @@ export async function sendDigest(invocation: Invocation, order: DigestOrder): Pr
 
   if (typeof result === 'object') {
     const { outcome, startedAt, at } = result;
-    const common = { destinationId, id: hash(id).slice(0, 12), startedAt, at };
-    if (outcome.kind === 'delivered') await health.succeeded(common);
-    else
-      await health.failed({
-        ...common,
-        outcome,
-        eventKey: id,
-        notificationId: id,
-        number: 1,
-        isOwnFault: false,
-      });
+    await health.record(id, outcome, { startedAt, at });
   }
   await allEnded(
     candidates.map(({ groupId, ...turn }) => {

@@ -1,5 +1,5 @@
 import type { FailedOutcome } from '../contract/failure.js';
-import { digest } from '../contract/ids.js';
+import { hashOf } from '../contract/ids.js';
 import { causeOf } from '../policy/cause.js';
 import { isCircuitOpen } from '../policy/destination.js';
 import { type Entry, type Happening, transition, waitOf } from '../policy/notification.js';
@@ -26,7 +26,7 @@ export async function recordOutcome(ledger: Ledger, head: Entry, attempted: Atte
   const number = head.attempts + 1;
   ledger.apply(head, failed, at, {
     // The same id if a crash makes this attempt happen again, so that the streak counts it once.
-    id: digest(eventKey, head.position, number).slice(0, 12),
+    id: hashOf(eventKey, head.position, number).slice(0, 12),
     destinationId,
     eventKey,
     notificationId: head.id,

@@ -25,7 +25,7 @@ async function run(
   invocation: Invocation,
   notification: Notification,
 ): Promise<Omit<TestResult, 'durationMs'>> {
-  const { id, job, eventKey } = notification;
+  const { id, job } = notification;
   const destinationId = job.channel.webhookId;
   const stored = await invocation.destination(destinationId, true);
   const failure = misaddressed(job, stored.value?.definition);
@@ -40,20 +40,7 @@ async function run(
   const attempted = await makeAttempt(invocation, notification, stored, { number: 1, past: {} });
   if (!attempted) throw new Error('no time left for a test message');
   const { outcome, startedAt, at } = attempted;
-  if (outcome.kind === 'delivered') {
-    await health.succeeded({ destinationId, id, startedAt, at });
-    return { delivered: true, status: outcome.status };
-  }
-  await health.failed({
-    destinationId,
-    id: id.slice(0, 12),
-    eventKey,
-    notificationId: id,
-    number: 1,
-    startedAt,
-    at,
-    outcome,
-    isOwnFault: false,
-  });
+  await health.record(id, outcome, { startedAt, at });
+  if (outcome.kind === 'delivered') return { delivered: true, status: outcome.status };
   return { delivered: false, status: outcome.failure.status, failure: outcome.failure };
 }

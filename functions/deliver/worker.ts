@@ -40,15 +40,16 @@ export interface Worker extends DeliverConfig {
 
 export function createWorker(config: DeliverConfig): Worker {
   const { sqs, dynamodb } = config;
+  const health = new Table(dynamodb, config.healthTable);
   const destinationItems = new DestinationItems(new Table(dynamodb, config.destinationsTable));
   return {
     ...config,
     network: { request: config.transport ?? createTransport(config.settings), publish: config.publishPage },
     state: new Table(dynamodb, config.stateTable),
-    health: new HealthTable(new Table(dynamodb, config.healthTable)),
+    health: new HealthTable(health),
     destinations: new Destinations(destinationItems, new Secrets(config.readSecret)),
-    mutes: mutesItem(new Table(dynamodb, config.healthTable)),
-    sources: new SourceItems(new Table(dynamodb, config.healthTable)),
+    mutes: mutesItem(health),
+    sources: new SourceItems(health),
     queue: new Sender(sqs, config.queueUrl),
     deadLetters: new Sender(sqs, config.deadLetterQueueUrl),
     timers: new Sender(sqs, config.timerQueueUrl),

@@ -2,7 +2,7 @@ import type { Failure } from '../contract/failure.js';
 import type { StoredMute } from '../contract/mute.js';
 import { encodeWakeRequest } from '../contract/turn.js';
 import type { Sender } from '../messaging/sender.js';
-import { afterOperator, type OperatorAction, stateOf, statusOf } from '../policy/destination.js';
+import { afterOperator, type OperatorChange, stateOf, statusOf } from '../policy/destination.js';
 import { mutesFor } from '../policy/mute.js';
 import { resetStreak, streakLength } from '../policy/streak.js';
 import { chainItem, healthItems } from '../store/health.js';
@@ -59,7 +59,7 @@ export async function applyOperator(
   table: Table,
   queue: Sender,
   destinationId: string,
-  kind: OperatorAction['kind'],
+  kind: OperatorChange['kind'],
   known?: readonly StoredMute[],
 ): Promise<void> {
   const { streak, standing } = healthItems(table, destinationId);

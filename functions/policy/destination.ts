@@ -45,9 +45,9 @@ export type DestinationHappening =
   | { kind: 'parked'; parked: Parked; at: number }
   /** The oldest that only waits for its turn has done so since `since`, which is long. */
   | { kind: 'backlogged'; occasion: Occasion; since: number }
-  | OperatorAction;
+  | OperatorChange;
 
-export interface OperatorAction {
+export interface OperatorChange {
   kind: 'saved' | 'disabled' | 'enabled' | 'deleted' | 'mutesChanged';
   at: number;
   /** The end of the last mute that covers the destination. */
@@ -133,7 +133,7 @@ export function transition(
 }
 
 /** The part of `transition` that needs no settings, which an operator's process does not have. */
-export function afterOperator(before: Standing, happening: OperatorAction): Standing {
+export function afterOperator(before: Standing, happening: OperatorChange): Standing {
   const { mutedUntil } = happening;
   const standing = mutedUntil > (before.mutedUntil ?? 0) ? { ...before, mutedUntil } : before;
   switch (happening.kind) {

@@ -1,4 +1,4 @@
-import { digest } from '../contract/ids.js';
+import { hashOf } from '../contract/ids.js';
 import { type OperatorEvent, operatorEventSchema } from '../contract/operator-events.js';
 
 /** Keeps the item writable through an outage of SNS that lasts for days. */
@@ -25,7 +25,7 @@ export function raise<Item extends { outbox: OperatorEvent[] }, T extends Topic>
   data: Data<T>,
 ): Item {
   const event = operatorEventSchema.parse({
-    id: digest(topic, occasion.destinationId, occasion.id, occasion.at),
+    id: hashOf(topic, occasion.destinationId, occasion.id, occasion.at),
     topic,
     time: iso(occasion.at),
     data: { destination: { id: occasion.destinationId }, ...data },

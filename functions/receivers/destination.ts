@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { type DestinationVersion, type Rate, withSecrets } from '../contract/destination.js';
-import { digest } from '../contract/ids.js';
+import { hashOf } from '../contract/ids.js';
 import { caseless } from '../contract/job.js';
 import { parse } from '../contract/parse.js';
 import type { Receiver } from './receiver.js';
@@ -44,7 +44,7 @@ export function isChat(destination: { service: string }): boolean {
 /** Names the place that keeps a destination's incidents, and gives away none of its secrets. */
 export function addressOf(destination: { service: string }): string | undefined {
   const parts = findReceiver(destination)?.address?.(destination);
-  return parts && digest(destination.service, JSON.stringify(parts)).slice(0, 8);
+  return parts && hashOf(destination.service, JSON.stringify(parts)).slice(0, 8);
 }
 
 export function parseDestination(input: unknown): ParsedDestination {

@@ -2,6 +2,7 @@ import type { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import type { SQSClient } from '@aws-sdk/client-sqs';
 import middy from '@middy/core';
 import type { Context } from 'aws-lambda';
+import { mapBounded } from '../contract/bounded.js';
 import type { StackConfig } from '../contract/environment.js';
 import { AlertpostError, describeError } from '../contract/errors.js';
 import { encodeWakeUp } from '../contract/wake-up.js';
@@ -17,7 +18,6 @@ import type { Telemetry } from '../telemetry/telemetry.js';
 /** For the last page, its sends, and the cursor. */
 const RESERVE_MS = 15_000;
 const AT_ONCE = 500;
-const COUNTS_AT_ONCE = 50;
 
 export interface RecoverConfig extends StackConfig {
   sqs: SQSClient;
@@ -63,14 +63,13 @@ export function createHandler(config: RecoverConfig): RecoverHandler {
   /** The events that have something waiting. It is counted here, since the scheduler's cost must not grow with it. */
   async function countWaiting(destinationIds: string[], hasTime: () => boolean): Promise<number> {
     let count = 0;
-    const countNext = async (): Promise<void> => {
-      for (let id = destinationIds.pop(); id !== undefined && hasTime(); id = destinationIds.pop())
-        for await (const _ of new TicketItems(state, id).waiting()) {
-          count++;
-          if (!hasTime()) return;
-        }
-    };
-    await Promise.all(Array.from({ length: COUNTS_AT_ONCE }, countNext));
+    await mapBounded(destinationIds, async (id) => {
+      if (!hasTime()) return;
+      for await (const _ of new TicketItems(state, id).waiting()) {
+        count++;
+        if (!hasTime()) return;
+      }
+    });
     return count;
   }
 
@@ -105,7 +104,7 @@ export function createHandler(config: RecoverConfig): RecoverHandler {
       const cursor = recoverCursor(table);
       const hasTime = (): boolean => context.getRemainingTimeInMillis() > RESERVE_MS;
       const { next, failed, holding } = await walk(await cursor.current(), hasTime);
-      await cursor.update((stored) => (JSON.stringify(stored) === JSON.stringify(next) ? stored : next));
+      await cursor.set(next);
       if (holding.length > 0) telemetry.metric('Waiting', await countWaiting(holding, hasTime));
       if (failed > 0) throw new AlertpostError('unavailable', `${failed} destinations were not recovered`);
     });

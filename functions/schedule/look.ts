@@ -62,8 +62,7 @@ export async function look(scheduler: Scheduler, destinationId: string): Promise
   await Promise.all(
     [...messagesOf(decision, destinationId), ...reviews].map((message) => scheduler.queue.send(message)),
   );
-  const next: Plan = { ...decision.plan, cursors, adoption };
-  await item.update((stored) => (JSON.stringify(stored) === JSON.stringify(next) ? stored : next));
+  await item.set({ ...decision.plan, cursors, adoption });
 
   if (decision.overdueMs > 0) telemetry.metric('Overdue', decision.overdueMs / 1000);
   const { queuedSince: since = outlook.now } = decision;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { digest } from '../contract/ids.js';
+import { hashOf } from '../contract/ids.js';
 import { caseless, type JobInput } from '../contract/job.js';
 import { parse } from '../contract/parse.js';
 import type { Sighting } from '../contract/sighting.js';
@@ -58,7 +58,7 @@ export function sightingOf(
     // Grafana keeps its own state in names that start so.
     .filter(([label, text]) => text && !label.startsWith('__'))
     .map(([label, text]) => `${label}: ${text}`);
-  const fingerprint = alert.fingerprint || digest(...Object.entries(labels).sort().flat());
+  const fingerprint = alert.fingerprint || hashOf(...Object.entries(labels).sort().flat());
   const job = jobAt(source, {
     eventId: state === 'INSUFFICIENT_DATA' ? `test-${fingerprint}` : fingerprint,
     alertId: alertname || undefined,

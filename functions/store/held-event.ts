@@ -1,4 +1,4 @@
-import { digest } from '../contract/ids.js';
+import { hashOf } from '../contract/ids.js';
 import { type Entry, isWaiting } from '../policy/notification.js';
 import type { Ticket } from '../policy/tickets.js';
 import { type Line, LineItems, type Payload } from './lines.js';
@@ -98,7 +98,7 @@ export class HeldEvent {
     const [old, spentTicket] = [this.#stored?.value, this.#spent];
     this.#spent = undefined;
     const hashes = Object.fromEntries(
-      tickets.map((ticket) => [ticket.key, digest(JSON.stringify(ticket)).slice(0, 8)]),
+      tickets.map((ticket) => [ticket.key, hashOf(JSON.stringify(ticket)).slice(0, 8)]),
     );
     const changed = tickets.filter(({ key }) => key === spentTicket || hashes[key] !== old?.tickets[key]);
     await allEnded(changed.map((ticket) => this.#tickets.put(ticket)));

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { failureSchema, PARK_REASONS } from '../contract/failure.js';
-import { digest } from '../contract/ids.js';
+import { hashOf } from '../contract/ids.js';
 import { jobSchema, STATES } from '../contract/job.js';
 import { envelopeSchema } from '../contract/message.js';
 import { SEVERITIES } from '../contract/severity.js';
@@ -69,7 +69,7 @@ export class LineItems {
 
   constructor(table: Table, destinationId: string) {
     this.#table = table;
-    this.#pk = `line#${digest(destinationId)}`;
+    this.#pk = `line#${hashOf(destinationId)}`;
   }
 
   get(eventKey: string): Promise<Read<Line>> {

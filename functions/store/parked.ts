@@ -1,5 +1,5 @@
 import { type Parked, parkedSchema } from '../contract/event-record.js';
-import { digest, eventKeyOf } from '../contract/ids.js';
+import { eventKeyOf, hashOf } from '../contract/ids.js';
 import { RETENTION_SECONDS } from '../contract/resources.js';
 import { type Key, paged, type Table } from './table.js';
 
@@ -23,7 +23,7 @@ export class ParkedItems {
 
   constructor(table: Table, destinationId: string) {
     this.#table = table;
-    this.#pk = `parked#${digest(destinationId)}`;
+    this.#pk = `parked#${hashOf(destinationId)}`;
   }
 
   async put(parked: Parked): Promise<void> {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { digest } from '../contract/ids.js';
+import { hashOf } from '../contract/ids.js';
 import { IDLE_KEPT_MS } from '../contract/resources.js';
 import { PURPOSES } from '../contract/turn.js';
 import { NO_PLAN, type Plan } from '../policy/plan.js';
@@ -40,7 +40,7 @@ const planSchema: z.ZodType<Plan> = z.object({
 });
 
 export function planItem(table: Table, destinationId: string): SharedItem<Plan> {
-  const key = { pk: `plan#${digest(destinationId)}`, sk: '-' };
+  const key = { pk: `plan#${hashOf(destinationId)}`, sk: '-' };
   return new SharedItem(table, key, {
     schema: planSchema,
     empty: NO_PLAN,

@@ -68,6 +68,11 @@ export class SharedItem<T> {
     });
   }
 
+  /** It writes nothing if that is what is stored. */
+  async set(value: T): Promise<void> {
+    await this.update((stored) => (JSON.stringify(stored) === JSON.stringify(value) ? stored : value));
+  }
+
   #read(): Promise<Read<T>> {
     if (!this.#known || Date.now() - this.#known.at > FRESH_FOR_MS) {
       this.#known = { read: this.#table.get(this.#key, this.#kind.schema), at: Date.now() };

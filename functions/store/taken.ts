@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { digest } from '../contract/ids.js';
+import { hashOf } from '../contract/ids.js';
 import { FIRING_KEPT_MS, IDLE_KEPT_MS } from '../contract/resources.js';
 import type { Taken } from '../policy/sighting.js';
 import { type Key, type Read, type Table, writtenElsewhere } from './table.js';
@@ -15,7 +15,7 @@ const takenSchema: z.ZodType<Taken> = z.object({
   open: z.array(z.string()).optional(),
 });
 
-const keyOf = (eventId: string): Key => ({ pk: `taken#${digest(eventId)}`, sk: '-' });
+const keyOf = (eventId: string): Key => ({ pk: `taken#${hashOf(eventId)}`, sk: '-' });
 
 export function getTaken(table: Table, eventId: string): Promise<Read<Taken>> {
   return table.get(keyOf(eventId), takenSchema);

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { digest } from '../contract/ids.js';
+import { hashOf } from '../contract/ids.js';
 import { AWAITED } from '../policy/notification.js';
 import type { Seen } from '../policy/plan.js';
 import { lanePrefix, type Ticket } from '../policy/tickets.js';
@@ -32,7 +32,7 @@ export class TicketItems {
 
   constructor(table: Table, destinationId: string) {
     this.#table = table;
-    this.#pk = `backlog#${digest(destinationId)}`;
+    this.#pk = `backlog#${hashOf(destinationId)}`;
   }
 
   async put({ key, ...ticket }: Ticket): Promise<void> {

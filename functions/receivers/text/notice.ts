@@ -1,4 +1,4 @@
-import { digest, plainId } from '../../contract/ids.js';
+import { hashOf, plainId } from '../../contract/ids.js';
 import type { Job, State } from '../../contract/job.js';
 import type { Severity } from '../../contract/severity.js';
 import { type FitOptions, fit, oneLine } from '../../contract/text.js';
@@ -149,7 +149,7 @@ export function timeLine(
 
 /** What a receiver groups an incident by. A test message resolves, so it has a key that no real incident has. */
 export function incidentKey({ eventId, message }: Job, maxLength: number): string {
-  return message.state === 'INSUFFICIENT_DATA' ? `test-${digest(eventId)}` : plainId(eventId, maxLength);
+  return message.state === 'INSUFFICIENT_DATA' ? `test-${hashOf(eventId)}` : plainId(eventId, maxLength);
 }
 
 /** For structured fields, which programs route on: the labels as they were given, after the severity and group. */
