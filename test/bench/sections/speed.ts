@@ -11,8 +11,8 @@ import { waves } from '../workload.js';
 /** How many batches a queue's consumer runs at once. The last is the default. */
 const SWEEP = [2, 5, 10, 50];
 
-function atOnce(start: typeof startFloor, count: number): Start {
-  return (scope, receiver) => start(scope, receiver, {}, { BATCHES_AT_ONCE: String(count) });
+function atOnce(start: typeof startFloor, count: number, variables = {}): Start {
+  return (scope, receiver) => start(scope, receiver, {}, { BATCHES_AT_ONCE: String(count), ...variables });
 }
 
 /** Long enough for the last notification's write and delete to end. */
@@ -28,6 +28,8 @@ export async function speed({ size, rounds }): Promise<void> {
     for (const count of SWEEP) rates.push((await measure(name, atOnce(start, count), size)).rate);
     const best = SWEEP[rates.indexOf(Math.max(...rates))];
     systems[name] = atOnce(start, best);
+    if (name === 'floor')
+      systems['floor, with our record and log line'] = atOnce(start, best, { HEAVY: 'true' });
     sweeps.push([name, ...rates.map((rate) => figure(rate)), String(best)]);
   }
   table([['a second, with batches at once', ...SWEEP.map(String), 'best'], ...sweeps]);
