@@ -58,7 +58,7 @@ describe('the code in the docs', () => {
   });
 
   it('shows an operator event and a queue message that fit their schemas', () => {
-    const event = JSON.parse(blocks('docs/operator-events.md', 'json')[0].code);
+    const event = JSON.parse(blocks('docs/health.md', 'json')[0].code);
     expect(operatorEventSchema.parse(event)).toEqual(event);
     const [{ code }] = blocks('docs/formats.md', 'json');
     const { job, envelope } = decodeMessage(code);
@@ -110,7 +110,7 @@ describe('the reference', () => {
     const alarms = (read('infra/cdk/monitoring.ts') + read('infra/cdk/intake.ts')).match(
       /(?<=\balarm\(\s*')\w+/g,
     );
-    expect(unmentioned('docs/operator-events.md', topics)).toEqual([]);
+    expect(unmentioned('docs/health.md', topics)).toEqual([]);
     const sections = read('docs/runbook.md').match(/(?<=^### `)[\w.]+/gm);
     expect(sections.toSorted()).toEqual([...alarms, ...topics].toSorted());
   });
