@@ -41,10 +41,13 @@ export function storesOf({ dynamodb, sqs, ...names }: ProvisionConfig): Stores {
 const taken = (kind: string): string =>
   `id: a saved ${kind} has it, or one of another stack. Delete that one first, or choose another`;
 
-/** Makes one stack's declared destinations and sources exactly these. Nothing is written unless all of them are valid. */
+/**
+ * Makes one stack's declared destinations and sources exactly these. Nothing is written unless all of them are valid.
+ * They may name the `expected` ones of other stacks. Until those are there, what is sent to them is parked.
+ */
 export async function declare(
   stores: Stores,
-  input: { destinations: unknown; sources: unknown; owner?: string },
+  input: { destinations: unknown; sources: unknown; expected?: unknown; owner?: string },
 ): Promise<void> {
   const records = parse(
     destinationRecordSchema.array(),
@@ -61,9 +64,16 @@ export async function declare(
     .map(({ definition }) => definition);
   const savedSources = storedSources.filter((source) => !isOurs(source)).map(({ definition }) => definition);
   const remaining = [...records.map(({ definition }) => definition), ...saved];
-  const find = (id: string): DestinationRecord['definition'] | undefined =>
-    remaining.find((one) => one.id === id);
-  const removed = stored.map(({ definition }) => definition.id).filter((id) => !find(id));
+  const removed = stored
+    .map(({ definition }) => definition.id)
+    .filter((id) => !remaining.some((one) => one.id === id));
+  const expected = parse(
+    destinationRecordSchema.array(),
+    input.expected ?? [],
+    'invalid_destination',
+    'destinations',
+  );
+  const known = [...expected.map(({ definition }) => definition), ...remaining];
   // With none declared, the stack is being deleted or rolled back, which nothing may hold up.
   if (records.length + given.length > 0) for (const id of removed) checkUnused(id, saved, savedSources);
   for (const record of records) {
@@ -72,7 +82,7 @@ export async function declare(
       // Taken over, it would be deleted by a rollback, and its secrets with it.
       if (saved.some(({ id }) => id === definition.id)) throw new Error(taken('destination'));
       await checkDeclared(record);
-      checkReferences(definition, remaining);
+      checkReferences(definition, known);
       checkUsers(definition, saved, savedSources);
     } catch (error) {
       throw new AlertpostError(
@@ -84,7 +94,14 @@ export async function declare(
   const sources = given.map(({ definition, token }) => {
     if (savedSources.some(({ id }) => id === definition.id))
       throw new AlertpostError('invalid_input', `Source "${definition.id}": ${taken('source')}`);
-    return { definition: checkSource(definition, find(definition.to)), token, owner: input.owner };
+    return {
+      definition: checkSource(
+        definition,
+        known.find(({ id }) => id === definition.to),
+      ),
+      token,
+      owner: input.owner,
+    };
   });
 
   const changed = await putDestinations(

@@ -19,11 +19,15 @@ export function createHandler(config: ProvisionConfig): ProvisionHandler {
       return null;
     })
     .handler(async (event) => {
-      const { Destinations = '[]', Sources = '[]' }: Record<string, string | undefined> =
-        event.RequestType === 'Delete' ? {} : event.ResourceProperties;
+      const {
+        Destinations = '[]',
+        Sources = '[]',
+        Expected = '[]',
+      }: Record<string, string | undefined> = event.RequestType === 'Delete' ? {} : event.ResourceProperties;
       await declare(stores, {
         destinations: JSON.parse(Destinations),
         sources: JSON.parse(Sources),
+        expected: JSON.parse(Expected),
         owner: event.ResourceProperties.Owner,
       });
       await reply(event, { Status: 'SUCCESS' });

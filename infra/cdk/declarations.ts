@@ -4,6 +4,7 @@ import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Construct, IConstruct } from 'constructs';
+import type { DestinationRecord } from '../../functions/contract/destination.js';
 import { AlertpostError } from '../../functions/contract/errors.js';
 import { parse } from '../../functions/contract/parse.js';
 import { referencesOf } from '../../functions/contract/route.js';
@@ -13,7 +14,7 @@ import { DeclaredSet } from './declared-set.js';
 import type { DestinationProps } from './destination-props.js';
 import { toRecord } from './destination-record.js';
 import { EXPECTED_SECRET, secretIn } from './secret-field.js';
-import { type TeamStacks, topStackOf } from './team-stacks.js';
+import type { TeamStacks } from './team-stacks.js';
 
 interface Declaration {
   id: string;
@@ -23,6 +24,8 @@ interface Declaration {
   reader?: IRole;
   secrets: ISecret[];
   topic?: ITopic;
+  /** On a destination. */
+  definition?: DestinationRecord['definition'];
   addTo(set: DeclaredSet): void;
 }
 
@@ -58,6 +61,7 @@ export class Declarations {
     const { record, ...used } = toRecord(id, props, Stack.of(this.#scope));
     this.#destinations.set(id, {
       id,
+      definition: record.definition,
       named: referencesOf(record.definition),
       reader,
       ...used,
@@ -91,22 +95,21 @@ export class Declarations {
     if (this.#placed.has(declaration)) return;
     this.#placed.add(declaration);
     const { id: user, named, reader, secrets, topic } = declaration;
-    const teams = this.#teamsBehind(declaration);
-    const stack = teams.at(-1) ?? Stack.of(this.#scope);
+    const stack = this.#stackOf(declaration);
     const set =
       this.#sets.get(stack) ??
       new DeclaredSet(stack, `Alertpost${Names.uniqueId(this.#scope)}`, this.#provision);
     this.#sets.set(stack, set);
     declaration.addTo(set);
-    // What it names must be stored first.
-    for (const other of teams.map(topStackOf))
-      if (other !== topStackOf(stack)) topStackOf(stack).addStackDependency(other);
-
-    for (const { field, id } of named.filter((one) => !this.#destinations.has(one.id)))
-      Annotations.of(set).addWarningV2(
-        `alertpost:undeclared:${user}:${id}`,
-        `The ${field} of "${user}" names "${id}", which nobody declares. Unless it has been saved with putDestination, the deployment will fail.`,
-      );
+    for (const { field, id } of named) {
+      const other = this.#destinations.get(id);
+      if (!other?.definition)
+        Annotations.of(set).addWarningV2(
+          `alertpost:undeclared:${user}:${id}`,
+          `The ${field} of "${user}" names "${id}", which nobody declares. Unless it has been saved with putDestination, the deployment will fail.`,
+        );
+      else if (this.#stackOf(other) !== stack) set.expect(other.definition);
+    }
     if (!reader) return;
     const access = this.#accesses.get(reader) ?? new Access(this.#scope, reader, this.#teams);
     this.#accesses.set(reader, access);
@@ -118,18 +121,9 @@ export class Declarations {
     );
   }
 
-  /** The teams' stacks whose resources it uses, or those that it names do, in the order in which they were made. */
-  #teamsBehind(declaration: Declaration): Stack[] {
-    const reached = new Set([declaration]);
-    for (const { named } of reached)
-      for (const { id } of named) reached.add(this.#destinations.get(id) ?? declaration);
-    const owners = new Set(
-      [...reached]
-        .flatMap(({ secrets, topic }) => [...secrets, ...(topic ? [topic] : [])])
-        .flatMap((one) => this.#teams.ownerOf(one) ?? []),
-    );
-    return owners.size < 2
-      ? [...owners]
-      : this.#scope.node.root.node.findAll().filter((node): node is Stack => owners.has(node as Stack));
+  /** What it names has no say in this, or naming a team's destination would move a live route or source. */
+  #stackOf({ secrets, topic }: Declaration): Stack {
+    const owners = [...secrets, ...(topic ? [topic] : [])].flatMap((one) => this.#teams.ownerOf(one) ?? []);
+    return owners[0] ?? Stack.of(this.#scope);
   }
 }

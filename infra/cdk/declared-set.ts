@@ -9,6 +9,7 @@ import type { DeclaredSource } from '../../functions/contract/source.js';
 export class DeclaredSet extends Construct {
   readonly destinations: DestinationRecord[] = [];
   readonly sources: DeclaredSource[] = [];
+  readonly #expected = new Map<string, DestinationRecord>();
 
   constructor(scope: Construct, id: string, provision: IFunction) {
     super(scope, id);
@@ -22,6 +23,7 @@ export class DeclaredSet extends Construct {
       properties: {
         Destinations: later(() => destinations),
         Sources: later(() => (sources.length > 0 ? sources : undefined)),
+        Expected: later(() => (this.#expected.size > 0 ? [...this.#expected.values()] : undefined)),
         Owner: stack === Stack.of(provision) ? undefined : stack.stackName,
       },
     });
@@ -30,5 +32,10 @@ export class DeclaredSet extends Construct {
         description: OUTPUT_DECLARATIONS,
         value: later(() => ({ destinations, sources })),
       });
+  }
+
+  /** Notes that another stack declares this destination, and may be deployed later. */
+  expect({ id, service, teamId, rules }: DestinationRecord['definition']): void {
+    this.#expected.set(id, { definition: { id, service, teamId, rules } });
   }
 }

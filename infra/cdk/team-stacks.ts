@@ -3,7 +3,7 @@ import type { IGrantable } from 'aws-cdk-lib/aws-iam';
 import { Construct, type IConstruct } from 'constructs';
 
 /** The stack that is deployed with it. */
-export function topStackOf(construct: IConstruct): Stack {
+function topStackOf(construct: IConstruct): Stack {
   const stack = Stack.of(construct);
   return stack.nestedStackParent ? topStackOf(stack.nestedStackParent) : stack;
 }
@@ -20,8 +20,9 @@ export class TeamStacks {
     this.#home = topStackOf(scope);
   }
 
-  noteGrant({ grantPrincipal }: IGrantable): void {
-    if (Construct.isConstruct(grantPrincipal)) this.#granted.add(topStackOf(grantPrincipal));
+  noteGrant(grantee: IGrantable): void {
+    for (const one of [grantee, grantee.grantPrincipal])
+      if (Construct.isConstruct(one)) this.#granted.add(topStackOf(one));
   }
 
   /** The team's stack that makes this resource, if one does. */

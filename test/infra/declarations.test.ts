@@ -39,8 +39,14 @@ it("declares a team's destinations in the team's own stack, with their grants, a
 
   const [ours, theirs] = [stack, team].map(synth);
   expect([stack.dependencies, team.dependencies]).toEqual([[], [stack]]);
-  const idsIn = ({ all }) => JSON.stringify(all(RESOURCE)).match(/(?<=definition\\":\{\\"id\\":\\")\w+/g);
-  expect([idsIn(ours), idsIn(theirs)]).toEqual([['ops'], ['r', 'db', 'mail', 'prom']]);
+  const idsIn = ({ all }) =>
+    JSON.stringify(all(RESOURCE).map(({ Expected, ...own }) => own)).match(
+      /(?<=definition\\":\{\\"id\\":\\")\w+/g,
+    );
+  expect([idsIn(ours), idsIn(theirs)]).toEqual([
+    ['ops', 'r'],
+    ['db', 'mail', 'prom'],
+  ]);
   expect(theirs.all(RESOURCE)[0].Owner).toBe('Team');
   const policies = JSON.stringify(
     ['AWS::IAM::Policy', 'AWS::SecretsManager::ResourcePolicy'].map(theirs.all),
@@ -70,7 +76,7 @@ it('keeps a destination at home if its secret is in a stack that does not depend
   ]);
 });
 
-it("takes an explicit dependency for a team's, and orders two teams", () => {
+it("takes an explicit dependency for a team's, and moves nothing that only names a team's destination", () => {
   const { app, stack, delivery } = start();
   const [db, web] = ['Db', 'Web'].map((id) => new Stack(app, id));
   for (const team of [db, web]) {
@@ -78,11 +84,13 @@ it("takes an explicit dependency for a team's, and orders two teams", () => {
     delivery.addDestination(team.stackName, { service: 'slack', url: new Secret(team, 'Url') });
   }
   delivery.addDestination('r', { service: 'route', rules: [{ to: ['Web', 'Db'] }] });
-  expect(JSON.stringify(synth(web).all(RESOURCE))).toContain('route');
+  const [{ Destinations, Expected }] = synth(stack).all(RESOURCE);
+  const ids = (json) => JSON.parse(json).map(({ definition }) => definition.id);
+  expect([ids(Destinations), ids(Expected)]).toEqual([['r'], ['Web', 'Db']]);
   expect([stack, db, web].map(({ dependencies }) => dependencies.map(String))).toEqual([
     [],
     ['Platform'],
-    ['Platform', 'Db'],
+    ['Platform'],
   ]);
   expect(synth(db).all('AWS::IAM::Policy')).toEqual([]);
 });

@@ -23,9 +23,13 @@ async function setUp() {
     cloudFormation,
     items: new DestinationItems(new Table(dynamodb, destinationsTable)),
     ids: async () => (await admin.listDestinations()).map(({ id }) => id),
-    async send(RequestType, records, Owner) {
+    async send(RequestType, records, Owner, expected = []) {
       const ids = { StackId: 's', RequestId: 'r', LogicalResourceId: 'l' };
-      const ResourceProperties = { Destinations: JSON.stringify(records), Owner };
+      const ResourceProperties = {
+        Destinations: JSON.stringify(records),
+        Expected: JSON.stringify(expected),
+        Owner,
+      };
       await handler(
         { ...ids, RequestType, ResourceProperties, ResponseURL: cloudFormation.url },
         lambdaContext(120),
@@ -126,4 +130,14 @@ it("leaves another stack's destinations alone, and lets no stack take one over",
   expect((await send('Update', [declared('other')])).Reason).toContain('the fallback of "db"');
   await send('Delete', [], 'Team');
   expect(await ids()).toEqual(['ops']);
+});
+
+it("takes a route to a team's destination before that team has deployed", async () => {
+  const { send, ids } = await setUp();
+  const route = declared('r', { service: 'route', rules: [{ to: 'db' }] }, []);
+  expect((await send('Create', [route])).Reason).toContain('there is no destination "db"');
+  expect((await send('Create', [route], undefined, [declared('db')])).Status).toBe('SUCCESS');
+  expect(await ids()).toEqual(['r']);
+  await send('Create', [declared('db')], 'Team');
+  expect(await ids()).toEqual(['db', 'r']);
 });
