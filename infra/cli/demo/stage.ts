@@ -57,7 +57,7 @@ export class Stage {
       const { text } = (await readJson(request)) as { text: string };
       const status = receiver.next.shift() ?? receiver.usual;
       if (status === 200) receiver.accepted.push(text);
-      this.say(name, `${paint(status === 200 ? 'green' : 'red', String(status))} to ${text}`);
+      this.say(name, `${paint(status === 200 ? 'green' : 'red', String(status))} to ${text.split('\n')[0]}`);
       response.writeHead(status).end();
     });
     this.#servers.push(server);
