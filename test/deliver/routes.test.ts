@@ -75,6 +75,28 @@ story('the preview names a target that would park a job for its team', {}, async
   expect(await stack.admin.previewRoute('r', { teamId: 't' })).toEqual({ targets });
 });
 
+story(
+  'a target that got a firing just before a crash gets the resolve, although the rules have changed',
+  {},
+  async (stack) => {
+    const { through, route } = await start(stack, [{ to: 'pager' }]);
+    let isCopyQueued = false;
+    stack.world.onOutput = (where, text) => {
+      if (where !== 'a queue' || !text.includes('routedBy')) return;
+      isCopyQueued = true;
+      stack.world.onOutput = () => {};
+    };
+    stack.world.kills = () => {
+      const dies = isCopyQueued;
+      isCopyQueued = false;
+      return dies;
+    };
+    expect(await through({})).toEqual(['pager']);
+    await route([{ to: 'db' }]).then(() => stack.pass(60));
+    expect(await through({ state: 'OK' })).toEqual(['db', 'pager']);
+  },
+);
+
 story('a target that hangs holds up no other', {}, async (stack) => {
   const { through } = await start(stack, [{ to: ['pager', 'ops'] }]);
   stack.moods.set('pager', 'hang');

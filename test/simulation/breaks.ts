@@ -53,12 +53,6 @@ export const BREAKS = [
     "['idempotency-key'] = String(Math.random())",
   ],
   ['a resolve follows the new rules', 'policy/route.ts', 'to: open ?? now', 'to: now'],
-  [
-    "a route's targets are stored only after its copies",
-    'deliver/route.ts',
-    'mayBeOpen: true };\n    await ledger.saveRecord();',
-    'mayBeOpen: true };',
-  ],
   ['a held job is not stored', 'deliver/ledger.ts', 'this.held.putJobs(live),', ''],
   [
     'deliver never wakes the scheduler',
