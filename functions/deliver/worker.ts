@@ -5,6 +5,7 @@ import { Sender } from '../messaging/sender.js';
 import type { Publish, PublishPage } from '../messaging/topic.js';
 import { createTransport, type Transport } from '../receivers/http/transport.js';
 import type { Network } from '../receivers/receiver.js';
+import { BatchingTable } from '../store/batching-table.js';
 import { DestinationItems } from '../store/destinations.js';
 import { HealthTable } from '../store/health.js';
 import { mutesItem } from '../store/mutes.js';
@@ -45,7 +46,7 @@ export function createWorker(config: DeliverConfig): Worker {
   return {
     ...config,
     network: { request: config.transport ?? createTransport(config.settings), publish: config.publishPage },
-    state: new Table(dynamodb, config.stateTable),
+    state: new BatchingTable(dynamodb, config.stateTable),
     health: new HealthTable(health),
     destinations: new Destinations(destinationItems, new Secrets(config.readSecret)),
     mutes: mutesItem(health),

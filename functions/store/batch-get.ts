@@ -2,7 +2,16 @@ import { BatchGetItemCommand, type KeysAndAttributes } from '@aws-sdk/client-dyn
 import type * as z from 'zod';
 import { AlertpostError } from '../contract/errors.js';
 import { sleep } from '../contract/timers.js';
-import { decodeItem, type Item, type Key, keyOf, type Read, type Table, toAttributes } from './table.js';
+import {
+  decodeItem,
+  type Item,
+  type Key,
+  keyOf,
+  nameOf,
+  type Read,
+  type Table,
+  toAttributes,
+} from './table.js';
 
 export const MAX_KEYS_PER_GET = 100;
 const MAX_IDLE_ROUNDS = 6;
@@ -15,8 +24,6 @@ export interface Wanted {
 }
 
 export type Fetched = <T>(key: Key, schema: z.ZodType<T>) => Read<T>;
-
-const nameOf = ({ pk, sk }: Key): string => `${pk} ${sk}`;
 
 /** Reads up to 100 items in one request, and asks again for those that DynamoDB leaves unprocessed. */
 export async function batchGet(...wanted: [Wanted, ...Wanted[]]): Promise<Fetched> {

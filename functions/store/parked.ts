@@ -1,7 +1,7 @@
 import { type Parked, parkedSchema } from '../contract/event-record.js';
 import { eventKeyOf, hashOf } from '../contract/ids.js';
 import { RETENTION_SECONDS } from '../contract/resources.js';
-import { type Key, paged, type Table } from './table.js';
+import { allEnded, type Key, paged, type Table } from './table.js';
 
 const SWEEP_PAGE = 25;
 const REPLAY_PAGE = 200;
@@ -46,7 +46,7 @@ export class ParkedItems {
       const options = { prefix: `${eventKey}#`, limit: SWEEP_PAGE, after };
       const { items, lastKey } = await this.#table.query(this.#pk, parkedSchema, options);
       const due = items.filter(({ value }) => value.position <= position);
-      await Promise.all(due.map(({ key }) => this.#table.delete(key)));
+      await allEnded(due.map(({ key }) => this.#table.delete(key)));
       if (!lastKey || due.length < items.length) return true;
       after = lastKey;
     } while (Date.now() < stopAt);

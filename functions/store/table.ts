@@ -64,6 +64,10 @@ export function keyOf(item: Item): Key {
   return { pk: item.pk?.S ?? '', sk: item.sk?.S ?? '' };
 }
 
+export function nameOf({ pk, sk }: Key): string {
+  return `${pk} ${sk}`;
+}
+
 export function decodeItem<T>(item: Item | undefined, schema: z.ZodType<T>, keepsExpired = false): Read<T> {
   if (!item) return {};
   const revision = item.rev?.S;

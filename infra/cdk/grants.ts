@@ -40,7 +40,7 @@ const PERMISSIONS = {
     queue: ['SendMessage'],
     deadLetterQueue: ['SendMessage'],
     timerQueue: ['SendMessage'],
-    stateTable: ['GetItem', 'BatchGetItem', 'Query', 'PutItem', 'DeleteItem'],
+    stateTable: ['GetItem', 'BatchGetItem', 'Query', 'PutItem', 'DeleteItem', 'BatchWriteItem'],
     healthTable: ['GetItem', 'BatchGetItem', 'PutItem'],
     destinationsTable: ['GetItem', 'BatchGetItem'],
   },

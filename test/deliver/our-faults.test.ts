@@ -70,7 +70,7 @@ story("no attempt starts after a secret has taken most of the function's time", 
 });
 
 story('while DynamoDB refuses writes, a page is not repeated', {}, async ({ world, posts, pass, send }) => {
-  world.refuses = (name) => /^(Put|Delete)Item/.test(name);
+  world.refuses = (name) => /^(Put|Delete|BatchWrite)Item/.test(name);
   await send('page').then(() => pass(600));
   expect(posts).toHaveLength(1);
   world.refuses = () => false;

@@ -219,6 +219,7 @@ it('runs the six bundles end to end within their synthesized policies, with logs
   expect(stack.errors).toEqual([]);
   expect([...gateways.AlertsDeliver.allowed]).toEqual(
     expect.arrayContaining([
+      'dynamodb:BatchWriteItem AlertsStateTable',
       'sns:Publish AlertsTopic',
       'sqs:SendMessage AlertsDeadLetterQueue',
       'sqs:SendMessage AlertsTimerQueue',

@@ -16,7 +16,9 @@ function describeCall(target, body) {
   const tables = input.RequestItems ? Object.keys(input.RequestItems) : [input.TableName];
   const queried = input.KeyConditionExpression?.match(/= *(:\w+)/)[1];
   const items = input.RequestItems
-    ? Object.values(input.RequestItems).flatMap(({ Keys }) => Keys)
+    ? Object.values(input.RequestItems).flatMap(
+        (part) => part.Keys ?? part.map(({ DeleteRequest }) => DeleteRequest.Key),
+      )
     : [input.Key ?? input.Item ?? { pk: input.ExpressionAttributeValues?.[queried] }];
   return {
     action: `dynamodb:${operation}`,
