@@ -114,7 +114,7 @@ export const eventRecordSchema = storedRecordSchema.transform(({ titles = [], ..
   ...record,
   recent: record.recent.map((row, index) => {
     const place = index - record.recent.length + titles.length;
-    return place < 0 ? row : { ...row, title: titles.slice(place).find(Boolean) };
+    return place < 0 ? row : { title: titles.slice(place).find(Boolean), ...row };
   }),
 }));
 

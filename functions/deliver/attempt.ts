@@ -60,7 +60,7 @@ export async function makeAttempt(
     ({ incident } = result);
     const at = Date.now();
     reportAttempt(worker.telemetry, notification, result.outcome, number, at - startedAt);
-    return { ...result, startedAt, at, revision: stored.revision, isPlain };
+    return { startedAt, at, revision: stored.revision, isPlain, ...result };
   };
 
   const used = await worker.destinations.resolve(stored.value as DestinationRecord);

@@ -31,7 +31,7 @@ export function readRecord(record: SQSRecord): Received {
   try {
     const message = decodeMessage(record.body);
     if (message.kind !== 'job') return { ...common, ...message };
-    return { ...common, kind: 'job', notification: toNotification(record, message.job, message.envelope) };
+    return { kind: 'job', notification: toNotification(record, message.job, message.envelope), ...common };
   } catch (error) {
     return { ...common, kind: 'unreadable', problem: describeError(error) };
   }

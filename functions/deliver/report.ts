@@ -25,12 +25,12 @@ export function reportAttempt(
   attempt: number,
   durationMs: number,
 ): void {
-  const fields = { ...identify(notification), attempt, outcome: outcome.kind, durationMs };
+  const fields = Object.assign(identify(notification), { attempt, outcome: outcome.kind, durationMs });
   telemetry.metric('AttemptDuration', durationMs);
   if (outcome.kind === 'delivered') {
     reportDelivery(
       telemetry,
-      { ...fields, status: outcome.status },
+      Object.assign(fields, { status: outcome.status }),
       Math.floor(notification.envelope.stamp / 1000),
     );
   } else {

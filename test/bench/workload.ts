@@ -37,7 +37,7 @@ export function toJob({ event, state, to, time, severity }: Note): NotificationJ
     eventId: event,
     alertId: event,
     channel: { type: 'webhook', webhookId: to },
-    message: { ...TEXT, state, severity, startTime: time, endTime: time + 60_000 },
+    message: { state, severity, startTime: time, endTime: time + 60_000, ...TEXT },
   };
 }
 

@@ -43,8 +43,8 @@ export function exchange(
   return new Promise((resolve, reject) => {
     if (cutoff.reached) return reject(new Error('cut off'));
     const request = (options.protocol === 'https:' ? https : http).request({
-      ...options,
       maxHeaderSize: MAX_HEADER_BYTES,
+      ...options,
     });
     let end = (error?: NodeJS.ErrnoException): void => {
       const isStale = request.reusedSocket && (error?.code === 'ECONNRESET' || error?.code === 'EPIPE');
