@@ -20,6 +20,7 @@ const CROWDED_WAIT_MS = 2000;
 /** One batch's view of the store, which its groups share. */
 export interface Invocation {
   worker: Worker;
+  startedAt: number;
   /** As it was when the batch began. */
   record(eventKey: string): Read<EventRecord>;
   /** With `isFresh`, as it is since the batch began. Otherwise it may be a few seconds old. */
@@ -64,6 +65,7 @@ export async function openInvocation(
   const feedbacks = new Map<string, AlertFeedback>();
   return {
     worker,
+    startedAt,
     record: (eventKey) => fetched(eventItemKey(eventKey), eventRecordSchema),
     destination: (id, isFresh) => destinations.load(id, isFresh ? startedAt : undefined),
     health: (destinationId) =>
