@@ -32,8 +32,8 @@ export async function applyMutes(ledger: Ledger): Promise<void> {
   // The scheduler may have sent a turn for an unmute that the cache does not know yet.
   const isTurn = held.isSpending && mutable(ledger.event).some(isMuted);
   const known = await coveredFirings(ledger, isTurn);
-  // A muted firing is dropped with its resolve, so a mute that may have ended must not catch a new one.
-  const covered = known.every(({ entry }) => isMuted(entry)) ? known : await coveredFirings(ledger, true);
+  // A muted firing is dropped with its resolve, so the cache is believed only when it mutes nothing.
+  const covered = known.length === 0 ? known : await coveredFirings(ledger, true);
   for (const { entry, payload, mute } of covered) {
     // A new mute starts the job's time again, and a parked job moves back among the waiting ones.
     if (entry.status.kind !== 'muted' || entry.status.muteId !== mute.id) held.carry(entry.position, payload);

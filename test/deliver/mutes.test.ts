@@ -51,15 +51,19 @@ muting(
   },
 );
 
-muting('an incident just after an unmute is sent, though the worker last saw the mute', async (stack) => {
-  const { admin, mute, send, pass, accepted } = stack;
-  const { id } = await mute(600);
-  await send('muted').then(() => pass(0.5));
-  await admin.unmute(id);
-  await send('firing', { event: 'e1' }).then(() => pass(0.5));
-  await send('resolve', { event: 'e1', state: 'OK' }).then(() => pass(10));
-  expect(accepted().filter((title) => title !== 'muted')).toEqual(['firing', 'resolve']);
-});
+for (const [what, mutedEvent] of [
+  ['a new firing', 'e2'],
+  ['a repeat', 'e1'],
+])
+  muting(`${what} just after an unmute is sent, though the worker last saw the mute`, async (stack) => {
+    const { admin, mute, send, pass, accepted } = stack;
+    const { id } = await mute(600);
+    await send('muted', { event: mutedEvent }).then(() => pass(0.5));
+    await admin.unmute(id);
+    await send('firing', { event: 'e1' }).then(() => pass(0.3));
+    await send('resolve', { event: 'e1', state: 'OK' }).then(() => pass(10));
+    expect(accepted().filter((title) => title !== 'muted')).toEqual(['firing', 'resolve']);
+  });
 
 muting('incidents that begin and end in a mute are never heard of, however many', async (stack) => {
   const { mute, fire, resolve, pass, posts, accepted } = stack;

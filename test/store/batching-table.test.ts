@@ -94,3 +94,11 @@ it.each([
   expect(deletes).toMatchObject([{ status }, { status }]);
   expect(requests()).toEqual(expected);
 });
+
+it('does not take a shared read that failed for absent items', async () => {
+  const { stack, get } = await filled(2);
+  stack.intercept = () => Promise.reject(new Error('no answer'));
+  expect(await Promise.allSettled(upTo(2).map(get))).toMatchObject(
+    Array(2).fill({ reason: { code: 'unavailable' } }),
+  );
+});
