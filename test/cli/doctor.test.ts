@@ -3,6 +3,7 @@ import { MAX_RECEIVE_COUNT, RETENTION_SECONDS } from '../../functions/contract/r
 import { declare, storesOf } from '../../functions/provision/declare.js';
 import { examine } from '../../infra/cli/doctor/examine.js';
 import { inStack } from '../simulation/stack.js';
+import { eventually } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
 import { connected } from './run.js';
 
@@ -19,7 +20,9 @@ it('passes on the embedded stack, names what it skipped, pages nobody and leaves
     "declared destinations' secrets",
     'a test message to each destination',
   ]);
-  expect([receiver.requests, await admin.status()]).toEqual([[], before]);
+  // Its last message is answered a moment before it leaves the queue.
+  await eventually(async () => expect(await admin.status()).toEqual(before), 3000);
+  expect(receiver.requests).toEqual([]);
   expect((await operatorEvents()).map(({ topic }) => topic)).toEqual(['alert.doctor.test']);
 });
 
