@@ -25,12 +25,17 @@ export interface Wanted {
 
 export type Fetched = <T>(key: Key, schema: z.ZodType<T>) => Read<T>;
 
+/** DynamoDB refuses a batch that names a key twice. */
+export function distinctKeys(keys: readonly Key[]): Key[] {
+  return [...new Map(keys.map((key) => [nameOf(key), key])).values()];
+}
+
 /** Reads up to 100 items in one request, and asks again for those that DynamoDB leaves unprocessed. */
 export async function batchGet(...wanted: [Wanted, ...Wanted[]]): Promise<Fetched> {
   const [{ table: first }] = wanted;
   let pending: Record<string, KeysAndAttributes> = {};
   for (const { table, keys, eventual } of wanted) {
-    const distinct = [...new Map(keys.map((key) => [nameOf(key), key])).values()];
+    const distinct = distinctKeys(keys);
     if (distinct.length > 0)
       pending[table.name] = { Keys: distinct.map(toAttributes), ConsistentRead: !eventual };
   }

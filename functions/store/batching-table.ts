@@ -2,7 +2,7 @@ import { BatchGetItemCommand, BatchWriteItemCommand } from '@aws-sdk/client-dyna
 import DataLoader from 'dataloader';
 import type * as z from 'zod';
 import { awsErrorName, callAws } from '../contract/aws-call.js';
-import { MAX_KEYS_PER_GET } from './batch-get.js';
+import { distinctKeys, MAX_KEYS_PER_GET } from './batch-get.js';
 import { decodeItem, type Item, type Key, keyOf, nameOf, type Read, Table, toAttributes } from './table.js';
 
 const MAX_KEYS_PER_WRITE = 25;
@@ -57,8 +57,7 @@ export class BatchingTable extends Table {
 function gathered(maxBatchSize: number, request: (keys: Key[]) => Promise<Done>): DataLoader<Key, Done> {
   return new DataLoader(
     async (keys) => {
-      // DynamoDB refuses a request that names a key twice.
-      const distinct = [...new Map(keys.map((key) => [nameOf(key), key])).values()];
+      const distinct = distinctKeys(keys);
       const done: Done = distinct.length > 1 ? await request(distinct).catch(noneIfRefused) : new Map();
       return keys.map(() => done);
     },
