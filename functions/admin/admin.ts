@@ -1,11 +1,14 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { SQSClient } from '@aws-sdk/client-sqs';
-import type { DestinationRecord } from '../contract/api/destination.js';
-import type { StoredMute } from '../contract/api/mute.js';
+import { type DestinationRecord, destinationIdSchema } from '../contract/api/destination.js';
+import type { Inhibition, ListedInhibition } from '../contract/api/inhibition.js';
+import { rulesOf } from '../contract/api/route.js';
 import type { Source } from '../contract/api/source.js';
+import { unreachableRules } from '../contract/api/unreachable.js';
 import { CLIENT_CONFIG, SQS_CLIENT_CONFIG } from '../contract/stack/aws-call.js';
 import { ADMIN_RESOURCES, type Resources, readResources } from '../contract/stack/environment.js';
 import { applyOperator, type Health, readHealth } from '../health/operator.js';
+import { wakeHolders } from '../health/wake.js';
 import { replay } from '../messaging/replay.js';
 import { Sender } from '../messaging/sender.js';
 import type { OperatorChange } from '../policy/destination/health.js';
@@ -18,6 +21,10 @@ import { actionJournal } from '../store/journals.js';
 import type { TestResult } from '../store/test-results.js';
 import { mapBounded } from '../util/bounded.js';
 import { fit, shortened } from '../util/text.js';
+import type { Alert, AlertDetails } from './alerts/alert.js';
+import { type AlertOptions, countAlerts, listAlerts, readAlert, requireListing } from './alerts/list.js';
+import { type Noise, type NoiseOptions, readNoise } from './alerts/noise.js';
+import { describeResolve, type ResolveOptions, resolveByHand } from './alerts/resolve.js';
 import { countWaiting, discard, readWaiting } from './backlog.js';
 import {
   deleteDestination,
@@ -26,10 +33,12 @@ import {
   type RotateOptions,
   redacted,
   rotateSecret,
+  type SavedDestination,
   saveDestination,
 } from './destinations.js';
 import type { EventHistory } from './history.js';
 import { type ImportedDestination, type ImportOptions, importDocuments } from './import.js';
+import { deleteInhibition, describeInhibition, readInhibitions, saveInhibition } from './inhibitions.js';
 import {
   type ActionOptions,
   defaultActor,
@@ -41,16 +50,18 @@ import {
 import {
   addMute,
   checkMute,
+  countMatching,
   describeMute,
+  endMute,
   listMutes,
   type Mute,
   type MuteOptions,
-  removeMute,
+  type MuteResult,
 } from './mutes.js';
 import { type Paged, type PageOptions, takePage } from './page.js';
 import { type ParkedNotification, readParked } from './parked.js';
 import { countMessages, type RedriveResult, redrive } from './queues.js';
-import { type HistoryOptions, readBacklog, searchHistory, type Tables } from './search.js';
+import { type HistoryOptions, readBacklog, searchHistory } from './search.js';
 import {
   deleteSource,
   type ListedSource,
@@ -60,6 +71,7 @@ import {
   saveSource,
 } from './sources.js';
 import { type QueueDepth, readDestinations, type Status } from './status.js';
+import type { Tables } from './tables.js';
 import { type JobTraits, previewRoute, type RoutePreview, testDestination } from './test-destination.js';
 
 /** Each resource defaults to its `ALERTPOST_` variable. */
@@ -108,10 +120,14 @@ export class AlertpostAdmin {
   }
 
   /** Creates or replaces a destination, and probes it if it is failing. It neither enables nor disables it. */
-  async putDestination(destination: Destination): Promise<void> {
-    const id = await saveDestination(this.#destinations, this.#sources, destination);
-    await this.#apply(id, 'saved');
-    await this.#note('putDestination', id);
+  async putDestination(destination: Destination): Promise<SavedDestination> {
+    const wasRoute = await this.#isRoute(destination?.id);
+    const saved = await saveDestination(this.#destinations, this.#sources, destination);
+    await this.#apply(saved.id, 'saved');
+    // What a route's rules hold is held at their targets.
+    if (wasRoute || rulesOf(saved)) await wakeHolders(this.#sender);
+    await this.#note('putDestination', saved.id);
+    return { warnings: unreachableRules(rulesOf(saved)) };
   }
 
   /**
@@ -144,8 +160,10 @@ export class AlertpostAdmin {
 
   /** What it holds stays parked until it expires, and is sent only by `replay`, even if the id is used again. */
   async deleteDestination(id: string): Promise<void> {
+    const wasRoute = await this.#isRoute(id);
     await deleteDestination(this.#destinations, this.#sources, id);
     await this.#apply(id, 'deleted');
+    if (wasRoute) await wakeHolders(this.#sender);
     await this.#note('deleteDestination', id);
   }
 
@@ -197,12 +215,50 @@ export class AlertpostAdmin {
 
   /** A heartbeat that is firing is resolved. Other incidents that the source has opened stay open. */
   deleteSource(id: string): Promise<void> {
-    return deleteSource(this.#sources, this.#sender, id);
+    return deleteSource(this.#sources, this.#health, this.#sender, id);
+  }
+
+  /**
+   * The firing alerts, the most severe and then the newest first; or those resolved in the last 30 days, the latest first.
+   *
+   * @example
+   * await admin.alerts({ match: { matchers: ['team=~"db|infra"'] }, text: 'disk', limit: 50 });
+   */
+  async alerts(options: AlertOptions = {}): Promise<Paged<Alert>[]> {
+    return listAlerts(this.#tables, options);
+  }
+
+  /** One alert, with each change and when each destination was told. */
+  alert(id: string): Promise<AlertDetails> {
+    return readAlert(this.#tables, id);
+  }
+
+  /**
+   * Ends an alert for all who were told, and returns once it is listed as resolved. If its sender goes on firing,
+   * it opens again. One that is resolved already is left as it is.
+   */
+  async resolve(id: string, options: ResolveOptions = {}): Promise<void> {
+    const because = describeResolve(this.#actor, options);
+    const listing = await requireListing(this.#state, id);
+    if (listing.state === 'resolved') return;
+    await resolveByHand(this.#state, this.#sender, listing, because).finally(() =>
+      this.#note(
+        'resolve',
+        undefined,
+        `${id}: ${shortened(listing.title)}${options.reason ? `, for ${options.reason}` : ''}`,
+      ),
+    );
+  }
+
+  /** How much each `alertId` has fired and pinged, the noisiest first. */
+  noise(options: NoiseOptions = {}): Promise<Noise[]> {
+    return readNoise(this.#state, options);
   }
 
   /** The whole system in one call. */
   async status(): Promise<Status> {
-    const [queue, records, sources, mutes] = await Promise.all([
+    const [alerts, queue, records, sources, mutes] = await Promise.all([
+      countAlerts(this.#state),
       this.#countMessages(),
       this.#destinations.list(),
       this.#sources.list(),
@@ -210,6 +266,7 @@ export class AlertpostAdmin {
     ]);
     const destinations = await readDestinations(this.#tables, records);
     return {
+      alerts,
       queue: { ...queue, inFlight: destinations.reduce((sum, { waiting }) => sum + waiting, queue.inFlight) },
       destinations,
       sources: await mapBounded(sources, (source) => readSourceStatus(this.#sources, source)),
@@ -280,24 +337,51 @@ export class AlertpostAdmin {
    * @example
    * await admin.mute({ match: { labels: { host: 'web-*' } }, until: Date.now() + 7_200_000, reason: 'kernel update' });
    */
-  async mute(options: MuteOptions): Promise<{ id: string }> {
+  mute(options: MuteOptions & { dryRun?: false }): Promise<MuteResult>;
+  /** With `dryRun`, it only counts the firing alerts that the mute would fit. */
+  mute(options: MuteOptions): Promise<Omit<MuteResult, 'id'> & Partial<MuteResult>>;
+  async mute(options: MuteOptions): Promise<Omit<MuteResult, 'id'> & Partial<MuteResult>> {
     const mute = { ...checkMute(options), createdBy: this.#actor };
     if (mute.destinationId !== undefined) await this.#require(mute.destinationId);
+    // First, so that no mute is saved by a call that rejects.
+    const matching = await countMatching(this.#state, mute);
+    if (options.dryRun) return { matching };
     await addMute(this.#health, mute);
-    await this.#spread(mute);
     await this.#note('mute', mute.destinationId, describeMute(mute));
-    return { id: mute.id };
+    return { id: mute.id, matching };
   }
 
-  /** Those that are in force, the first to end first. */
+  /** Those that have not ended, with the sources' silences, the first to end first. */
   mutes(): Promise<Mute[]> {
     return listMutes(this.#health);
   }
 
   async unmute(id: string): Promise<void> {
-    const mute = await removeMute(this.#health, id);
-    await this.#spread(mute);
+    const mute = await endMute(this.#health, this.#sender, id);
     await this.#note('unmute', mute.destinationId, describeMute(mute));
+  }
+
+  /**
+   * Creates or replaces an inhibition, which counts for causes that are firing already. It returns after a few
+   * seconds, when every worker knows it.
+   *
+   * @example
+   * await admin.putInhibition({ id: 'node-down', when: { alertId: 'NodeDown' }, hold: { severity: 'warning' }, equal: ['node'] });
+   */
+  async putInhibition(inhibition: Inhibition): Promise<void> {
+    const saved = await saveInhibition({ ...this.#tables, queue: this.#sender }, inhibition);
+    await this.#note('putInhibition', undefined, describeInhibition(saved));
+  }
+
+  /** By id. */
+  listInhibitions(): Promise<ListedInhibition[]> {
+    return readInhibitions(this.#health);
+  }
+
+  /** What it holds goes out within five seconds. */
+  async deleteInhibition(id: string): Promise<void> {
+    await deleteInhibition({ ...this.#tables, queue: this.#sender }, id);
+    await this.#note('deleteInhibition', undefined, id);
   }
 
   /** Moves readable messages from the dead-letter queue back to the queue. */
@@ -308,8 +392,8 @@ export class AlertpostAdmin {
   }
 
   /**
-   * What has become of an alert's latest notifications. Without an alert it searches them all, which reads through
-   * the state table until it has `limit`.
+   * What has become of an alert's latest notifications. Without an alert it searches them all. A `title` is looked for
+   * among the listed alerts; without one, it reads through the state table until it has `limit`.
    *
    * @example
    * await admin.history(undefined, { destinationId: 'ops', title: 'disk', limit: 20 });
@@ -335,7 +419,7 @@ export class AlertpostAdmin {
   }
 
   get #tables(): Tables {
-    return { state: this.#state, health: this.#health };
+    return { state: this.#state, health: this.#health, destinations: this.#destinations };
   }
 
   async #countMessages(): Promise<QueueDepth> {
@@ -364,13 +448,11 @@ export class AlertpostAdmin {
     return applyOperator(this.#health, this.#sender, id, kind);
   }
 
-  /** Tells each destination that a mute covers. One that is saved later finds the mute by itself. */
-  async #spread(mute: StoredMute): Promise<void> {
-    const ids =
-      mute.destinationId === undefined
-        ? (await this.#destinations.list()).map(({ definition }) => definition.id)
-        : [mute.destinationId];
-    await mapBounded(ids, (id) => applyOperator(this.#health, this.#sender, id, 'mutesChanged', [mute]));
+  async #isRoute(id: unknown): Promise<boolean> {
+    const { data } = destinationIdSchema.safeParse(id);
+    return (
+      data !== undefined && rulesOf((await this.#destinations.get(data)).value?.definition) !== undefined
+    );
   }
 
   async #require(id: string): Promise<DestinationRecord> {

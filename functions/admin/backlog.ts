@@ -1,12 +1,13 @@
 import { AlertpostError } from '../contract/api/errors.js';
 import type { EventRecord } from '../contract/items/event-record.js';
+import type { HeldBy } from '../contract/items/hold.js';
 import { encodeTurn, type Turn } from '../contract/messages/control.js';
 import { eventOf, groupIdOf } from '../contract/messages/ids.js';
 import type { Health } from '../health/operator.js';
 import type { Sender } from '../messaging/sender.js';
-import { isMuted, isWaiting } from '../policy/event/notification.js';
+import { isOnHold, isWaiting } from '../policy/event/notification.js';
 import { settledThrough } from '../policy/event/order.js';
-import { troubles } from '../store/destination/health.js';
+import { holdersIn } from '../store/destination/health.js';
 import type { Table } from '../store/dynamo/table.js';
 import { readEvents } from '../store/event/events.js';
 import { ParkedItems } from '../store/event/parked.js';
@@ -19,7 +20,7 @@ const PAGE = 1000;
 /** Longer than a crashed worker holds a group. */
 const DISCARD_TIMEOUT_MS = 60_000;
 
-/** What is waiting for one destination, other than muted firings. Unless that is much, it reads none that is parked. */
+/** What is waiting for one destination, other than what is on hold. Unless that is much, it reads none that is parked. */
 export async function readWaiting(
   state: Table,
   destinationId: string,
@@ -31,16 +32,26 @@ export async function readWaiting(
   // A query is billed by size and not by item, so it leaves the partition's capacity to delivery.
   if (eventKeys.size > PAGE) for await (const { list } of items.all()) lists.push(list);
   const entries = lists.flatMap(
-    (list) => list?.entries.filter((entry) => isWaiting(entry) && !isMuted(entry)) ?? [],
+    (list) => list?.entries.filter((entry) => isWaiting(entry) && !isOnHold(entry)) ?? [],
   );
   const since = entries.reduce((oldest, entry) => Math.min(oldest, entry.since), Infinity);
   return entries.length > 0 ? { waiting: entries.length, oldestWaitingSince: new Date(since) } : {};
 }
 
+/** How many notifications each rule holds back at one destination, the most first. */
+export async function readHeld(state: Table, destinationId: string): Promise<(HeldBy & { count: number })[]> {
+  const counts = new Map<string, HeldBy & { count: number }>();
+  for await (const { heldBy } of new LaneItems(state, destinationId).held()) {
+    if (!heldBy) continue;
+    const name = `${heldBy.kind} ${heldBy.id}`;
+    counts.set(name, { ...heldBy, count: (counts.get(name)?.count ?? 0) + 1 });
+  }
+  return [...counts.values()].sort((a, b) => b.count - a.count);
+}
+
 export async function countWaiting(state: Table, health: Table): Promise<number> {
   let count = 0;
-  for await (const { destinationId, wakeUps } of troubles(health))
-    if (wakeUps.isHolding) count += (await readWaiting(state, destinationId)).waiting ?? 0;
+  for (const id of await holdersIn(health)) count += (await readWaiting(state, id)).waiting ?? 0;
   return count;
 }
 

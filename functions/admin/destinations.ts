@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type DestinationRecord, withSecrets } from '../contract/api/destination.js';
 import { AlertpostError } from '../contract/api/errors.js';
+import type { NotifyOptions } from '../contract/api/notify.js';
 import { type RouteRule, referencesOf, rulesOf } from '../contract/api/route.js';
 import type { Severity } from '../contract/api/severity.js';
 import { checkDestination } from '../receivers/destination.js';
@@ -15,7 +16,7 @@ import { checkReferences, checkUnused, checkUsers } from './references.js';
 type Definition = DestinationRecord['definition'];
 
 /** A destination without its secrets. */
-export interface RedactedDestination {
+export interface RedactedDestination extends NotifyOptions {
   id: string;
   service: string;
   name?: string;
@@ -31,6 +32,11 @@ export interface RedactedDestination {
   /** Declared in CDK, and so edited only there. */
   declared: boolean;
   [field: string]: unknown;
+}
+
+export interface SavedDestination {
+  /** What is allowed but probably not meant, such as a route's rule that can never be reached. */
+  warnings: string[];
 }
 
 export interface RotateOptions {
@@ -61,16 +67,15 @@ export function redacted(record: DestinationRecord): RedactedDestination {
   };
 }
 
-/** Returns its id. */
 export async function saveDestination(
   items: DestinationItems,
   sources: SourceItems,
   input: unknown,
-): Promise<string> {
+): Promise<Definition> {
   const definition = await checkDestination(input);
   const stored = await checkEdit(items, sources, definition);
   await replace(items, stored, withSigningSecret(definition, stored.value?.definition));
-  return definition.id;
+  return definition;
 }
 
 /** Nobody can read a secret back, and a receiver that verifies refuses every page without it. So only `null` removes it. */

@@ -2,6 +2,7 @@ import type { ParkReason } from '../contract/api/failure.js';
 import type { State } from '../contract/api/job.js';
 import type { EventRecord, Row } from '../contract/items/event-record.js';
 import type { DestinationHealth } from '../contract/items/health-record.js';
+import type { HeldBy } from '../contract/items/hold.js';
 import { isFormerId, ownerOf } from '../contract/messages/ids.js';
 import { stateOf } from '../policy/destination/health.js';
 import { retryDueAt } from '../policy/event/decide.js';
@@ -35,9 +36,10 @@ export interface EventHistory {
     /**
      * On one that is held, and will go when this has come: its `turn`, the end of an `earlier` one of its event,
      * the receiver's `pace`, a working `destination`, its own next `retry`, an
-     * `edit` of the destination, a replay by an `operator`, or the end of a `mute`.
+     * `edit` of the destination, a replay by an `operator`, or the end of what it is `heldBy`.
      */
-    waitingFor?: 'turn' | 'earlier' | 'pace' | 'destination' | 'retry' | 'edit' | 'operator' | 'mute';
+    waitingFor?: 'turn' | 'earlier' | 'pace' | 'destination' | 'retry' | 'edit' | 'operator' | HeldBy['kind'];
+    heldBy?: HeldBy;
     /** The earliest time of its next attempt, where that is known. */
     nextAttemptAt?: Date;
     attempts: number;
@@ -53,6 +55,8 @@ export interface EventHistory {
     discarded?: true;
     /** On a `delivered` one that the receiver took only in plain form. */
     plain?: true;
+    /** On a `delivered` one that no receiver took: a `route` passed it on, or the service `none` told `nobody`. */
+    takenBy?: 'route' | 'nobody';
     /** On a `delivered` one that shared its message. The others of that digest have the same. */
     digestId?: string;
   }[];
@@ -126,6 +130,7 @@ function describeRow({
   id,
   state,
   outcome,
+  takenBy,
   attempts,
   dispatchedAt,
   at,
@@ -142,6 +147,7 @@ function describeRow({
     attempts,
     dispatchedAt: new Date(dispatchedAt),
     updatedAt: new Date(at),
+    ...(takenBy && { takenBy }),
     ...notes,
   };
 }
@@ -150,13 +156,14 @@ function describeHeld(entry: Entry, isHead: boolean, backlog: Backlog): Describe
   const { id, state, title, status, attempts, dispatchedAt, since, parkedAt } = entry;
   const wait = waitOf(entry);
   const { waitingFor, at = Infinity } =
-    isHead || status.kind === 'muted' ? nextStep(entry, backlog) : ({ waitingFor: 'earlier' } as const);
+    isHead || status.kind === 'onHold' ? nextStep(entry, backlog) : ({ waitingFor: 'earlier' } as const);
   return {
     notificationId: id,
     state,
     title,
     ...(status.kind === 'parked' ? { outcome: 'parked', reason: status.reason } : { outcome: 'waiting' }),
     waitingFor,
+    ...(status.kind === 'onHold' && { heldBy: { kind: status.hold.kind, id: status.hold.id } }),
     ...(at < Infinity && { nextAttemptAt: new Date(Math.max(at, Date.now())) }),
     attempts,
     dispatchedAt: new Date(dispatchedAt),
@@ -172,7 +179,7 @@ function nextStep(
 ): { waitingFor: Described['waitingFor']; at?: number } {
   const wait = waitOf(head);
   const state = stateOf(health, Date.now());
-  if (head.status.kind === 'muted') return { waitingFor: 'mute', at: head.status.until };
+  if (head.status.kind === 'onHold') return { waitingFor: head.status.hold.kind, at: head.status.hold.until };
   if (wait?.awaits === 'edit' || wait?.awaits === 'operator') return { waitingFor: wait.awaits };
   if (state.kind === 'disabled')
     return { waitingFor: 'destination', at: state.isManual ? undefined : probeAt };

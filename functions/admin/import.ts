@@ -59,7 +59,7 @@ export async function importDocuments(
   sources: SourceItems,
   documents: readonly unknown[],
   { format, dryRun }: ImportOptions,
-  save: (definition: Checked['definition']) => Promise<void>,
+  save: (definition: Checked['definition']) => Promise<unknown>,
 ): Promise<ImportedDestination[]> {
   if (format !== 'hyperdx')
     throw new AlertpostError('invalid_input', 'Invalid options: format: expected "hyperdx"');

@@ -25,7 +25,8 @@ function problemsIn(status: Status, now: number): string[] {
   const isRecent = (count: { lastAt: Date } | undefined): boolean => now - Number(count?.lastAt) < RECENT_MS;
   return [
     isUnattended(status) && `The queue holds ${queue.ready}, and deliver is taking none.`,
-    mutes.some(({ destinationId, match }) => !destinationId && !match) && 'Every firing is muted.',
+    mutes.some(({ destinationId, match, from }) => !destinationId && !match && !from) &&
+      'Every firing is muted.',
     queue.deadLetters > 0 && `The dead-letter queue holds ${queue.deadLetters}.`,
     ...destinations.flatMap((destination) => problemsOf(destination, now)),
     ...sources.flatMap(({ id, silentSince, refused, truncated }) => [

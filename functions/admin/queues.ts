@@ -5,7 +5,16 @@ import {
   ReceiveMessageCommand,
   type SQSClient,
 } from '@aws-sdk/client-sqs';
-import { encodeAlertUpdate, encodeDoubt } from '../contract/messages/control.js';
+import {
+  encodeAlertUpdate,
+  encodeDoubt,
+  encodeLeaseCheck,
+  encodeLeaseUpdate,
+  encodeResolveByHand,
+  encodeSweepPart,
+  encodeSweepRequest,
+  encodeWord,
+} from '../contract/messages/control.js';
 import { eventOf } from '../contract/messages/ids.js';
 import { decodeMessage, REDRIVE_PREFIX } from '../contract/messages/message.js';
 import type { OutgoingMessage } from '../contract/messages/outgoing.js';
@@ -84,7 +93,13 @@ function toOutgoing({ Body: body = '' }: Message): OutgoingMessage | 'obsolete' 
   try {
     const message = decodeMessage(body);
     if (message.kind === 'sighting') return encodeAlertUpdate(message.sighting);
+    if (message.kind === 'word') return encodeWord(message.word);
     if (message.kind === 'doubt') return encodeDoubt(message.doubt);
+    if (message.kind === 'resolve') return encodeResolveByHand(message.resolve);
+    if (message.kind === 'lease') return encodeLeaseUpdate(message.update);
+    if (message.kind === 'leaseCheck') return encodeLeaseCheck(message.check);
+    if (message.kind === 'sweep') return encodeSweepRequest(message.request);
+    if (message.kind === 'sweepPart') return encodeSweepPart(message.part);
     // Such a message carries no job, and the scheduler has since made another.
     if (message.kind !== 'job') return 'obsolete';
     const { job, envelope } = message;

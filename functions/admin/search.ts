@@ -1,13 +1,17 @@
 import { AlertpostError } from '../contract/api/errors.js';
 import { alertKeyOf } from '../contract/messages/ids.js';
+import { withoutFigures } from '../policy/alert/listing.js';
+import { Listings, listedIdIn, listedIdOf } from '../store/alert/listing.js';
 import { MAX_KEYS_PER_GET } from '../store/dynamo/batch-get.js';
 import type { Table } from '../store/dynamo/table.js';
 import { eventKeysOfAlert, readEvents, scanEvents } from '../store/event/events.js';
 import { PendingItems } from '../store/event/pending.js';
 import { inChunks } from '../util/lists.js';
 import { shortened } from '../util/text.js';
+import { readAlertEvents } from './alerts/events.js';
 import { describeEvents, type EventHistory, type KeyedRecord } from './history.js';
 import { type Paged, type PageOptions, takePage } from './page.js';
+import type { Tables } from './tables.js';
 
 export const OUTCOMES = ['delivered', 'superseded', 'parked', 'waiting'] as const;
 
@@ -20,24 +24,24 @@ export interface HistoryOptions extends PageOptions {
   title?: string;
 }
 
-export interface Tables {
-  state: Table;
-  health: Table;
-}
+/** Its cursor is its key, unless it has one. */
+type Found = KeyedRecord & { cursor?: string };
 
-/** Without an alert, it has to read through the state table. */
+/** With neither an alert nor a title, it has to read through the state table. */
 export async function searchHistory(
   tables: Tables,
   alertId: string | undefined,
   options: HistoryOptions,
 ): Promise<Paged<EventHistory>[]> {
-  const { after, outcome } = options;
+  const { after, outcome, title } = options;
   if (outcome !== undefined && !OUTCOMES.includes(outcome))
     throw new AlertpostError('invalid_input', `Invalid options: outcome: expected ${OUTCOMES.join(', ')}`);
   const keys = alertId === undefined ? undefined : await eventKeysOfAlert(tables.state, alertKeyOf(alertId));
   const chunks = keys
     ? recordsOf(tables.state, keys.filter((key) => key > (after ?? '')).sort())
-    : inChunks(scanEvents(tables.state, after), MAX_KEYS_PER_GET);
+    : title
+      ? titled(tables, title, after)
+      : inChunks(scanEvents(tables.state, after), MAX_KEYS_PER_GET);
   const found = await takePage(matching(tables, chunks, options), options);
   return options.limit !== undefined
     ? found
@@ -62,6 +66,26 @@ export function readBacklog(
   return takePage(matching(tables, recordsOf(tables.state, keys()), {}), options);
 }
 
+/** The events of the listed alerts whose titles may hold a text. A repeat's figures are in the records alone. */
+async function* titled({ state }: Tables, title: string, after = ''): AsyncGenerator<Found[]> {
+  const listings = new Listings(state);
+  const plain = (text: string): string => withoutFigures(text).toLowerCase();
+  const ids = new Set<string>();
+  for (const list of [listings.firing, listings.ended])
+    for await (const { key, value } of list.read()) {
+      const titles = `${value.title}\n${'resolveTitle' in value ? value.resolveTitle : ''}`;
+      if (plain(titles).includes(plain(title))) ids.add(listedIdIn(key));
+    }
+  const later = [...ids].filter((id) => id >= after.slice(0, id.length)).sort();
+  for await (const chunk of inChunks(later, MAX_KEYS_PER_GET)) {
+    const listed = (await listings.getMany(chunk)).flatMap((listing) => listing ?? []);
+    yield (await readAlertEvents(state, listed))
+      .map((event) => ({ ...event, cursor: listedIdOf(event.eventId) + event.eventKey }))
+      .filter(({ cursor }) => cursor > after)
+      .sort((a, b) => (a.cursor < b.cursor ? -1 : 1));
+  }
+}
+
 async function* recordsOf(
   state: Table,
   eventKeys: Iterable<string> | AsyncIterable<string>,
@@ -74,7 +98,7 @@ async function* recordsOf(
 
 async function* matching(
   { state, health }: Tables,
-  chunks: AsyncIterable<KeyedRecord[]>,
+  chunks: AsyncIterable<Found[]>,
   { destinationId, group, outcome, title = '' }: HistoryOptions,
 ): AsyncGenerator<[string, EventHistory]> {
   const words = title.toLowerCase();
@@ -91,7 +115,8 @@ async function* matching(
         (one) =>
           (outcome ?? one.outcome) === one.outcome && (one.title ?? titles).toLowerCase().includes(words),
       );
-      if (notifications.length > 0) yield [events[index]?.eventKey ?? '', { ...event, notifications }];
+      const { eventKey, cursor = eventKey } = events[index] as Found;
+      if (notifications.length > 0) yield [cursor, { ...event, notifications }];
     }
   }
 }

@@ -2,12 +2,18 @@ import type { DestinationRecord } from '../contract/api/destination.js';
 import { AlertpostError } from '../contract/api/errors.js';
 import { limited } from '../contract/api/limited.js';
 import { parse } from '../contract/api/parse.js';
-import { givenSourceSchema, type SourceDefinition, type SourceRecord } from '../contract/api/source.js';
+import {
+  givenSourceSchema,
+  type SourceDefinition,
+  type SourceRecord,
+  silenceSecondsOf,
+} from '../contract/api/source.js';
 import { encodeHeartbeat } from '../contract/messages/control.js';
+import { deleteSilences } from '../health/silences.js';
 import type { Sender } from '../messaging/sender.js';
 import type { SourceItems, Tally } from '../store/alert/sources.js';
 import type { DestinationItems } from '../store/destination/destinations.js';
-import type { Read } from '../store/dynamo/table.js';
+import type { Read, Table } from '../store/dynamo/table.js';
 import { hashToken, newToken } from '../util/token.js';
 
 const MAX_OVERLAP_SECONDS = 7 * 86_400;
@@ -50,7 +56,7 @@ export function checkSource(
 
 /** Has `deliver` start, change or end its watch, if the source is or was a heartbeat. */
 export async function noteChange(queue: Sender, ...versions: (SourceRecord | undefined)[]): Promise<void> {
-  const heartbeat = versions.find((version) => version?.definition.format === 'heartbeat');
+  const heartbeat = versions.find((version) => silenceSecondsOf(version?.definition));
   if (heartbeat) await queue.send(encodeHeartbeat({ sourceId: heartbeat.definition.id, isBeat: false }));
 }
 
@@ -81,9 +87,10 @@ export async function saveSource(
   return { token };
 }
 
-/** A source that changes its format starts anew, so that a new heartbeat has its whole period. */
-export function createdAtFor(old: SourceRecord | undefined, { format }: SourceDefinition): number {
-  return old?.definition.format === format ? old.createdAt : Date.now();
+/** A source that changes its format or becomes a heartbeat starts anew, so that it has its whole period. */
+export function createdAtFor(old: SourceRecord | undefined, source: SourceDefinition): number {
+  const becomesHeartbeat = silenceSecondsOf(source) && !silenceSecondsOf(old?.definition);
+  return old?.definition.format === source.format && !becomesHeartbeat ? old.createdAt : Date.now();
 }
 
 export async function rotateToken(
@@ -105,8 +112,14 @@ export async function rotateToken(
   return { token };
 }
 
-export async function deleteSource(sources: SourceItems, queue: Sender, id: string): Promise<void> {
+export async function deleteSource(
+  sources: SourceItems,
+  health: Table,
+  queue: Sender,
+  id: string,
+): Promise<void> {
   const record = required(id, await readEditable(sources, id));
+  await deleteSilences(health, queue, id);
   await sources.delete(id);
   await noteChange(queue, record);
 }
@@ -116,9 +129,9 @@ export function listed({ definition, isDeclared }: SourceRecord): ListedSource {
 }
 
 export async function readSourceStatus(sources: SourceItems, record: SourceRecord): Promise<SourceStatus> {
-  const { id, format } = record.definition;
+  const { id } = record.definition;
   const { heardAt, refused, truncated, stale } = await sources.readStatus(id);
-  const heartbeat = format === 'heartbeat' ? await sources.heartbeat(id).current() : undefined;
+  const heartbeat = silenceSecondsOf(record.definition) ? await sources.heartbeat(id).current() : undefined;
   const lastBeatAt = heartbeat?.lastBeatAt ?? heardAt;
   const counted = ({ count, at }: Tally): Count => ({ count, lastAt: new Date(at) });
   return {

@@ -1,19 +1,21 @@
 import type { DestinationRecord } from '../contract/api/destination.js';
 import type { Failure } from '../contract/api/failure.js';
+import type { Severity } from '../contract/api/severity.js';
+import type { HeldBy } from '../contract/items/hold.js';
 import { ownerOf } from '../contract/messages/ids.js';
 import { type Health, readHealth } from '../health/operator.js';
 import { troubles } from '../store/destination/health.js';
 import { ParkedItems } from '../store/event/parked.js';
 import { mapBounded } from '../util/bounded.js';
-import { readWaiting } from './backlog.js';
+import { readHeld, readWaiting } from './backlog.js';
 import type { Mute } from './mutes.js';
-import type { Tables } from './search.js';
 import type { SourceStatus } from './sources.js';
+import type { Tables } from './tables.js';
 
 /** Approximate counts. */
 export interface QueueDepth {
   ready: number;
-  /** Being delivered, or waiting in a backlog. Muted and parked ones are not counted. */
+  /** Being delivered, or waiting in a backlog. Those that are parked or on hold are not counted. */
   inFlight: number;
   deadLetters: number;
 }
@@ -26,6 +28,8 @@ export interface DestinationStatus extends Omit<Health, 'status'> {
   /** `unknown` is an id that jobs name, but that nobody has saved. */
   status: Health['status'] | 'unknown';
   waiting: number;
+  /** What holds notifications back here, if anything does, and how many each. They are not counted in `waiting`. */
+  heldBy?: (HeldBy & { count: number })[];
   parked: number;
   oldestParkedSince?: Date;
   /** Why the latest of them was parked. */
@@ -35,6 +39,8 @@ export interface DestinationStatus extends Omit<Health, 'status'> {
 }
 
 export interface Status {
+  /** How many are firing. */
+  alerts: Record<Severity, number>;
   queue: QueueDepth;
   destinations: DestinationStatus[];
   sources: SourceStatus[];
@@ -54,9 +60,10 @@ export async function readDestinations(
     [...new Set([...saved.keys(), ...troubled])],
     async (id): Promise<DestinationStatus> => {
       const { service, name } = saved.get(id) ?? {};
-      const [own, waiting, parked] = await Promise.all([
+      const [own, waiting, heldBy, parked] = await Promise.all([
         readHealth(health, id),
         readWaiting(state, id),
+        readHeld(state, id),
         new ParkedItems(state, id).tally(),
       ]);
       return {
@@ -67,11 +74,12 @@ export async function readDestinations(
         ...(!service && { status: 'unknown' as const }),
         waiting: 0,
         ...waiting,
+        ...(heldBy.length > 0 && { heldBy }),
         parked: parked.count,
         ...(parked.former > 0 && { undeliveredResolves: parked.former }),
         ...(parked.count > 0 && { oldestParkedSince: new Date(parked.since), parkedCause: parked.cause }),
       };
     },
   );
-  return all.filter(({ service, waiting, parked }) => service || waiting + parked > 0);
+  return all.filter(({ service, waiting, heldBy, parked }) => service || heldBy || waiting + parked > 0);
 }

@@ -3,6 +3,7 @@ import type { DestinationRecord } from '../contract/api/destination.js';
 import { AlertpostError } from '../contract/api/errors.js';
 import { parseJob } from '../contract/api/job.js';
 import { rulesOf } from '../contract/api/route.js';
+import { checkSourceId, eventIdAt } from '../contract/api/source.js';
 import { notificationIdOf } from '../contract/messages/ids.js';
 import { encodeMessage, nextStamp } from '../contract/messages/message.js';
 import type { Sender } from '../messaging/sender.js';
@@ -56,6 +57,8 @@ export interface JobTraits {
   /** @default - the route's own */
   teamId?: string;
   group?: string;
+  /** The source that it comes from. */
+  sourceId?: string;
   /** @default - the label `severity`, or else `critical` */
   severity?: string;
   labels?: Record<string, string>;
@@ -74,12 +77,12 @@ export async function previewRoute(
 ): Promise<RoutePreview> {
   const rules = rulesOf(route);
   if (!rules) throw new AlertpostError('invalid_input', `Destination "${route.id}" is no route`);
-  const { severity, labels, teamId = route.teamId, ...ids } = traits;
+  const { severity, labels, sourceId, teamId = route.teamId, ...ids } = traits;
   const message = { title: '', state: 'ALERT', startTime: 0, endTime: 0, severity, labels };
   const job = parseJob({
     ...ids,
     teamId,
-    eventId: 'preview',
+    eventId: sourceId === undefined ? 'preview' : eventIdAt(checkSourceId(sourceId), 'preview'),
     channel: { type: 'webhook', webhookId: route.id },
     message,
   });

@@ -1,11 +1,12 @@
 import type { Failure } from '../contract/api/failure.js';
 import type { Match } from '../contract/api/mute.js';
+import type { HeldBy } from '../contract/items/hold.js';
 import type { EventHistory } from './history.js';
 import type { SourceStatus } from './sources.js';
 
 // How things are put to an operator, in the CLI and on the page alike.
 
-type Entry = EventHistory['notifications'][number];
+type Entry = Partial<Omit<EventHistory['notifications'][number], 'outcome'>>;
 
 const AWAITED: Record<NonNullable<Entry['waitingFor']>, string> = {
   turn: 'its turn',
@@ -15,7 +16,10 @@ const AWAITED: Record<NonNullable<Entry['waitingFor']>, string> = {
   retry: 'its own retry',
   edit: 'a change to the destination',
   operator: 'a replay',
-  mute: 'the end of a mute',
+  mute: 'the end of the mute',
+  schedule: 'the schedule of',
+  inhibition: 'the inhibition',
+  holdResolve: 'the holdResolveSeconds of',
 };
 
 const UNITS = [
@@ -32,16 +36,19 @@ export function describeSpan(ms: number): string {
 /** What else there is to say of a notification. */
 export function describeNotes({
   waitingFor,
+  heldBy,
   nextAttemptAt,
   duplicates,
   discarded,
   plain,
   digestId,
+  takenBy,
 }: Entry): string | undefined {
   const notes = [
-    waitingFor && `waits for ${AWAITED[waitingFor]}`,
+    waitingFor && `waits for ${AWAITED[waitingFor]}${heldBy ? ` ${heldBy.id}` : ''}`,
     nextAttemptAt && `next attempt in ${describeSpan(nextAttemptAt.getTime() - Date.now())}`,
     duplicates && `${duplicates} ${duplicates === 1 ? 'duplicate' : 'duplicates'} not sent`,
+    takenBy && (takenBy === 'route' ? 'passed on' : 'told nobody'),
     discarded && 'discarded',
     plain && 'sent in plain form',
     digestId && `in digest ${digestId.slice(0, 8)}`,
@@ -68,12 +75,22 @@ export function describeWay({ fallbackFor, routedBy, passedTo, closes, group }: 
   ].filter((words): words is string => Boolean(words));
 }
 
-export function describeMatch({ labels, ...fields }: Match = {}): string {
+export function describeMatch({ labels, matchers = [], ...fields }: Match = {}): string {
   const pairs = [
     ...Object.entries(fields).filter(([, value]) => value !== undefined),
     ...Object.entries(labels ?? {}).map(([name, value]) => [`labels.${name}`, value]),
   ];
-  return pairs.map(([name, value]) => `${name}=${[value].flat().join('|')}`).join(' ') || 'every firing';
+  const patterns = pairs.map(([name, value]) => `${name}=${[value].flat().join('|')}`);
+  return [...patterns, ...matchers].join(' ') || 'every firing';
+}
+
+/** The three that hold the most, and a count for the rest. */
+export function describeHeld(heldBy: readonly (HeldBy & { count: number })[] = []): string | undefined {
+  const rest = heldBy.slice(3).reduce((sum, { count }) => sum + count, 0);
+  return joined([
+    ...heldBy.slice(0, 3).map(({ kind, id, count }) => `${count} held by ${kind} ${id}`),
+    rest && `${rest} held by others`,
+  ]);
 }
 
 export function describeSource({ silentSince, truncated, stale, refused }: SourceStatus): string | undefined {

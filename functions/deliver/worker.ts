@@ -1,3 +1,5 @@
+import { Holds } from '../health/holds.js';
+import { Inhibitions } from '../health/inhibitions.js';
 import { type LambdaConfig, openStack, type Stack } from '../health/stack.js';
 import { Sender } from '../messaging/sender.js';
 import type { PublishPage } from '../messaging/topic.js';
@@ -5,9 +7,9 @@ import { createTransport, type Transport } from '../receivers/http/transport.js'
 import type { Network } from '../receivers/receiver.js';
 import { SourceItems } from '../store/alert/sources.js';
 import { HealthTable } from '../store/destination/health.js';
-import { mutesItem } from '../store/destination/mutes.js';
 import { type ReadSecret, Secrets } from '../store/destination/secrets.js';
 import { BatchingTable } from '../store/dynamo/batching-table.js';
+import { reportInternalError } from '../telemetry/telemetry.js';
 import { Destinations } from './destinations.js';
 import { AnswerTimes } from './send/answer-times.js';
 
@@ -24,21 +26,28 @@ export interface Worker extends Omit<Stack, 'health' | 'destinations'> {
   answerTimes: AnswerTimes;
   health: HealthTable;
   destinations: Destinations;
-  mutes: ReturnType<typeof mutesItem>;
+  holds: Holds;
+  inhibitions: Inhibitions;
   sources: SourceItems;
   deadLetters: Sender;
 }
 
 export function createWorker(config: DeliverConfig): Worker {
-  const { health, destinations, ...stack } = openStack(config);
+  const { health, destinations: items, ...stack } = openStack(config);
+  const destinations = new Destinations(items, new Secrets(config.readSecret));
+  const state = new BatchingTable(config.dynamodb, config.stateTable);
+  const inhibitions = new Inhibitions({ state, health }, (error) =>
+    reportInternalError(stack.telemetry, error),
+  );
   return {
     ...stack,
     network: { request: config.transport ?? createTransport(config.settings), publish: config.publishPage },
     answerTimes: new AnswerTimes(),
-    state: new BatchingTable(config.dynamodb, config.stateTable),
+    state,
     health: new HealthTable(health),
-    destinations: new Destinations(destinations, new Secrets(config.readSecret)),
-    mutes: mutesItem(health),
+    destinations,
+    holds: new Holds(health, inhibitions, (id, since) => destinations.load(id, since)),
+    inhibitions,
     sources: new SourceItems(destinations.table, health),
     deadLetters: new Sender(config.sqs, config.deadLetterQueueUrl),
   };

@@ -1,12 +1,9 @@
 import type { Failure } from '../contract/api/failure.js';
-import type { StoredMute } from '../contract/api/mute.js';
 import { encodeWakeRequest } from '../contract/messages/control.js';
 import type { Sender } from '../messaging/sender.js';
 import { afterOperator, type OperatorChange, stateOf, statusOf } from '../policy/destination/health.js';
 import { resetStreak, streakLength } from '../policy/destination/streak.js';
-import { mutesFor } from '../policy/hold/mute.js';
 import { healthItems, wakeUpItem } from '../store/destination/health.js';
-import { mutesItem } from '../store/destination/mutes.js';
 import type { Table } from '../store/dynamo/table.js';
 
 /** A destination's health, as an operator sees it. */
@@ -20,7 +17,7 @@ export interface Health {
   lastError?: Failure;
   /** The end of a pause that the receiver asked for or, while the circuit is open, the time of the next probe. */
   coolingDownUntil?: Date;
-  /** How many notifications are waiting, if any are, and since when the oldest is. Muted and parked ones are not counted. */
+  /** How many notifications are waiting, if any are, and since when the oldest is. Those that are parked or on hold are not counted. */
   waiting?: number;
   oldestWaitingSince?: Date;
   disabledAt?: Date;
@@ -51,20 +48,17 @@ export async function readHealth(table: Table, destinationId: string): Promise<H
   };
 }
 
-/** Applies what an operator has done, and has the destination's scheduler run. `known` saves reading the mutes. */
+/** Applies what an operator has done, and has the destination's scheduler run. */
 export async function applyOperator(
   table: Table,
   queue: Sender,
   destinationId: string,
   kind: OperatorChange['kind'],
-  known?: readonly StoredMute[],
 ): Promise<void> {
   const { streak, health } = healthItems(table, destinationId);
   const at = Date.now();
   if (kind === 'enabled' || kind === 'deleted') await streak.update((item) => resetStreak(item, at));
-  const mutes = mutesFor(known ?? (await mutesItem(table).current()).mutes, destinationId, at);
-  const mutedUntil = Math.max(0, ...mutes.map(({ until }) => until));
-  await health.update((item) => afterOperator(item, { kind, at, mutedUntil }));
+  await health.update((item) => afterOperator(item, { kind, at }));
   // An operator's process knows only the FIFO queue, so `deliver` does the waking.
   if ((await wakeUpItem(table, destinationId).current()).isHolding)
     await queue.send(encodeWakeRequest(destinationId));

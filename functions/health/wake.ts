@@ -1,4 +1,5 @@
 import type { WakeUpState } from '../contract/items/scheduler.js';
+import { encodeWakeRequest } from '../contract/messages/control.js';
 import { encodeWakeUp } from '../contract/messages/wake-up.js';
 import type { Sender } from '../messaging/sender.js';
 import { wakeTime, withWakeUp } from '../policy/scheduler/wake-up-state.js';
@@ -31,6 +32,14 @@ export async function wake(
   const wanted = Math.min(...reasons.map((reason) => wantedAt(wakeUps, reason)));
   const at = await sendWakeUp(timers, destinationId, wakeUps, wanted);
   if (at !== undefined) await item.update((latest) => withWakeUp(latest, wakeUps.run, at));
+}
+
+/**
+ * After a change of rules: has the scheduler of one destination run, or of each that holds anything. One that begins
+ * to hold later reads the rules later.
+ */
+export function wakeHolders(queue: Sender, destinationId?: string): Promise<void> {
+  return queue.send(encodeWakeRequest(destinationId));
 }
 
 /** Returns the time of the wake-up, if one was needed. The item may say so only afterwards, since others rely on it. */

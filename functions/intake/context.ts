@@ -1,10 +1,11 @@
+import type { LRUCache } from 'lru-cache';
 import type { AlertUpdate } from '../contract/messages/alert-update.js';
 import { encodeAlertUpdate } from '../contract/messages/control.js';
 import type { Sender } from '../messaging/sender.js';
 import type { Reading } from '../sources/format.js';
 import { addTo, type SourceItems } from '../store/alert/sources.js';
 import type { Secrets } from '../store/destination/secrets.js';
-import { allEnded } from '../store/dynamo/table.js';
+import { allEnded, type Table } from '../store/dynamo/table.js';
 import { reportInternalError, type Telemetry } from '../telemetry/telemetry.js';
 
 /** So that a busy source does not write its status with each request. */
@@ -22,6 +23,14 @@ export interface Intake {
   /** All of them, as they were last read for a request that was refused. */
   listed?: { at: number; holders: Promise<Holder[]> };
   secrets: Secrets;
+  /** Of it, only the alerts from Prometheus can be read. */
+  state: Table;
+  /** The events for which a resolve or a shorter lease was just queued. Their stored leases may cover too much. */
+  shortened: LRUCache<string, true>;
+  /** Of it, only the sources' own partition can be written. */
+  health: Table;
+  /** When each Prometheus's last beat was queued. */
+  beats: Map<string, number>;
   queue: Sender;
   telemetry: Telemetry;
 }

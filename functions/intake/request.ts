@@ -1,50 +1,40 @@
 import { unescape as percentDecode } from 'node:querystring';
-import type { APIGatewayProxyEventV2 } from 'aws-lambda';
 import { describeError } from '../contract/api/errors.js';
-import { INTAKE_PATH, type SourceDefinition } from '../contract/api/source.js';
+import { API_PATH, INTAKE_PATH, type SourceDefinition } from '../contract/api/source.js';
 import { encodeHeartbeat, encodeMissed } from '../contract/messages/control.js';
 import { alertmanager } from '../sources/alertmanager.js';
-import { type Format, type Reading, TooLarge } from '../sources/format.js';
+import { type Format, MAX_PROBLEMS_SHOWN, type Reading, TooLarge } from '../sources/format.js';
 import { grafana } from '../sources/grafana.js';
 import { isBeat } from '../sources/heartbeat.js';
 import { jobs } from '../sources/jobs.js';
+import { takeApiRequest } from './api.js';
 import { authenticate, holderOf } from './authenticate.js';
 import { parseBody } from './body.js';
 import { type Intake, noteHeard, queueAll } from './context.js';
-
-const MAX_PROBLEMS_SHOWN = 20;
+import { answer, type HttpAnswer, type HttpEvent } from './http.js';
 
 const FORMATS = { jobs, alertmanager, grafana };
-
-export type HttpEvent = Pick<APIGatewayProxyEventV2, 'rawPath' | 'headers' | 'body' | 'isBase64Encoded'> & {
-  requestContext: { http: { method: string } };
-};
-
-export interface HttpAnswer {
-  statusCode: number;
-  headers: Record<string, string>;
-  body: string;
-}
-
-export function answer(statusCode: number, body: object, headers?: Record<string, string>): HttpAnswer {
-  return {
-    statusCode,
-    headers: { 'content-type': 'application/json', ...headers },
-    body: JSON.stringify(body),
-  };
-}
 
 /** It rejects only if AWS fails. */
 export async function takeRequest(intake: Intake, event: HttpEvent): Promise<HttpAnswer> {
   const receivedAt = Date.now();
-  const id = idIn(event.rawPath);
+  const { id, apiPath } = partsOf(event.rawPath);
   const record = await authenticate(intake, id, event.headers.authorization).catch(async (error: unknown) => {
-    // It may be a beat, whose absence must not be held against its source.
+    // It may be a beat or a lease's renewal, whose absence must not be held against its source.
     await intake.queue.send(encodeMissed(id));
     throw error;
   });
   const source = record?.definition;
   if (!source || source.format === 'cloudwatch') return refuse(intake, id, event);
+  if (source.format === 'prometheus')
+    return takeApiRequest(intake, {
+      source,
+      createdAt: record.createdAt,
+      path: apiPath ?? '',
+      event,
+      receivedAt,
+    });
+  if (apiPath !== undefined) return answer(404, { error: `Expected the path ${INTAKE_PATH}${id}` });
   if (source.format === 'heartbeat') {
     if (!isBeat(payloadIfAny(event))) return answer(202, { accepted: 0 });
     await intake.queue.send(encodeHeartbeat({ sourceId: id, isBeat: true }));
@@ -66,9 +56,11 @@ export async function takeRequest(intake: Intake, event: HttpEvent): Promise<Htt
   );
 }
 
-/** Empty for a path that is no source's. */
-function idIn(path: string): string {
-  return path.startsWith(INTAKE_PATH) ? percentDecode(path.slice(INTAKE_PATH.length).replace(/\/$/, '')) : '';
+/** The id is empty for a path that is no source's. `apiPath` is what follows `/api/v2/`. */
+function partsOf(path: string): { id: string; apiPath?: string } {
+  if (!path.startsWith(INTAKE_PATH)) return { id: '' };
+  const [id = '', apiPath] = path.slice(INTAKE_PATH.length).replace(/\/$/, '').split(API_PATH);
+  return { id: percentDecode(id), apiPath };
 }
 
 /** Only the holder of a source's token learns that source's id. */

@@ -8,6 +8,8 @@ import { parse } from '../contract/api/parse.js';
 import { type DeclaredSource, declaredSourceSchema, type SourceRecord } from '../contract/api/source.js';
 import type { PROVISION_RESOURCES, Resources } from '../contract/stack/environment.js';
 import { applyOperator } from '../health/operator.js';
+import { deleteSilences } from '../health/silences.js';
+import { wakeHolders } from '../health/wake.js';
 import type { AwsClients } from '../messaging/clients.js';
 import { Sender } from '../messaging/sender.js';
 import { checkDeclared } from '../receivers/destination.js';
@@ -16,12 +18,14 @@ import { SourceItems } from '../store/alert/sources.js';
 import { DestinationItems } from '../store/destination/destinations.js';
 import { type Read, Table } from '../store/dynamo/table.js';
 import { type Deployment, divide } from './divide.js';
+import { planInhibitions } from './inhibitions.js';
 
 export type ProvisionConfig = Pick<Resources, (typeof PROVISION_RESOURCES)[number]> & AwsClients;
 
 interface Stores {
   destinations: DestinationItems;
   sources: SourceItems;
+  state: Table;
   health: Table;
   queue: Sender;
 }
@@ -32,6 +36,7 @@ export function storesOf({ dynamodb, sqs, ...names }: ProvisionConfig): Stores {
   return {
     destinations: new DestinationItems(destinations),
     sources: new SourceItems(destinations, health),
+    state: new Table(dynamodb, names.stateTable),
     health,
     queue: new Sender(sqs, names.queueUrl),
   };
@@ -44,12 +49,12 @@ const taken = (kind: string): string =>
   `id: a saved ${kind} has it, or one of another stack. Delete that one first, or choose another. To move it, deploy the construct's stack before the change, and first after it`;
 
 /**
- * Makes one stack's declared destinations and sources exactly these. Nothing is written unless all of them are valid.
+ * Makes one stack's declared destinations, sources and inhibitions exactly these. Nothing is written unless all of them are valid.
  * They may name the `expected` ones of other stacks. Until those are there, what is sent to them is parked.
  */
 export async function declare(
   stores: Stores,
-  input: Deployment & { destinations: unknown; sources: unknown; expected?: unknown },
+  input: Deployment & { destinations: unknown; sources: unknown; inhibitions?: unknown; expected?: unknown },
 ): Promise<void> {
   const [stored, storedSources] = await Promise.all([stores.destinations.list(), stores.sources.list()]);
   const ofDestinations = divide(
@@ -97,16 +102,22 @@ export async function declare(
     const to = known.find(({ id }) => id === definition.to);
     return { ...rest, definition: checkSource(definition, to) };
   });
+  // Only the construct's own stack has any.
+  const putInhibitions =
+    input.owner === undefined ? await planInhibitions(stores, input.inhibitions ?? []) : undefined;
 
   const changed = await putDestinations(stores.destinations, records);
   await putSources(stores, sources, ofSources.removed);
   await move(stores.destinations, ofDestinations.moved);
   await move(stores.sources, ofSources.moved);
   for (const id of removed) await stores.destinations.delete(id);
+  await putInhibitions?.();
   // This is not worth a failed deployment: `recover` wakes them too.
-  await Promise.allSettled(
-    [...removed, ...changed].map((id) => applyOperator(stores.health, stores.queue, id, 'saved')),
-  );
+  const ids = [...removed, ...changed];
+  await Promise.allSettled([
+    ...ids.map((id) => applyOperator(stores.health, stores.queue, id, 'saved')),
+    ids.length > 0 && wakeHolders(stores.queue),
+  ]);
 }
 
 async function move<Stored extends Ownership>(
@@ -140,7 +151,7 @@ async function putDestinations(
 }
 
 async function putSources(
-  { sources, queue }: Stores,
+  { sources, health, queue }: Stores,
   declared: readonly DeclaredSource[],
   removed: readonly SourceRecord[],
 ): Promise<void> {
@@ -156,6 +167,7 @@ async function putSources(
     await noteChange(queue, record, current.value);
   }
   for (const old of removed) {
+    await deleteSilences(health, queue, old.definition.id);
     await sources.delete(old.definition.id);
     await noteChange(queue, old);
   }

@@ -9,7 +9,7 @@ const REPLY_TRIES = 3;
 
 export type ProvisionHandler = (event: CloudFormationCustomResourceEvent, context: Context) => Promise<void>;
 
-/** The custom resource behind `addDestination` and `addSource`. One resource holds all that a stack declares. */
+/** The custom resource behind `addDestination`, `addSource` and `addInhibition`. One resource holds all that a stack declares. */
 export function createHandler(config: ProvisionConfig): ProvisionHandler {
   const stores = storesOf(config);
   return middy<CloudFormationCustomResourceEvent, void>({ timeoutEarlyInMillis: 20_000 })
@@ -22,6 +22,7 @@ export function createHandler(config: ProvisionConfig): ProvisionHandler {
       const {
         Destinations = '[]',
         Sources = '[]',
+        Inhibitions = '[]',
         Expected = '[]',
         Teams,
       }: Record<string, string | undefined> = event.RequestType === 'Delete' ? {} : event.ResourceProperties;
@@ -29,6 +30,7 @@ export function createHandler(config: ProvisionConfig): ProvisionHandler {
       await declare(stores, {
         destinations: JSON.parse(Destinations),
         sources: JSON.parse(Sources),
+        inhibitions: JSON.parse(Inhibitions),
         expected: JSON.parse(Expected),
         teams: Teams && JSON.parse(Teams),
         formerTeams: former && JSON.parse(former),

@@ -28,7 +28,7 @@ export function mayTryPlain({ destination }: Target, outcome: Outcome): boolean 
 }
 
 /** One attempt at a notification. Its outcome holds no secret. */
-export function attempt(target: Target, given: Attempt): Promise<Sent> {
+export async function attempt(target: Target, given: Attempt): Promise<Sent> {
   const {
     job,
     story,
@@ -40,8 +40,11 @@ export function attempt(target: Target, given: Attempt): Promise<Sent> {
     isOverdue = false,
   } = given;
   const destination = withRetiringSecret(target);
+  const receiver = findReceiver(destination) as Receiver;
+  if (isEditOnly && !(reference && receiver.canEdit?.(reference)))
+    return { outcome: { kind: 'delivered', status: 204 } };
   return masked({ destination, key, network }, () =>
-    (findReceiver(destination) as Receiver).send({
+    receiver.send({
       destination,
       key,
       network,

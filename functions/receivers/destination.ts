@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { type DestinationVersion, type Rate, withSecrets } from '../contract/api/destination.js';
 import { caseless } from '../contract/api/job.js';
 import { limited } from '../contract/api/limited.js';
+import { notifyOptionsSchema } from '../contract/api/notify.js';
 import { parse } from '../contract/api/parse.js';
 import type { Place } from '../contract/items/incident.js';
 import { hashOf } from '../contract/messages/ids.js';
@@ -50,6 +51,7 @@ export function placeOf(destination: { service: string; url?: unknown }): Place 
   return {
     address: hashOf(destination.service, JSON.stringify(parts)).slice(0, 8),
     keeps: receiver?.keeps?.(destination),
+    tellsNobody: receiver?.tellsNobody,
   };
 }
 
@@ -85,6 +87,7 @@ export function parseDeclared(
 }
 
 async function checked(destination: ParsedDestination): Promise<ParsedDestination> {
+  parse(notifyOptionsSchema, destination, 'invalid_destination', 'destination');
   await findReceiver(destination)?.check?.(destination);
   return destination;
 }

@@ -29,7 +29,7 @@ export interface Delivery<Destination> extends Sending<Destination> {
   reference?: Reference;
   /** The receiver has refused the usual form, so the news is to go without decoration. */
   isPlain: boolean;
-  /** People have been told already, and only the message of `reference` is to be edited. */
+  /** Nobody is to be told: only the message of `reference` is to be edited, and `canEdit` has said that it can be. */
   isEditOnly: boolean;
   /** Several attempts have failed, so an earlier message is no longer worth waiting for. */
   isOverdue: boolean;
@@ -57,6 +57,8 @@ export interface Receiver<Schema extends z.ZodObject = z.ZodObject, Secrets exte
   address?(destination: z.output<Schema>): unknown[] | undefined;
   /** How it keeps an incident open, if it does. */
   keeps?(destination: z.output<Schema>): Place['keeps'];
+  /** Whether a reference names a message that it can edit. */
+  canEdit?(reference: Reference): boolean;
   /** It may make several requests. Each but the last must be safe to repeat. */
   send(delivery: Delivery<z.output<Schema>>): Promise<Sent>;
   /** A chat has this, and a plain form. It gives nothing if one message cannot name them all, whole. */
@@ -66,6 +68,8 @@ export interface Receiver<Schema extends z.ZodObject = z.ZodObject, Secrets exte
   ): ((sending: Sending<z.output<Schema>>) => Promise<Sent>) | undefined;
   /** Throws for what the schema cannot see, when a destination is saved. */
   check?(destination: z.output<Schema>): Promise<void>;
+  /** What it takes goes no further. */
+  tellsNobody?: true;
   /** It sends with the stack's own role. */
   needsStack?: true;
 }

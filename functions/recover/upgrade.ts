@@ -1,21 +1,29 @@
 import { eventRecordSchema, parkedSchema } from '../contract/items/event-record.js';
 import { encodeTurn } from '../contract/messages/control.js';
+import { groupIdOf } from '../contract/messages/ids.js';
 import { FIRING_KEPT_MS } from '../contract/stack/resources.js';
 import type { Sender } from '../messaging/sender.js';
 import { decodeItem, type Item, keyOf, type Table } from '../store/dynamo/table.js';
-import { eventItemKey, isRecordKey } from '../store/event/events.js';
+import { eventItemKey, eventKeyOf, isRecordKey } from '../store/event/events.js';
 import { parkedEventKey } from '../store/event/parked.js';
 import { PendingItems } from '../store/event/pending.js';
+import { isUnlisted } from '../store/migrations/listing.js';
 import { isOld, mayBeOpen, pendingListOf } from '../store/migrations/upgrade.js';
 
 /** Does for one item of the state table what an upgrade that began at `since` asks. It may be done again. */
 export async function upgradeItem(state: Table, queue: Sender, item: Item, since: number): Promise<void> {
-  if (!isOld(item)) return;
-  if (isRecordKey(keyOf(item))) {
-    const { value } = decodeItem(item, eventRecordSchema);
-    if (value && mayBeOpen(value)) await state.extend(item, since + FIRING_KEPT_MS);
+  const own = isRecordKey(keyOf(item)) ? decodeItem(item, eventRecordSchema).value : undefined;
+  if (own && isOld(item) && mayBeOpen(own)) await state.extend(item, since + FIRING_KEPT_MS);
+  if (own && isUnlisted(own)) {
+    // Its own worker lists it, so that no resolve can come in between.
+    const { eventId, destinationId } = own;
+    const turn = { purpose: 'review', destinationId, eventKey: eventKeyOf(keyOf(item)) } as const;
+    await queue.send(
+      encodeTurn(turn, groupIdOf({ eventId, channel: { type: 'webhook', webhookId: destinationId } }, own)),
+    );
   }
 
+  if (!isOld(item)) return;
   const eventKey = parkedEventKey(keyOf(item));
   const parked = eventKey && decodeItem(item, parkedSchema).value;
   if (!parked) return;

@@ -1,4 +1,6 @@
 import { describeError } from '../contract/api/errors.js';
+import { silenceSecondsOf } from '../contract/api/source.js';
+import { encodeSweepRequest } from '../contract/messages/control.js';
 import { encodeWakeUp } from '../contract/messages/wake-up.js';
 import type { Stack } from '../health/stack.js';
 import { HealthWriter } from '../health/writer.js';
@@ -14,7 +16,7 @@ import type { Failing } from './successes.js';
 const AT_ONCE = 500;
 
 /**
- * Wakes every destination that holds anything and every heartbeat, and publishes what a crash left unpublished.
+ * Wakes every destination that holds anything, every heartbeat and every source's sweep, and publishes what a crash left unpublished.
  * It returns how many failed, since one's trouble must not keep the others from their turn,
  * and which destinations are failing.
  */
@@ -40,8 +42,8 @@ export async function wakeAll(
     }
   }
 
-  await wakeHeartbeats(stack).catch((error: unknown) => {
-    telemetry.logger.error('heartbeats not recovered', { error: describeError(error) });
+  await wakeSources(stack).catch((error: unknown) => {
+    telemetry.logger.error('sources not recovered', { error: describeError(error) });
     failed++;
   });
   for await (const trouble of troubles(health, (await cursor.current()).after)) {
@@ -69,10 +71,16 @@ export async function wakeAll(
   return { failed, failing };
 }
 
-async function wakeHeartbeats({ destinations, health, timers }: Stack): Promise<void> {
-  const sources = await new SourceItems(destinations.table, health).list();
-  const heartbeats = sources.filter(({ definition }) => definition.format === 'heartbeat');
-  await allEnded(
-    heartbeats.map(({ definition }) => timers.send(encodeWakeUp({ sourceId: definition.id }, 0))),
-  );
+async function wakeSources({ destinations, health, timers, queue }: Stack): Promise<void> {
+  const items = new SourceItems(destinations.table, health);
+  const [records, swept] = await Promise.all([items.list(), items.listSwept()]);
+  const sources = records.map(({ definition }) => definition);
+  const leasing = new Set([
+    ...swept,
+    ...sources.flatMap(({ id, format }) => (format === 'prometheus' ? id : [])),
+  ]);
+  await allEnded([
+    ...sources.filter(silenceSecondsOf).map(({ id }) => timers.send(encodeWakeUp({ sourceId: id }, 0))),
+    ...[...leasing].map((sourceId) => queue.send(encodeSweepRequest({ sourceId, from: 'recover' }))),
+  ]);
 }

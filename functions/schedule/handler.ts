@@ -1,6 +1,6 @@
 import type { SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
 import { parse } from '../contract/api/parse.js';
-import { encodeHeartbeat, encodeSelfTest } from '../contract/messages/control.js';
+import { encodeHeartbeat, encodeSelfTest, encodeSweepRequest } from '../contract/messages/control.js';
 import { timerSchema } from '../contract/messages/wake-up.js';
 import { type LambdaConfig, openStack } from '../health/stack.js';
 import { hideMessages } from '../messaging/receipts.js';
@@ -25,6 +25,7 @@ export function createHandler(config: LambdaConfig): ScheduleHandler {
         await stack.queue.send(
           encodeHeartbeat({ sourceId: message.sourceId, timer: message.timer, isBeat: false }),
         );
+      else if ('sweep' in message) await stack.queue.send(encodeSweepRequest(message.sweep));
       else if ('exam' in message) await stack.queue.send(encodeSelfTest(message.exam));
       else await run(stack, message);
       return [];

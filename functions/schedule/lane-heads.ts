@@ -1,33 +1,29 @@
-import type { StoredMute } from '../contract/api/mute.js';
 import type { Plan, Seen } from '../contract/items/scheduler.js';
 import { OWN_FAULT_RANK } from '../policy/event/rank.js';
 import { capacityOf, MAX_TURNS, type RunInput } from '../policy/scheduler/capacity.js';
 import {
   afterAlert,
-  afterMute,
+  HELD_PREFIX,
   lanePrefix,
-  mutePrefix,
   type RankedLane,
   rankPrefix,
   type TimedLane,
 } from '../policy/scheduler/lanes.js';
 import type { LaneHeads } from '../policy/scheduler/plan.js';
-import type { LaneItems } from '../store/scheduler/lanes.js';
+import { LARGE_PAGE, type LaneItems, SMALL_PAGE } from '../store/scheduler/lanes.js';
+import { heldHead, type IsInForce } from './held-head.js';
 
-/** As many as one read unit covers. */
-const SMALL_PAGE = 8;
-const LARGE_PAGE = 100;
 /** How many other alerts one run searches for behind one that fills the head of a lane. */
 const MAX_SKIPS = 8;
 
 /** For this long after an acquittal, entries are read whose own time has not come. */
 const ACQUITTING_MS = 300_000;
 
-/** Reads as much of each lane as this run could use, however long the lanes are. Without `mutes`, nothing was ever muted. */
+/** Reads as much of each lane as this run could use, however long the lanes are. */
 export async function readHeads(
   entries: LaneItems,
   input: RunInput,
-  mutes: readonly StoredMute[] | undefined,
+  isInForce: IsInForce,
 ): Promise<{ heads: LaneHeads; cursors: Plan['cursors'] }> {
   const { plan, pending, health, revision, now } = input;
   const { room, digestFrom, sendsFirst, sendsRetries, probes, parksAll } = capacityOf(input);
@@ -38,21 +34,26 @@ export async function readHeads(
   const isEdited = (entry: Seen): boolean => entry.revision !== revision;
   const toReview = (lane: TimedLane): Promise<Seen[]> =>
     timedHead(entries, lane, MAX_TURNS + pending.length, (entry) => parksAll || isDue(entry));
+  // The lanes `fallback`, `first` and that of held events follow each other, so one read often shows them to be empty.
+  const following = await entries.page('', SMALL_PAGE, lanePrefix('fallback'));
+  const mayHave = (prefix: string): boolean =>
+    following.some(({ key }) => key.startsWith(prefix)) ||
+    (following[SMALL_PAGE - 1]?.key ?? prefix) < prefix;
 
-  const [first, retry, timed, edited, fallbacks, deadlines, muted, toProbe] = await Promise.all([
+  const [first, retry, timed, edited, fallbacks, deadlines, held, toProbe] = await Promise.all([
     // Even when nothing can go, the first few tell how old the backlog is.
     rankedHead(
       entries,
       'first',
-      parksAll ? 0 : Math.max(SMALL_PAGE, sendsFirst ? most : 0),
+      parksAll || !mayHave(lanePrefix('first')) ? 0 : Math.max(SMALL_PAGE, sendsFirst ? most : 0),
       plan.cursors?.first,
     ),
     rankedHead(entries, 'retry', sendsRetries ? most : 0, plan.cursors?.retry),
     timedHead(entries, 'timed', sendsRetries ? most : 0, (entry) => isAcquitting || isDue(entry)),
     timedHead(entries, 'edit', sendsFirst ? most : probes ? SMALL_PAGE : 0, isEdited),
-    toReview('fallback'),
+    mayHave(lanePrefix('fallback')) ? toReview('fallback') : [],
     toReview('deadline'),
-    mutes ? mutedHead(entries, mutes, MAX_TURNS + pending.length) : [],
+    mayHave(HELD_PREFIX) ? heldHead(entries, isInForce, MAX_TURNS + pending.length, now) : [],
     probes ? probeHead(entries, plan.probe?.key) : [],
   ]);
   return {
@@ -60,7 +61,7 @@ export async function readHeads(
       toSend: [...first.head, ...retry.head, ...timed],
       edited: edited.filter(isEdited),
       toReview: [...fallbacks, ...deadlines],
-      muted,
+      held,
       toProbe,
     },
     cursors: { first: first.cursor, retry: retry.cursor },
@@ -110,24 +111,6 @@ async function rankedHead(
   );
   const lower = await Promise.all(lowerRanks.map((rank) => entries.page(rankPrefix(lane, rank), SMALL_PAGE)));
   return { head: [...head, ...lower.flat()], cursor };
-}
-
-/** One entry for each mute that is in force, and the rest of those that have ended. */
-async function mutedHead(entries: LaneItems, mutes: readonly StoredMute[], most: number): Promise<Seen[]> {
-  const head: Seen[] = [];
-  let ended = 0;
-  for (let after: string | undefined; ended < most; ) {
-    const [first] = await entries.page(lanePrefix('muted'), 1, after);
-    if (first?.muteId === undefined) break;
-    after = afterMute(first.muteId);
-    if (mutes.some(({ id }) => id === first.muteId)) head.push(first);
-    else {
-      const page = await entries.page(mutePrefix(first.muteId), most - ended);
-      ended += page.length;
-      head.push(...page.map((entry) => ({ ...entry, at: undefined })));
-    }
-  }
-  return head;
 }
 
 /** Probes go round the lanes `retry` and `timed`, from where the last one was. */

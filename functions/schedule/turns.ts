@@ -2,18 +2,19 @@ import type { Plan } from '../contract/items/scheduler.js';
 import { encodeDigestOrder, encodeTurn } from '../contract/messages/control.js';
 import { ownerOf } from '../contract/messages/ids.js';
 import type { OutgoingMessage } from '../contract/messages/outgoing.js';
+import { Holds } from '../health/holds.js';
+import { Inhibitions } from '../health/inhibitions.js';
 import type { Stack } from '../health/stack.js';
 import { HealthWriter } from '../health/writer.js';
 import { settingsFor } from '../policy/destination/former.js';
 import { LATE_AFTER_MS } from '../policy/event/decide.js';
-import { mutesFor } from '../policy/hold/mute.js';
 import type { RunInput } from '../policy/scheduler/capacity.js';
 import { type Decision, planTurns } from '../policy/scheduler/plan.js';
 import { isChat } from '../receivers/destination.js';
 import { healthItems } from '../store/destination/health.js';
-import { mutesItem } from '../store/destination/mutes.js';
 import { LaneItems } from '../store/scheduler/lanes.js';
 import { planItem } from '../store/scheduler/plans.js';
+import { reportInternalError } from '../telemetry/telemetry.js';
 import { readHeads } from './lane-heads.js';
 
 type RunResult = Pick<Decision, 'wakeAt' | 'probeAt'> & { isHolding: boolean };
@@ -32,7 +33,6 @@ export async function giveTurns(stack: Stack, destinationId: string): Promise<Ru
     stack.destinations.get(ownerOf(destinationId)),
     stack.slow.count(),
   ]);
-  const mutes = health.mutedUntil ? (await mutesItem(stack.health).current()).mutes : undefined;
   const input = {
     plan,
     pending,
@@ -45,10 +45,11 @@ export async function giveTurns(stack: Stack, destinationId: string): Promise<Ru
     slowCount,
     now: Date.now(),
   };
-  const { heads, cursors } = await readHeads(
-    entries,
-    input,
-    mutes && mutesFor(mutes, destinationId, input.now),
+  // Of this run alone, so that it knows of each change that woke it.
+  const inhibitions = new Inhibitions(stack, (error) => reportInternalError(stack.telemetry, error));
+  const holds = new Holds(stack.health, inhibitions, (id) => stack.destinations.get(id));
+  const { heads, cursors } = await readHeads(entries, input, (cause) =>
+    holds.isInForce(cause, destinationId),
   );
   const decision = planTurns(input, heads);
 

@@ -41,7 +41,7 @@ interface Changes extends Partial<Pick<JobInput['message'], 'link' | 'state'>> {
 
 export function updateOf(
   alert: Alert,
-  source: SourceDefinition & { format: 'alertmanager' | 'grafana' },
+  source: SourceDefinition & { repeatAfterSeconds?: number },
   receivedAt: number,
   changes: Changes = {},
 ): AlertUpdate {
@@ -89,7 +89,7 @@ export function updateOf(
 }
 
 /** Sorting the pairs themselves would make each a text again at every comparison. */
-function fingerprintOf(labels: Record<string, string>): string {
+export function fingerprintOf(labels: Record<string, string>): string {
   const pairs = Object.keys(labels).map((name) => ({ name, text: `${name},${labels[name]}` }));
   pairs.sort((a, b) => Number(a.text > b.text) - Number(a.text < b.text));
   return hashOf(...pairs.flatMap(({ name }) => [name, labels[name]]));

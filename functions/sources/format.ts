@@ -8,14 +8,16 @@ import type { AlertUpdate } from '../contract/messages/alert-update.js';
 /** Above any real group: Lambda takes no body that has many more. */
 export const MAX_ALERTS = 10_000;
 /** One event's messages are queued one after another, so more could outlast the gateway's patience. */
-const MAX_FOR_ONE_EVENT = 200;
+export const MAX_FOR_ONE_EVENT = 200;
+
+export const MAX_PROBLEMS_SHOWN = 20;
 
 /** Answered with a 413. */
 export class TooLarge extends Error {}
 
 /** What a format makes of one payload. */
-export interface Reading {
-  updates: AlertUpdate[];
+export interface Reading<Update = AlertUpdate> {
+  updates: Update[];
   /** Why each alert that is no update could not be used. */
   problems: string[];
   /** How many alerts the sender says that it left out. */
@@ -30,15 +32,15 @@ export type Format<Name> = (
 ) => Reading;
 
 /** One unusable alert does not cost the others theirs. `read` gives nothing for one that changes nothing. */
-export function readEach(
+export function readEach<Update extends AlertUpdate>(
   alerts: readonly unknown[],
-  read: (alert: unknown) => AlertUpdate | undefined,
-): Reading {
+  read: (alert: unknown) => Update | undefined,
+): Reading<Update> {
   if (alerts.length > MAX_ALERTS) throw new TooLarge(`Expected at most ${MAX_ALERTS} alerts in one request`);
-  const reading: Reading = { updates: [], problems: [] };
+  const reading: Reading<Update> = { updates: [], problems: [] };
   const counts = new Map<string, number>();
   alerts.forEach((alert, index) => {
-    let update: AlertUpdate | undefined;
+    let update: Update | undefined;
     try {
       update = read(alert);
     } catch (error) {

@@ -1,5 +1,6 @@
 import type { Silence } from '../contract/items/heartbeat.js';
 import type { AlertUpdate } from '../contract/messages/alert-update.js';
+import { HEARTBEAT_EVENT } from '../contract/messages/ids.js';
 import { alertSchema } from './alertmanager.js';
 import { jobAt, MAX_ALERTS } from './format.js';
 import { isGrafanasOwn, payloadSchema } from './grafana.js';
@@ -21,7 +22,7 @@ export function silenceUpdate(id: string, silence: Silence, endedAt?: number): A
   const job = jobAt(
     { id, to, teamId },
     {
-      eventId: 'heartbeat',
+      eventId: HEARTBEAT_EVENT,
       alertId: id,
       message: {
         title: `No heartbeat from ${id}`,

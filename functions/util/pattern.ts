@@ -12,3 +12,10 @@ export function fits(pattern: string, text: string): boolean {
   }
   return text.length - last.length >= end && text.endsWith(last);
 }
+
+/** Splits NAME=PATTERN. Any other operator stays with the name, so that it is not taken for a part of the pattern. */
+export function splitPattern(pair: string): [name: string, pattern: string] | undefined {
+  const [, name, pattern = ''] =
+    /^([^=]+?(?:!=|=~|!~))"?(.*?)"?$/s.exec(pair) ?? /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+  return name === undefined ? undefined : [name, pattern];
+}

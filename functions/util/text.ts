@@ -43,6 +43,17 @@ export function jsonBytes(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value));
 }
 
+/** Those that fit into this many bytes of JSON, in order. One that does not leaves the room to the next. */
+export function fitting<T>(values: readonly T[], maxBytes: number): T[] {
+  let room = maxBytes;
+  return values.filter((value) => {
+    const bytes = jsonBytes(value);
+    if (bytes > room) return false;
+    room -= bytes;
+    return true;
+  });
+}
+
 /**
  * JSON in ASCII alone. SQS refuses some characters that `JSON.stringify` leaves as they are.
  * It at most triples the bytes, so that the largest job still fits a message.

@@ -31,6 +31,7 @@ import { type BundledFunctionProps, bundledFunction } from './bundled-function.j
 import { Declarations } from './declarations.js';
 import type { DestinationProps } from './destination-props.js';
 import { grant } from './grants.js';
+import type { InhibitionProps } from './inhibition-props.js';
 import { Intake } from './intake.js';
 import { deliveryMetric, Monitoring } from './monitoring.js';
 import { operatorTopic } from './operator-topic.js';
@@ -235,6 +236,16 @@ export class AlertDelivery extends Construct {
     });
     if (topic) this.#needIntake().subscribe(topic);
     else this.#needIntake().addRule(id, source.alarmNamePrefix, this.#needDeclarations().home);
+  }
+
+  /**
+   * Declares that symptoms are held back while their cause is firing. It is then edited only here.
+   *
+   * @example
+   * delivery.addInhibition('node-down', { when: { alertId: 'NodeDown' }, hold: { severity: 'warning' }, equal: ['node'] });
+   */
+  addInhibition(id: string, props: InhibitionProps): void {
+    this.#needDeclarations().addInhibition(id, props);
   }
 
   /** Notifications delivered. */

@@ -6,13 +6,16 @@ import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Construct, IConstruct } from 'constructs';
 import type { DestinationRecord } from '../../functions/contract/api/destination.js';
 import { AlertpostError } from '../../functions/contract/api/errors.js';
+import { inhibitionSchema, MAX_INHIBITIONS } from '../../functions/contract/api/inhibition.js';
 import { parse } from '../../functions/contract/api/parse.js';
-import { referencesOf } from '../../functions/contract/api/route.js';
+import { referencesOf, rulesOf } from '../../functions/contract/api/route.js';
 import { givenSourceSchema } from '../../functions/contract/api/source.js';
+import { unreachableRules } from '../../functions/contract/api/unreachable.js';
 import { Access } from './access.js';
 import { DeclaredSet } from './declared-set.js';
 import type { DestinationProps } from './destination-props.js';
 import { toRecord } from './destination-record.js';
+import type { InhibitionProps } from './inhibition-props.js';
 import { EXPECTED_SECRET, secretIn } from './secret-field.js';
 import type { TeamStacks } from './team-stacks.js';
 
@@ -59,6 +62,11 @@ export class Declarations {
     if (this.#destinations.has(id))
       throw new AlertpostError('invalid_destination', `Invalid destination "${id}": it is declared twice`);
     const { record, ...used } = toRecord(id, props, Stack.of(this.#scope));
+    for (const [index, warning] of unreachableRules(rulesOf(record.definition)).entries())
+      Annotations.of(this.#scope).addWarningV2(
+        `alertpost:unreachable:${id}:${index}`,
+        `In the route "${id}", ${warning}.`,
+      );
     this.#destinations.set(id, {
       id,
       definition: record.definition,
@@ -89,6 +97,17 @@ export class Declarations {
       secrets: found ? [found.secret] : [],
       addTo: (set) => set.sources.push({ definition, token: found?.reference }),
     });
+  }
+
+  /** It uses nothing of a team's, so it is always in the construct's own stack. */
+  addInhibition(id: string, props: InhibitionProps): void {
+    const { inhibitions } = this.home;
+    const refuse = (problem: string): never => {
+      throw new AlertpostError('invalid_input', `Invalid inhibition "${id}": ${problem}`);
+    };
+    if (inhibitions.some((one) => one.id === id)) refuse('it is declared twice');
+    if (inhibitions.length >= MAX_INHIBITIONS) refuse(`there can be ${MAX_INHIBITIONS} at most`);
+    inhibitions.push(parse(inhibitionSchema, { ...props, id }, 'invalid_input', `inhibition "${id}"`));
   }
 
   #place(declaration: Declaration): void {

@@ -7,11 +7,13 @@ import {
   type SecretReference,
 } from '../../functions/contract/api/destination.js';
 import { AlertpostError, describeError } from '../../functions/contract/api/errors.js';
+import { notifyOptionsSchema } from '../../functions/contract/api/notify.js';
 import { parse } from '../../functions/contract/api/parse.js';
 import { rulesSchema } from '../../functions/contract/api/route.js';
 import { parseDeclared, receiverOf } from '../../functions/receivers/destination.js';
 import { templateOf } from '../../functions/receivers/template/body.js';
-import { checkTemplate } from '../../functions/receivers/template/render.js';
+import { checkTemplate, checkText } from '../../functions/receivers/template/render.js';
+import { TEMPLATE_FIELDS } from '../../functions/receivers/template/wording.js';
 import type { DestinationProps } from './destination-props.js';
 import { EXPECTED_SECRET, secretIn } from './secret-field.js';
 
@@ -62,11 +64,16 @@ export function toRecord(
   // `provision` checks again, when these have their values.
   const late = Object.keys(definition).filter((field) => [definition[field]].flat().some(Token.isUnresolved));
   const destination = parseDeclared(record, late, what);
-  try {
-    if ('body' in destination && typeof destination.body === 'string' && !late.includes('body'))
-      checkTemplate(templateOf(destination));
-  } catch (error) {
-    refuse(`body: ${describeError(error)}`);
-  }
+  parse(notifyOptionsSchema, destination, 'invalid_destination', what);
+  const tryTemplate = (field: string, check: (source: string) => void): void => {
+    const source = definition[field];
+    try {
+      if (typeof source === 'string' && !late.includes(field)) check(source);
+    } catch (error) {
+      refuse(`${field}: ${describeError(error)}`);
+    }
+  };
+  if ('body' in destination) tryTemplate('body', () => checkTemplate(templateOf(destination)));
+  for (const field of TEMPLATE_FIELDS) tryTemplate(field, checkText);
   return { record, secrets, topic: props.topicArn };
 }

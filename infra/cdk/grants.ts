@@ -1,10 +1,20 @@
 import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
-import { ALERT_INDEX, FEEDBACK_PREFIX, SOURCE_PARTITIONS } from '../../functions/contract/stack/resources.js';
+import {
+  ALERT_INDEX,
+  CAUSES_PREFIX,
+  FEEDBACK_PREFIX,
+  FIRING_LIST,
+  LEASES_PREFIX,
+  SOURCE_PARTITIONS,
+} from '../../functions/contract/stack/resources.js';
 import type { Storage } from './storage.js';
 
 /** Parts of a table, by their partition keys. */
 const PARTITIONS = {
   feedback: `${FEEDBACK_PREFIX}*`,
+  leases: `${LEASES_PREFIX}*`,
+  causes: `${CAUSES_PREFIX}*`,
+  firing: `${FIRING_LIST}#*`,
   ...SOURCE_PARTITIONS,
   earlierSources: SOURCE_PARTITIONS.sources,
 };
@@ -30,6 +40,7 @@ const PERMISSIONS = {
   change: {
     queue: ['SendMessage'],
     deadLetterQueue: ['SendMessage', 'ReceiveMessage', 'DeleteMessage', 'ChangeMessageVisibility'],
+    causes: ['PutItem', 'DeleteItem'],
     healthTable: ['PutItem'],
     earlierSources: ['DeleteItem'],
     sourceStatus: ['DeleteItem'],
@@ -40,6 +51,7 @@ const PERMISSIONS = {
     sources: ['GetItem', 'Query'],
     earlierSources: ['GetItem', 'Query'],
     sourceStatus: ['GetItem', 'PutItem'],
+    leases: ['BatchGetItem', 'Query'],
   },
   // Their event sources add what it takes to consume a queue.
   deliver: {
@@ -47,7 +59,7 @@ const PERMISSIONS = {
     deadLetterQueue: ['SendMessage'],
     timerQueue: ['SendMessage'],
     stateTable: ['GetItem', 'BatchGetItem', 'Query', 'PutItem', 'DeleteItem', 'BatchWriteItem'],
-    healthTable: ['GetItem', 'BatchGetItem', 'PutItem'],
+    healthTable: ['GetItem', 'BatchGetItem', 'PutItem', 'Scan'],
     destinationsTable: ['GetItem', 'BatchGetItem'],
   },
   schedule: {
@@ -65,9 +77,12 @@ const PERMISSIONS = {
     destinationsTable: ['Scan', 'PutItem'],
     sources: ['Query'],
     earlierSources: ['Query', 'DeleteItem'],
+    sourceStatus: ['Query'],
   },
   provision: {
     queue: ['SendMessage'],
+    firing: ['Query'],
+    causes: ['PutItem', 'DeleteItem'],
     healthTable: ['GetItem', 'PutItem'],
     sources: ['Query'],
     earlierSources: ['Query', 'DeleteItem'],
@@ -83,6 +98,9 @@ export function grant(storage: Storage, role: keyof typeof PERMISSIONS, grantee:
     timerQueue: storage.timerQueue.queueArn,
     stateTable: storage.stateTable.tableArn,
     feedback: storage.stateTable.tableArn,
+    leases: storage.stateTable.tableArn,
+    causes: storage.stateTable.tableArn,
+    firing: storage.stateTable.tableArn,
     alertIndex: `${storage.stateTable.tableArn}/index/${ALERT_INDEX.name}`,
     healthTable: storage.healthTable.tableArn,
     sources: storage.destinationsTable.tableArn,

@@ -11,7 +11,7 @@ import { FilterPattern, type LogGroup } from 'aws-cdk-lib/aws-logs';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import { INTAKE_PATH } from '../../functions/contract/api/source.js';
+import { API_PATH, INTAKE_PATH } from '../../functions/contract/api/source.js';
 import { INTAKE_URL_VARIABLE, outputName } from '../../functions/contract/stack/environment.js';
 import { METRIC_NAMESPACE } from '../../functions/contract/stack/metrics.js';
 import { INTAKE_TIMEOUT_SECONDS, RETENTION_SECONDS } from '../../functions/contract/stack/resources.js';
@@ -78,10 +78,15 @@ export class Intake extends Construct {
     // Any other path takes room in a policy that the whole account shares. A retained log must not block a later API's.
     const log = createLogGroup(this, 'AccessLogs', logs, `/aws/vendedlogs/${Aws.STACK_NAME}-${api.apiId}`);
     const integration = new HttpLambdaIntegration('Intake', this.handler);
-    // On any other path the function names the right one, which the gateway's own 404 cannot.
-    const routes = [`${INTAKE_PATH}{id}`, '/{proxy+}'].flatMap((path) =>
-      api.addRoutes({ path, methods: [HttpMethod.ANY], integration }),
-    );
+    const routes = [
+      { path: `${INTAKE_PATH}{id}`, methods: [HttpMethod.ANY] },
+      {
+        path: `${INTAKE_PATH}{id}${API_PATH}{proxy+}`,
+        methods: [HttpMethod.GET, HttpMethod.POST, HttpMethod.DELETE],
+      },
+      // On any other path the function names the right one, which the gateway's own 404 cannot.
+      { path: '/{proxy+}', methods: [HttpMethod.ANY] },
+    ].flatMap((route) => api.addRoutes({ ...route, integration }));
     for (const route of routes)
       Validations.of(route).acknowledge({
         id: 'AwsSolutions-APIG4',

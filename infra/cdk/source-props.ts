@@ -12,14 +12,21 @@ interface CommonProps {
 }
 
 export interface SourceProps extends CommonProps {
-  readonly format: 'jobs' | 'alertmanager' | 'grafana' | 'heartbeat';
+  readonly format: 'jobs' | 'prometheus' | 'alertmanager' | 'grafana' | 'heartbeat';
   /**
    * What its sender must present. To rotate it, store the new and the old with a space between them.
    * @default - none, which only a heartbeat may have. It then takes `dispatcher.heartbeat` alone
    */
   readonly token?: SecretField;
-  /** For `heartbeat`: the silence that fires, from 10 seconds. */
+  /** For `heartbeat`, and for a `prometheus` that is to be one too: the silence that fires, from 10 seconds. */
   readonly everySeconds?: number;
+  /** For `prometheus`: labels that tell replicas apart, such as `replica`. They are no part of an alert. */
+  readonly ignoreLabels?: readonly string[];
+  /**
+   * For `prometheus`: lets the token read the source's alerts and manage its silences, as amtool does.
+   * @default false
+   */
+  readonly manage?: boolean;
   /**
    * For `alertmanager` and `grafana`: after this long, an unchanged alert is a reminder.
    * @default 3600

@@ -1,7 +1,9 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { addAlertCommands } from './alerts.js';
 import { addDestinationCommands } from './destinations.js';
 import { addDoctorCommand } from './doctor/command.js';
+import { addInhibitionCommands } from './inhibitions.js';
 import { addLocalCommands } from './local.js';
 import { addMuteCommands } from './mutes.js';
 import { addOperatorCommands } from './operate.js';
@@ -34,16 +36,18 @@ export function createProgram(): Command {
   addSendCommand(program);
   addDestinationCommands(program);
   addSourceCommands(program);
+  addAlertCommands(program);
   addViewCommands(program);
   addOperatorCommands(program);
   addMuteCommands(program);
+  addInhibitionCommands(program);
   addDoctorCommand(program);
   addUiCommand(program);
   return program.addHelpText(
     'after',
     `
 The target is --stack, or else the ALERTPOST_ variables, or else a running "alertpost local".
-Exit codes: 0 done, 1 failed, 2 bad usage or input, 3 no such destination, source or stack.
+Exit codes: 0 done, 1 failed, 2 bad usage or input, 3 no such destination, source, inhibition, alert or stack.
 ${examples('demo', 'status --stack alertpost', 'history cpu --json')}`,
   );
 }

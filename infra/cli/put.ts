@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type * as z from 'zod';
-import type { Destination } from '../../functions/index.js';
+import type { Destination, NotifyOptions, Schedule } from '../../functions/index.js';
 import { receiverOf, SERVICES } from '../../functions/receivers/destination.js';
 import {
   invalidInput,
@@ -24,6 +24,10 @@ interface PutFlags {
   fallbackFrom?: string;
   rate?: string;
   digest: boolean;
+  holdResolve?: string;
+  sendResolved: boolean;
+  muteDuring?: string[];
+  activeDuring?: string[];
   set?: string[];
   fromEnv?: string[];
   fromFile?: string[];
@@ -56,6 +60,10 @@ export function addPutCommand(group: Command): void {
       "the most requests that it takes, such as 10/1m; by default its vendor's",
     )
     .option('--no-digest', 'never let notifications share a chat message')
+    .option('--hold-resolve <duration>', 'how long a resolve waits for the alert to fire again, such as 2m')
+    .option('--no-send-resolved', 'let a resolve only edit what can be edited')
+    .option('--mute-during <schedule>', 'hold firings at these times; may be repeated', repeatable)
+    .option('--active-during <schedule>', 'hold firings at all other times; may be repeated', repeatable)
     .addOption(new Option('--url <url>').hideHelp())
     .addHelpText(
       'after',
@@ -64,6 +72,7 @@ export function addPutCommand(group: Command): void {
         "destinations put bot --service slack --from-env token=SLACK_TOKEN --set channel=C123 --set 'mention=<!here>'",
         'destinations put pager --service pagerduty --from-file routingKey=key.txt --fallback ops',
         'destinations put api --service generic --from-env url=API_URL --from-env headers.Authorization=API_AUTH',
+        "destinations put office --service slack --from-env url=SLACK_URL --active-during 'weekdays=monday:friday times=09:00-17:00 timeZone=Europe/Berlin'",
         'destinations put --file ops.json',
       ),
     )
@@ -90,6 +99,7 @@ async function put(id: string | undefined, flags: PutFlags, command: Command): P
     fallbackId,
     fallbackAfterSeconds,
     ...storms,
+    ...notifyOptionsOf(flags),
   }).filter(([, value]) => value !== undefined);
   const destination: Record<string, unknown> = {
     ...(flags.file && (await readObject(flags.file))),
@@ -109,10 +119,35 @@ async function put(id: string | undefined, flags: PutFlags, command: Command): P
     set(field, (await readText(path, `the file for ${field}`)).trim());
   }
   const { admin, json } = await openSession(command);
-  await admin.putDestination(destination as Destination);
-  print(json, { id: destination.id, result: 'saved' }, () => [
+  const { warnings } = await admin.putDestination(destination as Destination);
+  print(json, { id: destination.id, result: 'saved', ...(warnings.length > 0 && { warnings }) }, () => [
+    ...warnings.map((warning) => `Warning: ${warning}.`),
     `Saved ${destination.id}. Try it with "alertpost destinations test ${destination.id}".`,
   ]);
+}
+
+function notifyOptionsOf({ holdResolve, sendResolved, muteDuring, activeDuring }: PutFlags): NotifyOptions {
+  return {
+    holdResolveSeconds: holdResolve === undefined ? undefined : parseDuration(holdResolve, '--hold-resolve'),
+    sendResolved: sendResolved ? undefined : false,
+    muteDuring: muteDuring?.map((text) => parseSchedule(text, '--mute-during')),
+    activeDuring: activeDuring?.map((text) => parseSchedule(text, '--active-during')),
+  };
+}
+
+/** Fields have spaces between them, and a list's entries commas. Saving checks the names and the values. */
+function parseSchedule(text: string, flag: string): Schedule {
+  const pairs = text
+    .trim()
+    .split(/(?<![,\s])\s+/)
+    .map((pair) => pair.split('='));
+  if (pairs.some(({ length }) => length !== 2) || new Set(pairs.map(([field]) => field)).size < pairs.length)
+    throw invalidInput(
+      `${flag} takes fields, each once, such as 'weekdays=saturday,sunday times=09:00-17:00 timeZone=Europe/Berlin'`,
+    );
+  return Object.fromEntries(
+    pairs.map(([field, value = '']) => [field, field === 'timeZone' ? value : value.split(/,\s*/)]),
+  );
 }
 
 function parseRate(text: string): { count: number; perSeconds: number } {

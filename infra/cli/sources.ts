@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { INTAKE_PATH } from '../../functions/contract/api/source.js';
 import type { Source } from '../../functions/index.js';
-import { parseDuration } from './input.js';
+import { parseDuration, repeatable } from './input.js';
 import { addCommand, print, table } from './output.js';
 import { NO_INTAKE, openSession } from './target.js';
 
@@ -11,6 +11,8 @@ interface PutFlags {
   team?: string;
   every?: string;
   repeatAfter?: string;
+  ignoreLabel?: string[];
+  manage?: boolean;
 }
 
 export function addSourceCommands(program: Command): void {
@@ -20,14 +22,24 @@ export function addSourceCommands(program: Command): void {
   add(
     'put <id>',
     "create or replace a source; a new one's token is printed once",
-    'put prometheus --format alertmanager --to ops',
+    'put prometheus --format prometheus --to ops --ignore-label replica --every 5m',
+    'put alertmanager --format alertmanager --to ops',
     'put evaluator --format heartbeat --to ops --every 5m',
   )
-    .requiredOption('--format <format>', 'jobs, alertmanager, grafana or heartbeat')
+    .requiredOption('--format <format>', 'jobs, prometheus, alertmanager, grafana or heartbeat')
     .requiredOption('--to <destination>', 'the destination or route that gets its notifications')
     .option('--team <id>', "the team of all its jobs; by default the destination's")
-    .option('--every <duration>', 'for a heartbeat: the silence that fires, such as 5m')
+    .option('--every <duration>', 'for a heartbeat or prometheus: the silence that fires, such as 5m')
     .option('--repeat-after <duration>', 'when an unchanged alert is a reminder; 1h by default')
+    .option(
+      '--ignore-label <name>',
+      'for prometheus: a label that tells replicas apart; repeat it for more',
+      repeatable,
+    )
+    .option(
+      '--manage',
+      'for prometheus: let its token read its alerts and manage its silences, as amtool does',
+    )
     .action(put);
   add('list', 'list sources, without their tokens', 'list --json').action(list);
   add('rotate-token <id>', 'make a new token, and print it once', 'rotate-token prometheus --keep-old 1h')
@@ -44,7 +56,7 @@ export function addSourceCommands(program: Command): void {
 
 async function put(
   id: string,
-  { format, to, team, every, repeatAfter }: PutFlags,
+  { format, to, team, every, repeatAfter, ignoreLabel, manage }: PutFlags,
   command: Command,
 ): Promise<void> {
   const source = {
@@ -54,6 +66,8 @@ async function put(
     teamId: team,
     ...(every !== undefined && { everySeconds: parseDuration(every, '--every') }),
     ...(repeatAfter !== undefined && { repeatAfterSeconds: parseDuration(repeatAfter, '--repeat-after') }),
+    ...(ignoreLabel && { ignoreLabels: ignoreLabel }),
+    ...(manage && { manage }),
   };
   const { admin, json, intakeUrl, isLocalStack } = await openSession(command);
   const { token } = await admin.putSource(source as Source);
@@ -61,9 +75,16 @@ async function put(
   const withoutUrl = isLocalStack
     ? NO_INTAKE
     : `Its sender posts to ${INTAKE_PATH}${id} at the stack's HTTP API, which "intake: true" makes.`;
+  const isPrometheus = format.toLowerCase() === 'prometheus';
+  const withUrl = isPrometheus
+    ? `Prometheus and amtool take ${url} as an Alertmanager's address`
+    : `Its sender posts to ${url}`;
   print(json, { id, result: 'saved', url, token }, () => [
-    `Saved ${id}. ${url ? `Its sender posts to ${url}` : withoutUrl}`,
+    `Saved ${id}. ${url ? withUrl : withoutUrl}`,
     token ? `Its token is shown only now: ${token}` : 'It keeps its token.',
+    ...(isPrometheus && every === undefined
+      ? ['It has no --every, so nobody is paged if Prometheus dies.']
+      : []),
   ]);
 }
 
@@ -72,7 +93,7 @@ async function list(_: unknown, command: Command): Promise<void> {
   const all = await admin.listSources();
   const rows = all.map((one) => [
     one.id,
-    one.format === 'heartbeat' ? `heartbeat, every ${one.everySeconds} s` : one.format,
+    'everySeconds' in one ? `${one.format}, every ${one.everySeconds} s` : one.format,
     one.to,
     one.teamId,
     one.declared ? 'in CDK' : 'here',

@@ -1,6 +1,13 @@
 import type { Command } from 'commander';
 import { diagnose } from '../../functions/admin/problems.js';
-import { describeCause, describeSource, describeSpan, joined, plural } from '../../functions/admin/words.js';
+import {
+  describeCause,
+  describeHeld,
+  describeSource,
+  describeSpan,
+  joined,
+  plural,
+} from '../../functions/admin/words.js';
 import type { SourceStatus, Status } from '../../functions/index.js';
 import { print, printable, table } from './output.js';
 import { openSession } from './target.js';
@@ -8,9 +15,11 @@ import { openSession } from './target.js';
 export async function status({ check }: { check?: boolean }, command: Command): Promise<void> {
   const { admin, json } = await openSession(command);
   const { status: all, problems } = await diagnose(admin);
-  const { queue, destinations, sources, mutes } = all;
+  const { alerts, queue, destinations, sources, mutes } = all;
   const [unreadable] = queue.deadLetters > 0 ? await admin.unreadable({ limit: 1 }) : [];
+  const firing = Object.entries(alerts).flatMap(([severity, count]) => (count ? `${count} ${severity}` : []));
   print(json, all, () => [
+    firing.length > 0 ? `Firing: ${firing.join(', ')}. "alertpost alerts" lists them.` : 'Nothing is firing.',
     `Queue: ${queue.ready} ready, ${queue.inFlight} in flight or waiting, ${plural(queue.deadLetters, 'dead letter')}`,
     ...(unreadable
       ? [printable(`The last unreadable one: ${unreadable.cause}. "alertpost unreadable" lists them.`)]
@@ -20,7 +29,7 @@ export async function status({ check }: { check?: boolean }, command: Command): 
     ...(sources.length === 0 ? [] : ['', ...sourceTable(sources)]),
     ...(mutes.length === 0
       ? []
-      : ['', `${plural(mutes.length, 'mute')} in force. "alertpost mutes" lists them.`]),
+      : ['', `${plural(mutes.length, 'mute')} in force or planned. "alertpost mutes" lists them.`]),
     ...(problems.length === 0 ? [] : ['', ...problems.map(printable)]),
   ]);
   if (check && problems.length > 0) process.exitCode = 1;
@@ -37,6 +46,7 @@ function destinationTable(destinations: Status['destinations']): string[] {
       one.disabledReason && `disabled: ${one.disabledReason}`,
       one.oldestWaitingSince &&
         `${one.waiting} waiting, the oldest for ${describeSpan(Date.now() - one.oldestWaitingSince.getTime())}`,
+      describeHeld(one.heldBy),
       one.oldestParkedSince &&
         `${one.parked} parked, the oldest for ${describeSpan(Date.now() - one.oldestParkedSince.getTime())}`,
       one.coolingDownUntil && 'cooling down',

@@ -1,13 +1,16 @@
 import type { Command } from 'commander';
 import { describeCause } from '../../functions/admin/words.js';
 import { parseJob } from '../../functions/contract/api/job.js';
+import { sourceIdOf } from '../../functions/contract/messages/ids.js';
 import type { JobTraits } from '../../functions/index.js';
 import { namesOf } from '../../functions/sources/alertmanager.js';
 import { invalidInput, readObject, repeatable, splitPair } from './input.js';
 import { examples, paintStatus, print, printable } from './output.js';
 import { openSession } from './target.js';
 
-type Flags = Partial<Record<'job' | 'alert' | 'team' | 'group' | 'severity', string>> & { label?: string[] };
+type Flags = Partial<Record<'job' | 'alert' | 'team' | 'group' | 'severity' | 'source', string>> & {
+  label?: string[];
+};
 
 export function addTestCommand(group: Command): void {
   group
@@ -19,6 +22,7 @@ export function addTestCommand(group: Command): void {
     .option('--team <id>', "for a route: the job's team")
     .option('--group <group>', "for a route: the job's group")
     .option('--severity <level>', "for a route: the job's severity; by default its label, or critical")
+    .option('--source <id>', 'for a route: the source that the job comes from')
     .option('--label <name=value>', 'for a route: a label of the job; may be repeated', repeatable)
     .addHelpText(
       'after',
@@ -52,12 +56,19 @@ async function test(id: string, flags: Flags, command: Command): Promise<void> {
 }
 
 async function traitsOf(webhookId: string, { job: file, ...flags }: Flags): Promise<JobTraits> {
-  const { alert, team, group, severity, label = [] } = flags;
+  const { alert, team, group, severity, source: sourceId, label = [] } = flags;
   if (file === undefined) {
     const labels = Object.fromEntries(label.map((pair) => splitPair(pair, '--label')));
     // That label marks an alert from Alertmanager or Grafana.
     const names = labels.alertname ? namesOf(labels) : {};
-    return { alertId: alert ?? names.alertId, teamId: team, group: group ?? names.group, severity, labels };
+    return {
+      alertId: alert ?? names.alertId,
+      teamId: team,
+      group: group ?? names.group,
+      severity,
+      sourceId,
+      labels,
+    };
   }
   if (Object.keys(flags).length > 0) throw invalidInput('Give either --job or the other flags, not both');
   const job = parseJob({ channel: { type: 'webhook', webhookId }, ...(await readObject(file)) });
@@ -66,6 +77,7 @@ async function traitsOf(webhookId: string, { job: file, ...flags }: Flags): Prom
     teamId: job.teamId,
     group: job.group,
     severity: job.message.severity,
+    sourceId: sourceIdOf(job.eventId),
     labels: job.message.labels,
   };
 }

@@ -1,19 +1,15 @@
 import type { Command } from 'commander';
 import { describeCause, describeLastError, describeNotes, describeWay } from '../../functions/admin/words.js';
 import type { EventHistory, HistoryOptions, PageOptions } from '../../functions/index.js';
-import { addCommand, paint, print, printable, table } from './output.js';
+import { addCommand, paint, printable, table } from './output.js';
+import { DEFAULT_LIMIT, printList, withPages } from './pages.js';
 import { status } from './status.js';
 import { openSession } from './target.js';
-
-/** For the lists that have no natural end. */
-const DEFAULT_LIMIT = 50;
 
 /** The commands that change nothing. */
 export function addViewCommands(program: Command): void {
   const list = (usage: string, description: string, ...shown: string[]): Command =>
-    addCommand(program, usage, description, ...shown)
-      .option('--limit <count>', 'the most to show', Number)
-      .option('--after <cursor>', 'go on where an earlier call stopped');
+    withPages(addCommand(program, usage, description, ...shown));
   addCommand(
     program,
     'status',
@@ -55,18 +51,6 @@ export function addViewCommands(program: Command): void {
   );
 }
 
-/** A list, or the words for an empty one, and then how to go on if there may be more. */
-function printList<Item extends { cursor?: string }>(
-  json: boolean,
-  items: Item[],
-  { limit }: PageOptions,
-  ifEmpty: string,
-  lines: () => string[],
-): void {
-  const more = items.length === limit ? ['', `There may be more: add --after '${items.at(-1)?.cursor}'`] : [];
-  print(json, items, () => (items.length === 0 ? [printable(ifEmpty)] : [...lines(), ...more]));
-}
-
 async function history(
   alertId: string | undefined,
   { to, ...flags }: HistoryOptions & { to?: string },
@@ -97,8 +81,9 @@ function describeEvent(event: EventHistory): string[] {
     one.dispatchedAt,
     one.state,
     one.outcome,
-    one.attempts,
+    one.updatedAt,
     `${((one.updatedAt.getTime() - one.dispatchedAt.getTime()) / 1000).toFixed(1)} s`,
+    one.attempts,
     one.title,
     describeNotes(one),
     describeLastError(one),
@@ -106,7 +91,10 @@ function describeEvent(event: EventHistory): string[] {
   return [
     '',
     paint('bold', printable(heading.join(', '))),
-    ...table(['DISPATCHED', 'STATE', 'OUTCOME', 'ATTEMPTS', 'AFTER', 'TITLE', 'NOTE', 'LAST FAILURE'], rows),
+    ...table(
+      ['DISPATCHED', 'STATE', 'OUTCOME', 'AT', 'AFTER', 'ATTEMPTS', 'TITLE', 'NOTE', 'LAST FAILURE'],
+      rows,
+    ),
   ];
 }
 

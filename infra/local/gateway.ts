@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { MAX_BODY_BYTES } from '../../functions/contract/api/source.js';
 import { INTAKE_TIMEOUT_SECONDS } from '../../functions/contract/stack/resources.js';
 import type { IntakeHandler } from '../../functions/intake/handler.js';
-import type { HttpEvent } from '../../functions/intake/request.js';
+import type { HttpEvent } from '../../functions/intake/http.js';
 import { lambdaContext } from './context.js';
 
 const HOST = '127.0.0.1';
@@ -17,8 +17,10 @@ async function toEvent(request: IncomingMessage): Promise<HttpEvent> {
     if (bytes <= MAX_BODY_BYTES) chunks.push(chunk);
     bytes += chunk.length;
   }
+  const [rawPath = '', ...query] = (request.url ?? '').split('?');
   return {
-    rawPath: request.url?.split('?')[0] ?? '',
+    rawPath,
+    rawQueryString: query.join('?'),
     headers: { authorization: request.headers.authorization },
     requestContext: { http: { method: request.method ?? '' } },
     body: Buffer.concat(chunks).toString('base64'),

@@ -19,14 +19,14 @@ const AT_ONCE_MS = 1100;
 
 /** One that waits for a time to come, or for a person, is not. */
 function isDue(
-  { waitingFor, nextAttemptAt }: EventHistory['notifications'][number],
+  { waitingFor, heldBy, nextAttemptAt }: EventHistory['notifications'][number],
   mutes: Mute[],
   wakeUps: WakeUpState,
 ): boolean {
   if (waitingFor === 'mute') return !mutes.some(({ until }) => until.getTime() === nextAttemptAt?.getTime());
   // Saving a destination wakes its scheduler.
-  if (waitingFor === 'edit')
-    return wakeUps.isRunning || (wakeUps.wakeAt ?? Infinity) < Date.now() + AT_ONCE_MS;
+  const isWoken = wakeUps.isRunning || (wakeUps.wakeAt ?? Infinity) < Date.now() + AT_ONCE_MS;
+  if (waitingFor === 'edit' || (heldBy && isWoken)) return isWoken;
   return nextAttemptAt
     ? nextAttemptAt.getTime() <= Date.now()
     : waitingFor === 'turn' || waitingFor === 'pace';

@@ -58,7 +58,7 @@ try {
     { ...readResources(PROVISION_RESOURCES, env, target), ...clients },
     await readOutputs(stack),
   );
-  console.log(`ok  saved the ${declared} destinations and sources that the stack declares`);
+  console.log(`ok  saved the ${declared} destinations, sources and inhibitions that the stack declares`);
   if (!target.intakeUrl) console.log(NO_INTAKE);
   await smokeTest({
     dispatcher: new SqsNotificationDispatcher(target),

@@ -7,9 +7,13 @@ import { crowd } from './sections/crowd.js';
 import { dead } from './sections/dead.js';
 import { drain } from './sections/drain.js';
 import { faults } from './sections/faults.js';
+import { incident } from './sections/incident.js';
 import { intake } from './sections/intake.js';
 import { isolation } from './sections/isolation.js';
 import { lateness } from './sections/lateness.js';
+import { list } from './sections/list.js';
+import { month } from './sections/month.js';
+import { resends } from './sections/resends.js';
 import { speed } from './sections/speed.js';
 import { alertmanagerVersion } from './systems/alertmanager.js';
 
@@ -22,6 +26,10 @@ const SECTIONS = {
   intake,
   cost,
   dead,
+  incident,
+  list,
+  resends,
+  month,
   'cold-start': coldStart,
   drain,
 };

@@ -6,6 +6,8 @@ const PRICE = {
   invocation: 0.2e-6,
   gbSecond: 0.0000133334,
   logByte: 0.5 / 2 ** 30,
+  httpRequest: 1e-6,
+  metricMonth: 0.3,
   alarmMetricMonth: 0.1,
   dashboardMonth: 3,
   keyMonth: 1,
@@ -13,6 +15,8 @@ const PRICE = {
 
 /** What emulators cannot tell: an invocation's length on AWS, and the lines that Lambda itself logs for it. */
 const INVOCATION = { seconds: 0.1, logBytes: 350 };
+/** The intake has 1,024 MB, and the gateway logs a line for each request. */
+const INTAKE = { gb: 1, accessLogBytes: 150, alarmMetrics: 6 };
 const MONTH_SECONDS = 30 * 86_400;
 
 export interface Usage {
@@ -31,6 +35,26 @@ export function dollars(usage: Usage, gb = 0.5): Record<string, number> {
     DynamoDB: (usage.writeUnits + usage.indexUnits) * PRICE.writeUnit + usage.readUnits * PRICE.readUnit,
     Lambda: usage.invocations * (PRICE.invocation + INVOCATION.seconds * gb * PRICE.gbSecond),
     logs: (usage.logBytes + usage.invocations * INVOCATION.logBytes) * PRICE.logByte,
+  };
+}
+
+/** What HTTP requests cost before the intake has read or queued anything. */
+export function intakeDollars(requests: number): Record<string, number> {
+  const logBytes = requests * INTAKE.accessLogBytes;
+  const none = { sqsRequests: 0, writeUnits: 0, indexUnits: 0, readUnits: 0 };
+  const { Lambda, logs } = dollars({ ...none, invocations: requests, logBytes }, INTAKE.gb);
+  return {
+    'API Gateway': requests * PRICE.httpRequest,
+    "the intake's Lambda": Lambda,
+    "the intake's logs": logs,
+  };
+}
+
+/** What a month with the intake and with traffic adds in CloudWatch, if each of these metrics is written every hour. */
+export function monitoringMonth(metrics: number): Record<string, number> {
+  return {
+    "the intake's alarms": INTAKE.alarmMetrics * PRICE.alarmMetricMonth,
+    metrics: metrics * PRICE.metricMonth,
   };
 }
 

@@ -55,3 +55,42 @@ it("imports HyperDX's webhooks from an array or from lines, and names a bad one'
   expect(await json(`${command} all.jsonl`)).toMatchObject([{ id: 'slack' }, { id: 'generic', notes: [] }]);
   expect(await admin.listDestinations()).toHaveLength(2);
 });
+
+it('takes the notify options and the wording', async () => {
+  const { run, admin } = await connected({ env: { URL: (await startVendor('slack')).url } });
+  const put = (...more) =>
+    run([...'destinations put ops --service slack --from-env url=URL'.split(' '), ...more]);
+  await put(
+    ...'--hold-resolve 2m --no-send-resolved --set showLabels=host --set titleTemplate={{title}}!'.split(' '),
+    ...['--mute-during', 'times=22:00-24:00, 00:00-06:00 timeZone=Europe/Berlin'],
+    ...['--mute-during', 'daysOfMonth=-1', '--active-during', 'weekdays=monday:friday'],
+  );
+  expect(await admin.getDestination('ops')).toMatchObject({
+    holdResolveSeconds: 120,
+    sendResolved: false,
+    showLabels: ['host'],
+    titleTemplate: '{{title}}!',
+    muteDuring: [
+      { times: ['22:00-24:00', '00:00-06:00'], timeZone: 'Europe/Berlin' },
+      { daysOfMonth: ['-1'] },
+    ],
+    activeDuring: [{ weekdays: ['monday:friday'] }],
+  });
+  expect((await put('--mute-during', 'sunday')).stderr).toContain('--mute-during takes fields');
+  expect((await put('--mute-during', 'days=1')).stderr).toContain('muteDuring.0: Unrecognized key: "days"');
+});
+
+it("follows a route's nested rules, and warns of one that can never be reached", async () => {
+  const rules = [{ to: 'ops', rules: [{ match: { severity: 'info' }, to: 'drop' }] }, { to: 'ops' }];
+  const { run, json, admin } = await connected({
+    files: { 'r.json': JSON.stringify({ id: 'r', service: 'route', rules }) },
+  });
+  expect(await admin.putDestination({ id: 'ops', service: 'none' })).toEqual({ warnings: [] });
+  expect((await run('destinations put --file r.json')).stderr).toContain('there is no destination "drop"');
+  await admin.putDestination({ id: 'drop', service: 'none' });
+  expect((await run('destinations put --file r.json')).stdout).toMatch(
+    /^Warning: rules.1 can never be reached.*\nSaved r/,
+  );
+  expect(await json('destinations test r --severity info')).toEqual({ targets: ['drop'] });
+  await expect(admin.deleteDestination('drop')).rejects.toThrow('a target of the route "r"');
+});

@@ -61,9 +61,11 @@ it('follows a page from parked to replayed, and lets no control character throug
     ['status', 'parked ops', 'history a1', 'parked ops --json'].map((args) => run(args)),
   );
   const [status, parked, history, parkedJson] = shown.map(({ stdout }) => stdout);
-  expect(status).toMatch(/^Queue: .*0 dead letters\n.*\nops +generic +failing +1 .*400.*invalid_blocks/s);
+  expect(status).toMatch(
+    /^Firing: 1 critical.*\nQueue: .*0 dead letters\n.*\nops +generic +failing +1 .*400.*invalid_blocks/s,
+  );
   expect(parked).toMatch(/a1 +ALERT +CPU\\u001b\[2J\\u009b\\u000d\\u202ehigh +rejected +1 /);
-  expect(history).toMatch(/ALERT +parked +1 .*rejected.*400/);
+  expect(history).toMatch(/ALERT +parked +\S+Z +[\d.]+ s +1 .*rejected.*400/);
   expect(JSON.parse(parkedJson)[0].job.message.title).toBe(title);
   for (const { stdout } of shown) expect(stdout.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
 
@@ -112,9 +114,10 @@ it('mutes, lists and unmutes, and saves a rate', async () => {
 
   await dispatcher.dispatch(job('e1', 'ALERT', { message: { labels: { host: 'web-1' } } }));
   await eventually(async () =>
-    expect((await run('history a1')).stdout).toContain('waits for the end of a mute'),
+    expect((await run('history a1')).stdout).toContain(`waits for the end of the mute ${id}`),
   );
   expect(receiver.requests).toEqual([]);
+  expect((await run('status')).stdout).toContain(`1 held by mute ${id}`);
   await json(`unmute ${id}`);
   await eventually(() => expect(receiver.requests).toHaveLength(1));
 
@@ -124,7 +127,7 @@ it('mutes, lists and unmutes, and saves a rate', async () => {
       'mute --for 2h',
       'mute --all',
       'mute --all --for 2',
-      'mute --all --for 8d',
+      'mute --all --for 367d',
       'mute --all --until 2020-01-01T00:00Z',
     ].map((args) => run(args)),
   );
@@ -134,10 +137,55 @@ it('mutes, lists and unmutes, and saves a rate', async () => {
       /^2 .*what to mute/,
       /^2 .*--for or --until/,
       /^2 .*with its unit/,
-      /^2 .*7 days at most/,
+      /^2 .*within 366 days/,
       /^2 .*in the past/,
     ].map((pattern) => expect.stringMatching(pattern)),
   );
+});
+
+it('counts what a mute fits, and plans one', async () => {
+  const { run, json, admin } = await connected();
+  expect((await run('mute --for 1h --alert none --dry-run')).stdout).toBe(
+    'Nothing was saved. It fits 0 firing alerts now.\n',
+  );
+  expect(await admin.mutes()).toEqual([]);
+  const from = new Date(Date.now() + 86_400_000);
+  const { id } = await json(`mute --all --from ${from.toISOString()} --for 2h`);
+  expect(await admin.mutes()).toMatchObject([{ from, until: new Date(from.getTime() + 7_200_000) }]);
+  await admin.unmute(id);
+});
+
+it('mutes by matchers, and says how to write one that is given as a label', async () => {
+  const { run, json, admin } = await connected();
+  await json('mute team=~"db|infra" env!=dev --source prom* --for 2h');
+  expect(await admin.mutes()).toMatchObject([
+    { match: { sourceId: ['prom*'], matchers: ['team=~"db|infra"', 'env!=dev'] } },
+  ]);
+  expect((await run('mutes')).stdout).toContain('sourceId=prom* team=~"db|infra" env!=dev');
+  for (const [args, message] of [
+    ['--label env!=prod', 'Write the matcher env!="prod"'],
+    ['--label team=db|infra', 'Write the matcher team=~"db|infra"'],
+    ['--label team=~"db.*"', 'Write the matcher team=~"db.*"'],
+    ['--label team!~db', 'Write the matcher team!~"db"'],
+    ['team=~(', 'The matcher team=~( needs a regular expression'],
+  ])
+    expect(await run(`mute --for 2h ${args}`)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(message),
+    });
+  expect(await admin.mutes()).toHaveLength(1);
+});
+
+it('says where a route with matchers would send a job of a source', async () => {
+  const { json, admin } = await connected();
+  for (const id of ['db', 'rest']) await admin.putDestination({ id, service: 'none' });
+  const rules = [
+    { match: { sourceId: 'prom', matchers: ['alertname=~"Disk.*"'] }, to: 'db' },
+    { to: 'rest' },
+  ];
+  await admin.putDestination({ id: 'r', service: 'route', rules });
+  expect(await json('destinations test r --alert DiskFull --source prom')).toEqual({ targets: ['db'] });
+  expect(await json('destinations test r --alert DiskFull')).toEqual({ targets: ['rest'] });
 });
 
 it('aligns a table by what the terminal shows', () => {

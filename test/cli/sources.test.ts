@@ -36,6 +36,18 @@ it('saves, lists, rotates and deletes a source, and shows its truncated group in
   expect((await run('sources delete prom')).code).toBe(3);
 });
 
+it('saves a source for Prometheus, and refuses its options for another format', async () => {
+  const { run, json, admin } = await connected();
+  await admin.putDestination({ id: 'ops', service: 'none' });
+  const put =
+    'sources put prod --to ops --ignore-label replica --ignore-label pod --every 5m --manage --format';
+  expect((await run(`${put} prometheus`)).stdout).toMatch(/\/v1\/sources\/prod as an Alertmanager's address/);
+  expect(await json('sources list')).toMatchObject([
+    { format: 'prometheus', ignoreLabels: ['replica', 'pod'], everySeconds: 300, manage: true },
+  ]);
+  expect((await run(`${put} heartbeat`)).stderr).toContain('ignoreLabels');
+});
+
 it('says where a route would send a job, and sends nothing', async () => {
   const route = { id: 'r', service: 'route', rules: [{ match: { labels: { team: 'db' } }, to: 'ops' }] };
   const files = {

@@ -33,17 +33,20 @@ describe('a Slack incident', () => {
       const { messages, tell } = await open(stack, 'slackBot');
       let steps = 0;
       let isCutOff = false;
+      const recordWrites = () =>
+        [...stack.world.tables.writes].find(([name]) => name.startsWith('event#'))?.[1] ?? 0;
       stack.world.kills = () => {
         if (++steps !== killAt) return false;
         const last = stack.posts.at(-1);
         // The message has been posted, and the record of it is not written yet.
-        isCutOff =
-          last?.url.pathname.endsWith('postMessage') && writes === stack.world.tables.used.writeUnits;
+        isCutOff = last?.url.pathname.endsWith('postMessage') && writes === recordWrites();
         return true;
       };
       let writes = 0;
-      stack.receivers.onPost = () => {
-        writes = stack.world.tables.used.writeUnits;
+      stack.receivers.onPost = ({ invocation, url }) => {
+        writes = recordWrites();
+        // Its worker died on the way, while it was listing the alert.
+        isCutOff ||= !invocation.isClean && url.pathname.endsWith('postMessage');
       };
       for (const title of ['first', 'a', 'b', 'c', 'd', 'e']) await tell(title, {}, 60);
       await tell('last', OK, 120);
@@ -60,11 +63,13 @@ describe('a Slack incident', () => {
       if (isCutOff) repeated.push(shown);
       else expect([killAt, shown]).toEqual([killAt, [message, reply]]);
     }
-    // After the post's answer, and before the write.
-    expect(repeated).toEqual([
-      ...Array(2).fill(['message [FIRING] first', message, reply]),
-      ...Array(2).fill([message, reply, reply]),
-    ]);
+    // From the start of the post to the write, however many of the list's calls fall into that time.
+    expect([...new Set(repeated.map(String))]).toEqual(
+      [
+        ['message [FIRING] first', message, reply],
+        [message, reply, reply],
+      ].map(String),
+    );
     expect(steps).toBeGreaterThan(40);
   });
 

@@ -193,7 +193,9 @@ story('a bad mute is refused with its cause', {}, async ({ admin }) => {
   const until = inSeconds(60);
   for (const [options, message] of [
     [{ until: inSeconds(-1) }, 'in the past'],
-    [{ until: inSeconds(7 * DAY + 1) }, '7 days at most'],
+    [{ until: inSeconds(366 * DAY + 1) }, 'within 366 days'],
+    [{ from: until, until }, 'until: expected a time after from'],
+    [{ from: 'soon', until }, 'from: expected epoch milliseconds'],
     [{ until: 'tomorrow' }, 'until: expected epoch milliseconds'],
     [{ until, match: { host: 'web' } }, 'host'],
     [{ until, match: { alertId: [] } }, 'match.alertId'],
@@ -204,8 +206,8 @@ story('a bad mute is refused with its cause', {}, async ({ admin }) => {
   ])
     await expect(admin.mute(options)).rejects.toThrow(message);
   expect(await admin.mutes()).toEqual([]);
-  for (let count = 0; count < 100; count++) await admin.mute({ until });
-  await expect(admin.mute({ until })).rejects.toThrow('100 mutes already');
+  for (let count = 0; count < 1000; count++) await admin.mute({ until });
+  await expect(admin.mute({ until })).rejects.toThrow('1000 mutes already');
 });
 
 story('a muted firing of a deleted destination stays discarded', {}, async ({ admin, put, send, pass }) => {

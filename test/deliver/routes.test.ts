@@ -1,4 +1,7 @@
 import { expect } from 'vitest';
+import { DestinationItems } from '../../functions/store/destination/destinations.js';
+import { Table } from '../../functions/store/dynamo/table.js';
+import { MuteItems } from '../../functions/store/hold/mutes.js';
 import { intakeOf } from '../simulation/intake.js';
 import { story } from '../simulation/story.js';
 import { alert, group } from '../sources/payloads.js';
@@ -201,3 +204,44 @@ story('one that is refused while its destination becomes a route follows the rul
   await pass(30);
   expect(accepted('pager')).toEqual(['page']);
 });
+
+story('a rule takes matchers, and a source', {}, async (stack) => {
+  const { through } = await start(stack, [
+    { match: { sourceId: 'prom' }, to: 'pager' },
+    { match: { matchers: ['team=~"db|infra"', 'env!="dev"'] }, to: 'db' },
+    { to: 'ops' },
+  ]);
+  expect(await through({ labels: { team: 'infra' } }, 'one')).toEqual(['db']);
+  expect(await through({ labels: { team: 'infra', env: 'dev' } }, 'two')).toEqual(['ops']);
+  const post = await intakeOf(stack).open({ id: 'prom', format: 'alertmanager', to: 'r' });
+  await post(group([alert()])).then(() => stack.pass(5));
+  expect(stack.accepted('pager')).toHaveLength(1);
+});
+
+story(
+  'a rule or a mute with a matcher for a label is refused, but one that is stored works as it did',
+  {},
+  async (stack) => {
+    const { admin, config, pass } = stack;
+    const { through, route } = await start(stack, RULES);
+    const match = { labels: { team: 'db|infra' } };
+    const rules = [{ match, to: 'db' }, { to: 'ops' }];
+    await expect(route(rules)).rejects.toThrow(
+      'rules.0.match.labels.team: in a pattern, | does not mean "or"',
+    );
+    await expect(admin.mute({ match, until: Date.now() + 60_000 })).rejects.toThrow('team=~"db|infra"');
+
+    const items = new DestinationItems(new Table(config.dynamodb, config.destinationsTable));
+    await items.put({ definition: { id: 'r', service: 'route', rules } }, await items.get('r'));
+    await pass(5);
+    expect(await through({ labels: { team: 'db|infra' } }, 'one')).toEqual(['db']);
+    expect(await through({ labels: { team: 'db' } }, 'two')).toEqual(['ops']);
+    expect((await admin.getDestination('r')).rules).toEqual(rules);
+
+    const mutes = [{ id: 'old', match, until: Date.now() + 600_000, createdAt: Date.now() }];
+    await new MuteItems(new Table(config.dynamodb, config.healthTable)).first.set({ mutes });
+    await route(RULES);
+    expect(await admin.mutes()).toMatchObject([{ id: 'old', match }]);
+    expect(await through({ labels: { team: 'db|infra' } }, 'three')).toEqual([]);
+  },
+);

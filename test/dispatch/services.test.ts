@@ -25,6 +25,15 @@ it('refuses an sns destination', () => {
   expect(() => new InlineNotificationDispatcher({ destinations })).toThrow('sns needs the deployed stack');
 });
 
+it.each(
+  Object.entries({ holdResolveSeconds: 60, sendResolved: false, muteDuring: [{}], activeDuring: [{}] }),
+)('refuses %s, which it would ignore', (option, value) => {
+  const destinations = [{ id: 'ops', service: 'none', [option]: value }];
+  expect(() => new InlineNotificationDispatcher({ destinations })).toThrow(
+    `${option}: needs the deployed stack`,
+  );
+});
+
 it('keeps one Slack message for each incident, and pings once for it', async () => {
   const { vendor, dispatcher } = await start('slackBot', { mention: ['<!here>'] });
   for (const state of ['ALERT', 'ALERT', 'OK', 'ALERT']) await dispatcher.dispatch(job('e1', state));

@@ -10,6 +10,7 @@ import { awsVariables, localClients } from '../../infra/local/clients.js';
 import { startEmulators } from '../../infra/local/emulators.js';
 import { poll } from '../../infra/local/poller.js';
 import { createResources, createTable } from '../../infra/local/resources.js';
+import { posted } from '../intake/leases.js';
 import { httpEvent } from '../simulation/intake.js';
 import { alert, bridgeEvent, group } from '../sources/payloads.js';
 import { eventually } from '../support/local.js';
@@ -191,6 +192,33 @@ it('runs the six bundles end to end within their synthesized policies, with logs
   expect((await admin.status()).sources).toMatchObject(
     Array(3).fill({ declared: true, lastHeardAt: expect.any(Date) }),
   );
+  // A lease that is renewed, listed and swept.
+  const direct = await admin.putSource({
+    id: 'direct',
+    format: 'prometheus',
+    to: 'ops',
+    everySeconds: 3600,
+    manage: true,
+  });
+  const call = (method, payload, path = 'alerts') =>
+    stack.intake.invoke(httpEvent('direct', direct.token, payload, method, `/api/v2/${path}`));
+  expect((await call('POST', [posted({ alertname: 'Leased', lease: 3600 })])).statusCode).toBe(200);
+  await eventually(async () => expect(JSON.parse((await call('GET')).body)).toHaveLength(1));
+  await call('POST', [posted({ alertname: 'Leased', lease: 2 })]);
+  await eventually(() => expect(receiver.accepted().at(-1).json.summary).toBe('Leased: Disk full is OK'));
+  const silence = {
+    matchers: [{ name: 'alertname', value: 'Quiet|Still', isRegex: true }],
+    endsAt: new Date(Date.now() + 600_000),
+  };
+  const { silenceID } = JSON.parse((await call('POST', silence, 'silences')).body);
+  await call('POST', [posted({ alertname: 'Quiet', lease: 3600 })]);
+  await eventually(async () =>
+    expect((await admin.history('Quiet'))[0]?.notifications).toMatchObject([{ waitingFor: 'mute' }]),
+  );
+  expect(await admin.mutes()).toMatchObject([{ id: silenceID }]);
+  await call('DELETE', undefined, `silence/${silenceID}`);
+  await eventually(() => expect(receiver.accepted().at(-1).json.summary).toBe('Quiet: Disk full is ALERT'));
+  await admin.deleteSource('direct');
   await admin.putSource({ id: 'saved', format: 'heartbeat', to: 'ops', everySeconds: 3600 });
   await admin.rotateSourceToken('saved');
   await admin.deleteSource('saved');

@@ -111,6 +111,37 @@ it("takes an explicit dependency for a team's, and moves nothing that only names
   expect(synth(db).all('AWS::IAM::Policy')).toEqual([]);
 });
 
+it("checks a route's matchers at synth", () => {
+  const { stack, delivery } = start();
+  const add = (match) => delivery.addDestination('r', { service: 'route', rules: [{ match, to: 'ops' }] });
+  delivery.addDestination('ops', { service: 'none' });
+  expect(() => add({ matchers: ['team=~"("'] })).toThrow('0.match.matchers.0: The matcher team=~"("');
+  expect(() => add({ labels: { 'env!': 'dev' } })).toThrow('Write the matcher env!="dev"');
+  add({ sourceId: 'prom', matchers: ['env!=dev'] });
+  const [, { definition }] = JSON.parse(synth(stack).all(RESOURCE)[0].Destinations);
+  expect(definition.rules).toEqual([{ match: { sourceId: 'prom', matchers: ['env!=dev'] }, to: 'ops' }]);
+});
+
+it('checks options and templates at synth, and warns of a rule that can never be reached', () => {
+  const { stack, delivery } = start();
+  const ops = { service: 'slack', url: new Secret(stack, 'Ops') };
+  const add = (id, props) => () => delivery.addDestination(id, props);
+  expect(add('ops', { ...ops, muteDuring: [{ timeZone: 'Berlin' }] })).toThrow(
+    '"ops": muteDuring.0.timeZone',
+  );
+  expect(add('ops', { ...ops, bodyTemplate: '{{#if a}}' })).toThrow('bodyTemplate: the template does not');
+  const rules = [{ to: 'ops', rules: [{ sendResolved: false }, { to: 'db' }] }];
+  expect(add('r', { service: 'route', rules, sendResolved: false })).toThrow('give it to its rules');
+  const fields = { holdResolveSeconds: 60, activeDuring: [{ months: [1] }], titleTemplate: '{{title}}' };
+  delivery.addDestination('ops', { ...ops, ...fields });
+  delivery.addDestination('r', { service: 'route', rules });
+  const { all, warnings } = synth(stack);
+  const declared = all(RESOURCE)[0].Destinations['Fn::Join'][1].join('');
+  expect(JSON.parse(declared)).toMatchObject([{ definition: fields }, { definition: { rules } }]);
+  expect(warnings.join()).toContain('In the route "r", rules.0.rules.1 can never be reached');
+  expect(warnings.join()).toContain('names "db", which nobody declares');
+});
+
 it("keeps 200 destinations' secrets within IAM's limits", () => {
   const { stack, delivery } = start();
   const arns = Array.from(
@@ -141,12 +172,23 @@ it('warns of a fallback that nobody declares', () => {
   expect(synth(stack).warnings).toEqual([expect.stringContaining('The fallbackId of "later" names "pagre"')]);
 });
 
+it('declares inhibitions, and refuses a bad one or one twice', () => {
+  const { stack, delivery } = start();
+  const props = { when: { alertId: 'NodeDown' }, hold: { severity: 'warning' } };
+  delivery.addInhibition('down', props);
+  expect(() => delivery.addInhibition('down', props)).toThrow('"down": it is declared twice');
+  expect(() => delivery.addInhibition('x', { ...props, waitSeconds: 0.5 })).toThrow('"x": waitSeconds');
+  const [{ Inhibitions }] = synth(stack).all(RESOURCE);
+  expect(JSON.parse(Inhibitions)).toEqual([{ id: 'down', ...props, equal: [], waitSeconds: 30 }]);
+});
+
 it('gives the LocalStack script what is declared, which it saves', async () => {
   const app = newApp();
   app.node.setContext(OUTPUT_DECLARATIONS, 'true');
   const { stack, delivery } = start(app);
   delivery.addDestination('ops', { service: 'slack', url: Secret.fromSecretNameV2(stack, 'Url', 'url') });
   delivery.addSource('tick', { format: 'heartbeat', to: 'ops', everySeconds: 600 });
+  delivery.addInhibition('down', { when: { alertId: 'NodeDown' }, hold: {} });
   // LocalStack gives no `Description`.
   const outputs = Object.entries(synth(stack).template.Outputs).map(([OutputKey, { Value }]) => ({
     OutputKey,
@@ -154,7 +196,8 @@ it('gives the LocalStack script what is declared, which it saves', async () => {
   }));
 
   const { admin, env } = await startStack();
-  expect(await saveDeclared({ ...readStackConfig(env), ...localClients(env) }, outputs)).toBe(2);
+  expect(await saveDeclared({ ...readStackConfig(env), ...localClients(env) }, outputs)).toBe(3);
+  expect(await admin.listInhibitions()).toMatchObject([{ id: 'down', declared: true }]);
   expect([await admin.listDestinations(), await admin.listSources()]).toMatchObject([
     [{ id: 'ops', declared: true }],
     [{ id: 'tick', declared: true }],

@@ -82,7 +82,11 @@ describe('with every kind of source, and a key', () => {
 
   it('hands a wrong path to the function too, which names the right one', () => {
     const keys = full.all('AWS::ApiGatewayV2::Route').map(({ RouteKey }) => RouteKey);
-    expect(keys.sort()).toEqual(['ANY /v1/sources/{id}', 'ANY /{proxy+}']);
+    expect(keys.sort()).toEqual([
+      'ANY /v1/sources/{id}',
+      'ANY /{proxy+}',
+      ...['DELETE', 'GET', 'POST'].map((method) => `${method} /v1/sources/{id}/api/v2/{proxy+}`),
+    ]);
   });
 
   it('leaves each of its own alarms out of the rule, also one that was made later', () => {
@@ -120,12 +124,14 @@ describe('with every kind of source, and a key', () => {
         )
         .sort(),
     ).toEqual([
+      'dynamodb:BatchGetItem AlertsStateTable leases#*',
       'dynamodb:GetItem AlertsDestinationsTable "/sources"',
       'dynamodb:GetItem AlertsHealthTable "/source-status"',
       'dynamodb:GetItem AlertsHealthTable "/sources"',
       'dynamodb:PutItem AlertsHealthTable "/source-status"',
       'dynamodb:Query AlertsDestinationsTable "/sources"',
       'dynamodb:Query AlertsHealthTable "/sources"',
+      'dynamodb:Query AlertsStateTable leases#*',
     ]);
   });
 });

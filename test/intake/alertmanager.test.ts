@@ -1,48 +1,22 @@
-import { spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { blocks } from '../docs/markdown.js';
 import { eventually, queueEmptied, startStack } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
-
-const PROGRAM = 'prometheus-alertmanager';
-const isSkipped = Boolean(spawnSync(PROGRAM, ['--version']).error) && !process.env.REQUIRE_PROGRAMS;
-if (isSkipped)
-  process.stderr.write(`Skipped the tests with the real Alertmanager: ${PROGRAM} is not installed.\n`);
+import { isAlertmanagerSkipped, startAlertmanager } from './real-alertmanager.js';
 
 /** Alertmanager with the README's configuration and short intervals, in front of an embedded stack. */
 async function start(answer) {
   const [{ admin, intakeUrl }, receiver] = [await startStack(), await startReceiver(answer)];
   await admin.putDestination({ id: 'ops', service: 'generic', url: receiver.url });
   const { token } = await admin.putSource({ id: 'prometheus', format: 'alertmanager', to: 'ops' });
-  const folder = mkdtempSync(join(tmpdir(), 'alertpost-alertmanager-'));
-  const config = blocks('README.md', 'yaml')[0]
-    .code.replace(/https:\/\/[^/]+/, intakeUrl)
-    .replace('/etc/alertmanager', folder)
-    .replace('route:\n', 'route:\n  group_wait: 0s\n  group_interval: 1s\n');
-  writeFileSync(join(folder, 'config.yml'), config);
-  writeFileSync(join(folder, 'alertpost-token'), token);
-  const probe = createServer();
-  await once(probe.listen(0, '127.0.0.1'), 'listening');
-  const address = `127.0.0.1:${probe.address().port}`;
-  await once(probe.close(), 'close');
-  const flags = [
-    `--config.file=${folder}/config.yml`,
-    `--storage.path=${folder}`,
-    `--web.listen-address=${address}`,
-    '--cluster.listen-address=',
-  ];
-  const child = spawn(PROGRAM, flags, { stdio: 'ignore', env: { PATH: process.env.PATH } });
-  onTestFinished(async () => {
-    if (child.kill('SIGKILL')) await once(child, 'exit');
-    rmSync(folder, { recursive: true });
-  });
-  await eventually(async () => expect((await fetch(`http://${address}/-/ready`)).status).toBe(200));
+  const address = await startAlertmanager((folder) => ({
+    'config.yml': blocks('README.md', 'yaml')[0]
+      .code.replace(/https:\/\/[^/]+/, intakeUrl)
+      .replace('/etc/alertmanager', folder)
+      .replace('route:\n', 'route:\n  group_wait: 0s\n  group_interval: 1s\n'),
+    'alertpost-token': token,
+  }));
 
   const startsAt = new Date(Date.now() - 60_000);
   let notified = 0;
@@ -70,7 +44,7 @@ async function start(answer) {
 
 const EXPECTED = ['instance=web-1 ALERT', 'instance=web-2 ALERT', 'instance=web-1 OK'];
 
-it.skipIf(isSkipped)(
+it.skipIf(isAlertmanagerSkipped)(
   'makes two firings and one resolve of a group that two alerts join and one leaves',
   async () => {
     const { admin, heard } = await start();
@@ -81,12 +55,15 @@ it.skipIf(isSkipped)(
   },
 );
 
-it.skipIf(isSkipped)('delivers them late and in order to a receiver that was down meanwhile', async () => {
-  const { admin, receiver, heard } = await start(() => 503);
-  await eventually(async () => expect((await admin.health('ops')).waiting).toBe(3));
-  receiver.answer = () => 200;
-  await eventually(() => expect(heard()).toHaveLength(3));
-  await queueEmptied(admin);
-  expect(heard().toSorted()).toEqual(EXPECTED.toSorted());
-  expect(heard().indexOf(EXPECTED[0])).toBeLessThan(heard().indexOf(EXPECTED[2]));
-});
+it.skipIf(isAlertmanagerSkipped)(
+  'delivers them late and in order to a receiver that was down meanwhile',
+  async () => {
+    const { admin, receiver, heard } = await start(() => 503);
+    await eventually(async () => expect((await admin.health('ops')).waiting).toBe(3));
+    receiver.answer = () => 200;
+    await eventually(() => expect(heard()).toHaveLength(3));
+    await queueEmptied(admin);
+    expect(heard().toSorted()).toEqual(EXPECTED.toSorted());
+    expect(heard().indexOf(EXPECTED[0])).toBeLessThan(heard().indexOf(EXPECTED[2]));
+  },
+);

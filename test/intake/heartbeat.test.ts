@@ -71,7 +71,7 @@ story('a lost timer is replaced, and duplicated ones do not add up', {}, async (
   await admin.putSource({ ...SOURCE, everySeconds: 30 });
   for (let beat = 0; beat < 100; beat++) await dispatcher.heartbeat('tick').then(() => pass(10));
   expect(timers.messages.length).toBeLessThan(4);
-  timers.messages.length = 0;
+  for (const timer of timers.messages) timers.drop(timer);
   await pass(400);
   expect(told(stack)).toEqual(['ALERT']);
 });

@@ -256,9 +256,12 @@ describe('a mutated payload', () => {
     ['jobs', [job('e1', 'ALERT', { message: { labels: { a: 'b' }, link: 'l', severity: 'warn' } })]],
     ['alertmanager', group([alert(), alert({ host: 'b', end: 1.8e12 })])],
     ['grafana', group([alert(extras)])],
+    ['prometheus', [alert(), alert({ host: 'b', end: 1.7e12, start: 1.6e12 })]],
   ])
     story(`of ${format} gives no 5xx, and nothing that deliver cannot take`, {}, async (stack) => {
-      const post = await intakeOf(stack).open({ id: 's', format });
+      const { request } = await intakeOf(stack).open({ id: 's', format });
+      const [below, taken] = format === 'prometheus' ? ['/api/v2/alerts', 200] : ['', 202];
+      const post = (text) => request('POST', below, text);
       const seen = new Set();
       const property = fc.asyncProperty(mutated(payload), fc.nat(3000), async (input, cut) => {
         const text = JSON.stringify(input) ?? '';
@@ -268,7 +271,7 @@ describe('a mutated payload', () => {
       await stack.pass(60);
       // A long text that is spread into an object makes a flood of values.
       seen.delete(413);
-      expect(seen).toEqual(new Set([202, 400]));
+      expect(seen).toEqual(new Set([taken, 400]));
       expect(stack.world.logs.filter(({ message }) => /internal|unreadable/.test(message))).toEqual([]);
     });
 

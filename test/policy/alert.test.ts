@@ -25,7 +25,8 @@ const waited = (input) => ({ ...input, kind: 'waited' });
 function run(...inputs) {
   let alert = { state: 'unheard' };
   const steps = inputs.map((input) => {
-    const step = advance(alert, input, input.update.receivedAt + (input.kind === 'waited' ? 120_000 : 0));
+    const now = input.resolve?.at ?? input.update.receivedAt;
+    const step = advance(alert, input, now + (input.kind === 'waited' ? 120_000 : 0));
     alert = step.alert;
     return step.effects;
   });
@@ -105,7 +106,7 @@ describe('blurred times', () => {
   );
 
   it('has a doubtful firing wait for two minutes from its arrival', () => {
-    expect(run(...ended, late).steps[2]).toEqual([{ kind: 'wait', until: at(730) }]);
+    expect(run(...ended, late).steps[2]).toEqual([{ kind: 'wait', update: late.update, until: at(730) }]);
   });
 
   it('gives each incident notifications of its own, though the source repeats its times', () => {
@@ -132,6 +133,36 @@ describe('exact times', () => {
     ['one that changes while it is on is not', [alarm('ALERT', 0), alarm('ALERT', 0, 9)], 'A1>ops A1>ops'],
     ["an alarm's OK without a firing goes nowhere", [alarm('OK', 0)], 'O1>'],
   ])('%s', (_, inputs, said) => expect(run(...inputs).said).toBe(said));
+});
+
+describe('a resolve by hand', () => {
+  const hand = (seconds, to = ['ops']) => ({
+    kind: 'byHand',
+    resolve: { job: resolve(0, seconds).update.job, to, at: at(seconds), because: 'Ada ended it.' },
+  });
+  const job = (state, time, received = time) => update(state, time, time, received, {});
+
+  it.each([
+    ['goes to all that are owed, and those it names', [firing(0, 0), hand(9, ['b'])], 'A1>ops O1>ops,b'],
+    ['needs no stored alert', [hand(9), resolve(0, 20)], 'O1>ops O2>'],
+    ['leaves an incident that opened later', [firing(0, 10), hand(9), resolve(0, 20)], 'A1>ops - O1>ops'],
+    ['is queued again after a crash', [firing(0, 0), hand(9), hand(9)], 'A1>ops O1>ops O1>ops'],
+    ['is not told twice', [firing(0, 0), hand(9), hand(12)], 'A1>ops O1>ops O1>'],
+    ["is not told after the source's", [firing(0, 0), resolve(0, 8), hand(9)], 'A1>ops O1>ops O1>'],
+    ['unless that went astray', [firing(0, 0), resolve(0, 8), hand(900)], 'A1>ops O1>ops O1>ops'],
+    ['makes no firing doubtful', [firing(0, 0), hand(9), firing(0, 10)], 'A1>ops O1>ops A2>ops'],
+    ["spares all the source's resolve", [firing(0, 0), hand(9), resolve(0, 20)], 'A1>ops O1>ops O2>'],
+    ["and a job's", [job('ALERT', 0), hand(9), job('OK', 5, 10)], 'A1>ops O1>ops O2>'],
+    ['lets a later job open it', [job('ALERT', 0), hand(9), job('ALERT', 5, 10)], 'A1>ops O1>ops A2>ops'],
+    ['but no older one', [job('ALERT', 5), hand(9), job('ALERT', 0, 10)], 'A1>ops O1>ops countStale'],
+    ['nor the very update that it ended', [job('ALERT', 0), hand(9), job('ALERT', 0)], 'A1>ops O1>ops -'],
+  ])('%s', (_, inputs, said) => expect(run(...inputs).said).toBe(said));
+
+  it('says why, and gives the same job a notification of its own when it is sent again', () => {
+    const { notified } = run(job('ALERT', 0), hand(9), job('ALERT', 0, 10));
+    expect(notified.map(({ endedBecause }) => endedBecause)).toEqual([undefined, 'Ada ended it.', undefined]);
+    expect(new Set(notified.map((one) => notificationIdOf(one.job))).size).toBe(3);
+  });
 });
 
 it('queues the last notification again as it was, and writes nothing', () => {

@@ -229,3 +229,21 @@ describe('a destination and a source that move between stacks', () => {
     expect(await deploy(HOME)).toEqual(absent);
   });
 });
+
+it("declares inhibitions beside the saved ones, and a team's stack leaves both", async () => {
+  const { admin, send, ids } = await setUp();
+  const rule = (id) => ({ id, when: { alertId: 'NodeDown' }, hold: { severity: 'warning' } });
+  const deploy = (records, ...names) =>
+    send('Update', records, undefined, [], { Inhibitions: JSON.stringify(names.map(rule)) });
+  const listed = async () => (await admin.listInhibitions()).map(({ id, declared }) => `${id} ${declared}`);
+  await admin.putInhibition(rule('saved'));
+  expect(await deploy([], 'a', 'b')).toMatchObject({ Status: 'SUCCESS' });
+  await send('Create', [], 'Team');
+  expect(await listed()).toEqual(['a true', 'b true', 'saved false']);
+  await expect(admin.putInhibition(rule('a'))).rejects.toThrow('declared in CDK');
+  await expect(admin.deleteInhibition('a')).rejects.toThrow('declared in CDK');
+  expect((await deploy([declared('new')], 'saved')).Reason).toContain('a saved inhibition has it');
+  expect([await ids(), (await listed()).length]).toEqual([[], 3]);
+  await send('Delete', []);
+  expect(await listed()).toEqual(['saved false']);
+});

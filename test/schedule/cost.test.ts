@@ -36,9 +36,10 @@ test('a probe, a failure and a drain cost the same with 200 or 4,000 held, and n
 });
 
 // Commit 7b66bf8's figures: for each batch one read of the records and the standing, a read of the
-// destination unless it is cached, and one write for each notification.
+// destination unless it is cached, and one write for each notification. The first page of mutes shares that read,
+// as do the inhibitions unless they are cached.
 story(
-  'a healthy notification costs three requests alone, and little more than its write in a batch',
+  'a healthy repeat costs three requests alone, and little more than its write in a batch',
   {},
   async (stack) => {
     const { send, sendMany, pass } = stack;
@@ -47,11 +48,15 @@ story(
     const alone = await metered(stack, () =>
       send('repeat', { event: 'e'.repeat(36), severity: 'warning' }).then(() => pass(10)),
     );
-    expect(alone).toMatchObject({ requests: 3, readUnits: 2.5, writeUnits: 1 });
+    expect(alone).toMatchObject({ requests: 3, readUnits: 3.5, writeUnits: 1 });
+    await sendMany(10, 'page').then(() => pass(10));
     const batch = await metered(stack, () => sendMany(10, 'page').then(() => pass(1)));
-    expect(batch).toMatchObject({ requests: 12, readUnits: 11.5, writeUnits: 10 });
-    const next = await metered(stack, () => sendMany(10, 'next').then(() => pass(1)));
-    expect(next).toMatchObject({ requests: 11, readUnits: 10.5, writeUnits: 10 });
+    expect(batch).toMatchObject({ requests: 12, readUnits: 12.5, writeUnits: 10 });
+    const next = await metered(stack, () => sendMany(10, 'page').then(() => pass(1)));
+    expect(next).toMatchObject({ requests: 11, readUnits: 11, writeUnits: 10 });
+    // A new incident is also listed, and its ping counted.
+    const opening = await metered(stack, () => sendMany(10, 'new').then(() => pass(1)));
+    expect(opening).toMatchObject({ writeUnits: 10 + 30 });
   },
 );
 

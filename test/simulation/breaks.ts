@@ -3,6 +3,10 @@ const OWED = 'policy/event/owed.ts';
 const INCIDENT = 'policy/event/incident.ts';
 const PENDING = 'policy/event/pending.ts';
 const ALERT = 'policy/alert/alert.ts';
+const LISTING = 'policy/alert/listing.ts';
+const LEASE = 'policy/alert/lease.ts';
+const LEASED = 'policy/alert/leased-alert.ts';
+const DESCRIBE = 'admin/alerts/describe.ts';
 
 /** One for each rule of the incident. */
 const OF_THE_INCIDENT = [
@@ -37,10 +41,22 @@ const OF_THE_INCIDENT = [
   [
     'each way has a state of its own',
     'contract/messages/ids.ts',
-    'hashOf(destinationId, eventId, undefined)',
-    'hashOf(destinationId, eventId, via.copyOf, via.routedBy, 0)',
+    ': eventKeyAt(destinationId, eventId)',
+    ': hashOf(destinationId, eventId, via.copyOf, via.routedBy, 0)',
   ],
   ['one way ends what another still fires', INCIDENT, 'Object.keys(ways).length > 0', 'false'],
+  [
+    'a new incident joins one that a way is behind with',
+    ADVANCE,
+    'overdueResolve(event.record, way)',
+    'undefined',
+  ],
+  [
+    'an overdue resolve goes while its new firing is muted',
+    ADVANCE,
+    'holdOfOverdue(event, resolve)',
+    'undefined',
+  ],
   [
     'a change is heard once for each way',
     'policy/event/order.ts',
@@ -68,14 +84,132 @@ const OF_THE_INCIDENT = [
     'owed.every(isFormer) ?',
     'owed.every(Boolean) ?',
   ],
-  ['a doubtful firing is dropped', ALERT, "[{ kind: 'wait', until: update.receivedAt + BLUR_MS }]", '[]'],
+  [
+    'a doubtful firing is dropped',
+    ALERT,
+    "[{ kind: 'wait', update, until: update.receivedAt + BLUR_MS }]",
+    '[]',
+  ],
   ['each replica has an incident', ALERT, 'alert.since + BLUR_MS', 'alert.since'],
   ['a new outage after a lost resolve is a repeat', INCIDENT, 'known === theirs', 'true'],
+];
+
+/** For the list of alerts, and resolves by hand. */
+const OF_THE_LIST = [
+  [
+    'a word that the list could not take is lost',
+    'deliver/alert/listing.ts',
+    'await worker.queue.send(encodeWord(word));',
+    '',
+  ],
+  [
+    "a route's hop is told",
+    DESCRIBE,
+    "takenBy === 'route' ? [] : { at, ...rest, outcome: takenBy ?",
+    'false ? [] : { at, ...rest, outcome: false ?',
+  ],
+  [
+    'a firing is listed late',
+    'deliver/event/effects.ts',
+    'listAlert(invocation.worker, effect.word)',
+    'new Promise((resolve) => setTimeout(resolve, 6000)).then(() => listAlert(invocation.worker, effect.word))',
+  ],
+  ['a crash keeps a change from the list', ADVANCE, 'isNews || isBack ||', 'isNews ||'],
+  [
+    "a route's copy is listed as an alert",
+    ADVANCE,
+    "wayOf(envelope) !== '' || envelope.closes",
+    'envelope.closes',
+  ],
+  [
+    "one destination's resolve ends an alert that fires at another",
+    LISTING,
+    'if (severity) return withSeverity(',
+    'if (false) return withSeverity(',
+  ],
+  [
+    'an alert is listed with its latest severity, not its worst',
+    LISTING,
+    'worstOf(to) ?? severity',
+    'severity',
+  ],
+  [
+    'the list has the oldest alert first',
+    'store/alert/listing.ts',
+    'newestFirst(listing.since)',
+    'listing.since',
+  ],
+  [
+    'status counts every alert as critical',
+    'admin/alerts/list.ts',
+    'counts[severity]++',
+    'counts.critical++',
+  ],
+  ['a late page is told at the time of its dispatch', DESCRIBE, 'at: page.at', 'at: page.dispatchedAt'],
+  [
+    'those that a route or a fallback told are left out',
+    'admin/alerts/events.ts',
+    'events.flatMap(copiesOf)',
+    '[]',
+  ],
+  [
+    'a resolve by hand reaches one destination',
+    'admin/alerts/resolve.ts',
+    'return open.map(',
+    'return open.slice(0, 1).map(',
+  ],
+  [
+    "a source's reminder reopens nothing after a resolve by hand",
+    ALERT,
+    "if (alert.state === 'ended') return reopen(alert, input.update, now);",
+    "if (alert.state === 'ended') return { alert, effects: [] };",
+  ],
+  [
+    'a resolve by hand that comes again is dropped',
+    ADVANCE,
+    'id !== lastId && isResolvedSince',
+    'isResolvedSince',
+  ],
+];
+
+/** For alerts from Prometheus. */
+const OF_THE_LEASE = [
+  [
+    'a lease ends before its endsAt',
+    LEASE,
+    'endsAt + Math.floor(SPARE_LEASES * lengthMs)',
+    'endsAt - Math.floor(lengthMs / 4)',
+  ],
+  ['a lease outlasts its endsAt by three leases', LEASE, 'SPARE_LEASES * lengthMs', '3 * lengthMs'],
+  ['a resend renews no lease', LEASE, '|| endsAt > lease.until', ''],
+  ['a lease runs out in an outage of ours', LEASE, 'return until > at ?', 'return false ?'],
+  ['a resend pings', LEASED, 'return belongs(alert, update)', 'return false'],
+  ['a restart within a lease pings', LEASED, '|| receivedAt <= until', ''],
+  [
+    "one replica's resolve ends the other's lease",
+    LEASED,
+    'if (Object.keys(leases).length > 0)',
+    'if (false)',
+  ],
+  [
+    "one replica's silence ends the other's lease",
+    LEASED,
+    'left.length > 0',
+    'left.length === Object.keys(alert.leases).length',
+  ],
+  [
+    'a resend reopens nothing after a resolve by hand',
+    LEASED,
+    'const { job, annotations, replica, time, receivedAt } = update;',
+    "const { job, annotations, replica, time, receivedAt } = update;\n  if (alert.state === 'ended' && time < alert.end.at) return { alert, effects: [] };",
+  ],
 ];
 
 /** Ways to break the product, each as its name, a file, and a text in it with its replacement. */
 export const BREAKS = [
   ...OF_THE_INCIDENT,
+  ...OF_THE_LIST,
+  ...OF_THE_LEASE,
   [
     'supersession drops changes of state',
     PENDING,
@@ -172,12 +306,7 @@ export const BREAKS = [
     '[]',
   ],
   ['the pace is ignored', 'deliver/send/slot.ts', "if ('kind' in target) return true;", 'return true;'],
-  [
-    'mutes are ignored',
-    'policy/hold/mute.ts',
-    "if (job.message.state !== 'ALERT') return undefined;",
-    'return undefined;',
-  ],
+  ['mutes are ignored', 'policy/hold/mute.ts', 'return from <= now && now < until;', 'return false;'],
   [
     "an event does not wait for its digest's outcome",
     'deliver/event/messages.ts',

@@ -4,9 +4,12 @@ import { declare, storesOf } from '../../functions/provision/declare.js';
 import { within } from '../../functions/util/timers.js';
 import { lambdaContext } from '../../infra/local/context.js';
 
-export function httpEvent(id, token, payload, method = 'POST') {
+/** A request in API Gateway's payload format 2.0. `below` follows the source's own path, as `/api/v2/alerts?active=true`. */
+export function httpEvent(id, token, payload, method = 'POST', below = '') {
+  const [path, ...query] = below.split('?');
   return {
-    rawPath: `/v1/sources/${id}`,
+    rawPath: `/v1/sources/${id}${path}`,
+    rawQueryString: query.join('?'),
     headers: { authorization: `Bearer ${token}` },
     requestContext: { http: { method } },
     body: typeof payload === 'string' ? payload : JSON.stringify(payload),
@@ -35,10 +38,11 @@ export function intakeOf({ world, config, admin }) {
     invoke,
     /** As CDK would. */
     declare: (...sources) => declare(stores, { destinations: [], sources }),
-    /** Saves a source, and returns a function that posts to it. */
+    /** Saves a source, and returns a function that posts to it. Its `request` sends any method to any path below. */
     async open(source) {
       const { token } = await admin.putSource({ to: 'ops', ...source });
-      return Object.assign((payload) => invoke(httpEvent(source.id, token, payload)), { token });
+      const request = (method, below, payload) => invoke(httpEvent(source.id, token, payload, method, below));
+      return Object.assign((payload) => request('POST', '', payload), { token, request });
     },
   };
 }

@@ -5,6 +5,7 @@ import { destination, evaluate, FALLBACK, meddle } from './actors.js';
 import { Facts, SECRET } from './checker/facts.js';
 import { checkFeedback, checkHealth } from './checker/health.js';
 import { checkKept, checkVisible, isDropped } from './checker/kept.js';
+import { checkListed } from './checker/listed.js';
 import { checkRequest } from './checker/requests.js';
 import { checkFallbackEnd, checkFallbackOnTime, checkOnTime } from './checker/timing.js';
 import { between, chance, inVirtualTime, pick } from './clock.js';
@@ -150,10 +151,14 @@ async function calm({ world, facts, admin }, stopWatching) {
   stopWatching();
   if (facts.problems.length > 0) return;
   // One that was parked for failing alone is tried after twice as long each time.
-  const isOwed = (lane) =>
-    lane.jobs.length > 0 &&
-    !isDropped(facts, lane, lane.jobs.at(-1)) &&
-    !lane.posts.some(({ index, status }) => index === lane.jobs.length - 1 && status === 200);
+  const isOwed = (lane) => {
+    const tries = lane.posts.filter(({ index }) => index === lane.jobs.length - 1);
+    if (lane.jobs.length === 0 || tries.some(({ status }) => status === 200)) return false;
+    // A discard may fail, and misses what is still in the queue.
+    const discards = facts.spellsOf(lane.destination, 'discard');
+    const hasOutlived = tries.some(({ at }) => discards.every(({ from }) => from < at));
+    return hasOutlived || !isDropped(facts, lane, lane.jobs.at(-1));
+  };
   for (const until = Date.now() + PARKED_MS; Date.now() < until && [...facts.lanes.values()].some(isOwed); )
     await sleep(QUIET_MS).then(() => rest(CALM_MS));
   // A crash, or a digest that claims a line first, can leave a ticket behind, which keeps its scheduler looking until the ticket's time.
@@ -164,6 +169,7 @@ async function calm({ world, facts, admin }, stopWatching) {
 
 async function checkEnd({ world, facts, admin, dispatcher }) {
   checkKept(facts);
+  checkListed(facts, await admin.alerts());
   checkFallbackEnd(facts, FALLBACK);
   if (world.deliver.stoppedAsLoop + world.schedule.stoppedAsLoop > 0)
     facts.broke('on time', 'Lambda stopped a chain of invocations');

@@ -11,10 +11,10 @@ import { healthSchema, streakSchema } from '../../functions/contract/items/healt
 import { getLastState } from '../../functions/store/alert/last-state.js';
 import { SourceItems } from '../../functions/store/alert/sources.js';
 import { wakeUpItem } from '../../functions/store/destination/health.js';
-import { mutesItem } from '../../functions/store/destination/mutes.js';
 import { decodeItem, keyOf, nameOf } from '../../functions/store/dynamo/table.js';
 import { AlertFeedback, readFailures } from '../../functions/store/event/feedback.js';
 import { PendingItems } from '../../functions/store/event/pending.js';
+import { MuteItems } from '../../functions/store/hold/mutes.js';
 import { actionJournal } from '../../functions/store/journals.js';
 import { withPendingList } from '../../functions/store/migrations/event.js';
 import { LaneItems } from '../../functions/store/scheduler/lanes.js';
@@ -52,7 +52,7 @@ const SCHEMAS = [
   [/^"\/sources" /, sourceRecordSchema],
   [/^"\/source-status" status#/, schemaOf((table) => new SourceItems(table, table).readStatus('am'))],
   [/^"\/source-status" watch#/, schemaOf((table) => new SourceItems(table, table).heartbeat('am').current())],
-  [/^"" mutes$/, schemaOf((table) => mutesItem(table).current())],
+  [/^"" mutes$/, schemaOf((table) => new MuteItems(table).first.current())],
   [/^"\w+" standing$/, healthSchema],
   [/^"\w+" streak$/, streakSchema],
   [/^"\w+" chain$/, schemaOf((table) => wakeUpItem(table, 'ops').current())],

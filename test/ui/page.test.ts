@@ -177,6 +177,10 @@ describe.skipIf(isSkipped)('the page', () => {
     await sees('Say what to mute');
     await tabTo(page.getByLabel('mute every firing'), ' ');
     await sees('Muted every firing for all destinations');
+
+    await tabTo(page.getByRole('button', { name: 'Mute', exact: true }));
+    await tabTo(page.getByLabel('Matchers'), 'team=~"db|infra", env!=dev');
+    await sees('Muted team=~"db|infra", env!=dev for all destinations');
   });
 
   it('shows a long backlog a page at a time', async () => {

@@ -56,6 +56,29 @@ describe('what format 1.1 stored opens whole', () => {
     expect(await outcomes('DiskFull')).toEqual(['chat source/am/f-web-1: delivered']);
   });
 
+  upgraded('its open incidents are listed, and can be resolved by hand', async (stack) => {
+    const { admin, pass, messages, tell } = stack;
+    await pass(330);
+    const listed = async () => Object.fromEntries((await admin.alerts()).map((one) => [one.eventId, one]));
+    const all = await listed();
+    const held = ['muted', 'parked', 'waiting'].flatMap((why) => WAYS.map((way) => `${why}-${way}`));
+    const sent = ['fallen', 'flap', 'orphan', 'queued', 'rekeyed', 'routed', 'slack-direct', 'slack-routed'];
+    const sources = ['source/am/f-web-1', 'source/am/f-web-2', 'source/silent/heartbeat'];
+    expect(Object.keys(all).sort()).toEqual([...held, ...sent, ...sources].sort());
+    expect(all['source/am/f-web-1']).toMatchObject({ alertId: 'DiskFull', sourceId: 'am', title: WEB_1 });
+    expect(all.routed.told.map(({ destinationId }) => destinationId).sort()).toEqual(['db', 'pager']);
+    expect(all['muted-direct']).toMatchObject({ alertId: 'a1', heldBy: [{ kind: 'mute' }] });
+
+    await admin.resolve(all['slack-routed'].id).then(() => pass(5));
+    expect(headlines(messages)).not.toContainEqual(expect.stringMatching(/FIRING.*slack-routed/));
+    await tell('F routed', { event: 'routed', ...via('both') });
+    await tell('R rekeyed', { event: 'rekeyed', to: 'pager' }, 4000);
+    const later = await listed();
+    expect(later.routed).toMatchObject({ alertId: 'a1', labels: { to: 'both' }, since: all.routed.since });
+    expect(later['muted-direct']).toMatchObject({ alertId: 'a1' });
+    expect([later['slack-routed'], later.rekeyed]).toEqual([undefined, undefined]);
+  });
+
   upgraded('parked notifications', async ({ admin }) => {
     const parked = async (id) => (await admin.parked(id)).map(({ job }) => job.message.title).sort();
     expect([await parked('off'), await parked('again')]).toEqual([firings('parked'), ['F orphan']]);

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { caseless } from './job.js';
+import { storedNotifyFields } from './notify.js';
 import { ownershipSchema } from './ownership.js';
 import { SEVERITIES, type Severity } from './severity.js';
 
@@ -29,6 +30,7 @@ export const commonFields = {
   fallbackFrom: severitySchema.optional(),
   /** The most requests that it takes in a period. By default a vendor's documented rate, on that vendor's hosts. */
   rateLimit: rateSchema.optional(),
+  ...storedNotifyFields,
 };
 
 /** Where in Secrets Manager the value of a destination's field is. `key` names a header or query parameter. */

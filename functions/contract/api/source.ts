@@ -8,6 +8,10 @@ const DAY_SECONDS = 86_400;
 
 export const MAX_BODY_BYTES = 6_000_000;
 export const INTAKE_PATH = '/v1/sources/';
+/** Follows the id of a source with the format `prometheus`. */
+export const API_PATH = '/api/v2/';
+/** Prometheus sends a request for each rule. Those that follow a beat this closely are not queued as beats. */
+export const BEAT_GAP_SECONDS = 2;
 
 /**
  * A sender of alerts.
@@ -39,6 +43,18 @@ export type Source = {
       /** The silence that fires, from 10 seconds. */
       everySeconds: number;
     }
+  | {
+      format: 'prometheus';
+      /** Labels that tell replicas apart, such as `replica`. They are no part of an alert. */
+      ignoreLabels?: readonly string[];
+      /** With it the source is a heartbeat too, which fires when no firing alert has come for this long. */
+      everySeconds?: number;
+      /**
+       * Lets the token read the source's alerts and manage its silences, as amtool does.
+       * @default false
+       */
+      manage?: boolean;
+    }
 );
 
 const common = {
@@ -46,6 +62,11 @@ const common = {
   to: destinationIdSchema,
   teamId: z.string().min(1).max(256).optional(),
 };
+
+const everySeconds = z
+  .int()
+  .min(10)
+  .max(31 * DAY_SECONDS);
 
 const definitionSchema = z.discriminatedUnion('format', [
   z.strictObject({ ...common, format: z.literal('jobs') }),
@@ -61,10 +82,14 @@ const definitionSchema = z.discriminatedUnion('format', [
   z.strictObject({
     ...common,
     format: z.literal('heartbeat'),
-    everySeconds: z
-      .int()
-      .min(10)
-      .max(31 * DAY_SECONDS),
+    everySeconds,
+  }),
+  z.strictObject({
+    ...common,
+    format: z.literal('prometheus'),
+    ignoreLabels: z.array(z.string().min(1).max(256)).max(20).default([]),
+    everySeconds: everySeconds.optional(),
+    manage: z.boolean().default(false),
   }),
   z.strictObject({
     ...common,
@@ -76,10 +101,13 @@ const definitionSchema = z.discriminatedUnion('format', [
 ]);
 
 export const givenSourceSchema = z
-  .looseObject({ format: caseless(z.enum(['jobs', 'alertmanager', 'grafana', 'heartbeat', 'cloudwatch'])) })
+  .looseObject({
+    format: caseless(z.enum(['jobs', 'prometheus', 'alertmanager', 'grafana', 'heartbeat', 'cloudwatch'])),
+  })
   .pipe(definitionSchema as z.ZodType<SourceDefinition, { format: SourceDefinition['format'] }>);
 
 export type SourceDefinition = z.output<typeof definitionSchema>;
+export type PrometheusSource = SourceDefinition & { format: 'prometheus' };
 
 /** A source as CDK declares it. */
 export const declaredSourceSchema = z.object({
@@ -102,6 +130,14 @@ export type SourceRecord = z.output<typeof sourceRecordSchema>;
 /** No id holds a slash, so two sources never share an event. */
 export function eventIdAt(sourceId: string, own: string): string {
   return `source/${sourceId}/${own}`;
+}
+
+/** The seconds after its last beat at which a source fires, if it is a heartbeat. */
+export function silenceSecondsOf(source: SourceDefinition | undefined): number | undefined {
+  if (source?.format === 'heartbeat') return source.everySeconds;
+  return source?.format === 'prometheus' && source.everySeconds
+    ? source.everySeconds + BEAT_GAP_SECONDS
+    : undefined;
 }
 
 export function checkSourceId(id: string): string {

@@ -24,10 +24,16 @@ const firingSchema = heardSchema.extend({
   doubtedAt: z.number().optional(),
 });
 
-export const alertSchema = z.discriminatedUnion('state', [resolvedSchema, firingSchema]);
+/** An operator has ended it. It keeps the times of its firing, since for its source it goes on. */
+const endedSchema = firingSchema
+  .omit({ owed: true })
+  .extend({ state: z.literal('ended'), endedAt: z.number() });
+
+export const alertSchema = z.discriminatedUnion('state', [resolvedSchema, firingSchema, endedSchema]);
 
 export type Heard = z.output<typeof heardSchema>;
 export type Firing = z.output<typeof firingSchema>;
 export type Resolved = z.output<typeof resolvedSchema>;
+export type Ended = z.output<typeof endedSchema>;
 /** An alert's last state. One that is `unheard` has no item. */
-export type Alert = { state: 'unheard' } | Firing | Resolved;
+export type Alert = { state: 'unheard' } | Firing | Resolved | Ended;

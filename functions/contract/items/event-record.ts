@@ -8,6 +8,10 @@ import { incidentSchema } from './incident.js';
 
 const ROW_OUTCOMES = ['delivered', 'waiting', 'superseded', ...PARK_REASONS] as const;
 
+/** Who took a notification, where that was no receiver: a route, which passed it on, or the service `none`. */
+const TAKERS = ['route', 'nobody'] as const;
+const STORED_OUTCOMES = [...ROW_OUTCOMES, ...TAKERS];
+
 const notesSchema = z.object({
   /** Its latest failure, and the receiver's own reason for that. */
   lastErrorMessage: z.string().optional(),
@@ -29,6 +33,8 @@ export interface Row {
   id: string;
   state: State;
   outcome: (typeof ROW_OUTCOMES)[number];
+  /** On a `delivered` one that no receiver took. */
+  takenBy?: (typeof TAKERS)[number];
   attempts: number;
   dispatchedAt: number;
   /** When it last changed. */
@@ -38,8 +44,8 @@ export interface Row {
   notes?: z.output<typeof notesSchema>;
 }
 
-// A list rather than an object, so that the record of a healthy event stays within one write unit.
-// A title is null once it has been let go, and empty if it is the same as the next.
+// A list rather than an object, so that the record of a healthy event stays within one write unit. For the same reason an
+// id is in Base64, and a time of dispatch counts from the row before. A title is empty if it is the same as the next.
 const number = z.number();
 const rowSchema = z.tuple([
   z.string(),
@@ -49,38 +55,45 @@ const rowSchema = z.tuple([
   number,
   number,
   number,
-  z.string().nullable(),
+  z.string().nullish(),
   notesSchema.optional(),
 ]);
 
 type StoredRow = z.output<typeof rowSchema>;
 
 function decodeRows(rows: StoredRow[]): Row[] {
-  return rows.map(([id, state, outcome, attempts, dispatchedAt, tookMs, incident, , notes], index) => ({
-    id,
-    state: STATES[state] as State,
-    outcome: ROW_OUTCOMES[outcome] as Row['outcome'],
-    attempts,
-    dispatchedAt,
-    at: dispatchedAt + tookMs,
-    incident,
-    title: rows.find((row, other) => other >= index && row[7] !== '')?.[7] ?? undefined,
-    notes,
-  }));
+  let dispatchedAt = 0;
+  return rows.map(([id, state, outcome, attempts, laterMs, tookMs, incident, , notes], index) => {
+    dispatchedAt += laterMs;
+    const takenBy = TAKERS[outcome - ROW_OUTCOMES.length];
+    return {
+      id: Buffer.from(id, 'base64').toString('hex'),
+      state: STATES[state] as State,
+      outcome: ROW_OUTCOMES[outcome] ?? 'delivered',
+      takenBy,
+      attempts,
+      dispatchedAt,
+      at: dispatchedAt + tookMs,
+      incident,
+      title: rows.find((row, other) => other >= index && row[7] !== '')?.[7] ?? undefined,
+      notes,
+    };
+  });
 }
 
 export function encodeRows(rows: readonly Row[]): StoredRow[] {
-  return rows.map(({ id, state, outcome, attempts, dispatchedAt, at, incident, title, notes }, index) => {
+  return rows.map((one, index) => {
+    const { id, state, outcome, takenBy, attempts, dispatchedAt, at, incident, title, notes } = one;
     const row: StoredRow = [
-      id,
+      Buffer.from(id, 'hex').toString('base64'),
       STATES.indexOf(state),
-      ROW_OUTCOMES.indexOf(outcome),
+      STORED_OUTCOMES.indexOf(takenBy ?? outcome),
       attempts,
-      dispatchedAt,
+      dispatchedAt - (rows[index - 1]?.dispatchedAt ?? 0),
       at - dispatchedAt,
       incident,
-      title && title === rows[index + 1]?.title ? '' : (title ?? null),
     ];
+    if (title !== undefined || notes) row.push(title && title === rows[index + 1]?.title ? '' : title);
     if (notes) row.push(notes);
     return row;
   });
@@ -105,12 +118,20 @@ const storedSchema = z.object({
   lastId: z.string().optional(),
   /** The position that each way has reached in its own order. */
   reached: z.record(z.string(), z.number()).optional(),
-  /** The positions up to which all has been delivered, dropped by an operator or a mute, and offered to the fallback. */
+  /** The positions up to which all has been delivered, dropped by an operator or a hold, and offered to the fallback. */
   delivered: z.number().optional(),
   discarded: z.number().optional(),
   copied: z.number().optional(),
   /** The latest notification that was passed on, and to which of a route's targets. */
   passed: z.object({ position: z.number(), to: z.array(z.string()) }).optional(),
+  /** The latest targets and fallbacks that have been sent a copy, to be found when they are owed nothing more. */
+  copiedTo: z.array(z.string()).optional(),
+  /** Each firing that an address is owed the end of went out with `sendResolved: false`. */
+  isQuiet: z.literal(true).optional(),
+  /** What the list of alerts was last told of it: a hash of a firing, or nothing for a resolve; and how that notification's id begins. */
+  listed: z.tuple([z.string(), z.string()]).optional(),
+  /** The first firing of an incident that was taken here, which outlasts its row: that incident, its dispatch, and how long it took. */
+  told: z.tuple([number, number, number]).optional(),
   /** SQS's sequence number of the latest message that was dealt with. */
   sequence: z.string(),
   /** Present while feedback, a pending list or parked items may exist. It lists the alerts that hold the feedback. */
@@ -146,7 +167,11 @@ export function encodeRecord(record: EventRecord): z.input<typeof eventRecordSch
     delivered: delivered === last ? undefined : delivered,
   };
   const older = record.trouble ? [] : stored.recent.slice(0, -1).filter((row) => row[7]);
-  for (const row of older) if (jsonBytes(stored) > ONE_UNIT_BYTES) row[7] = null;
+  for (const row of older) {
+    if (jsonBytes(stored) <= ONE_UNIT_BYTES) break;
+    if (row[8]) row[7] = null;
+    else row.pop();
+  }
   return stored;
 }
 

@@ -68,8 +68,6 @@ export const healthSchema = z.object({
     .optional(),
   /** The time between slots that 429s have taught, as it was at the end of the last pause. */
   learned: z.object({ ms: z.number(), since: z.number(), isCautious: z.boolean() }).optional(),
-  /** No mute of this destination lasts longer. */
-  mutedUntil: z.number().optional(),
   slowUntil: z.number().optional(),
   manuallyDisabledAt: z.number().optional(),
   autoDisabled: z.object({ reason: z.enum(DISABLE_REASONS), at: z.number() }).optional(),

@@ -69,6 +69,7 @@ export const placeSchema = z.object({
   address: z.string(),
   /** How the receiver keeps an incident open, if it does: by the event's key, or in a message that can be edited. */
   keeps: z.enum(['key', 'message']).optional(),
+  tellsNobody: z.literal(true).optional(),
 });
 
 /** Where a destination sends. */

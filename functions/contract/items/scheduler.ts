@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { PURPOSES } from '../messages/control.js';
+import { holdSchema } from './hold.js';
 import { AWAITED } from './wait.js';
 
 export const laneEntrySchema = z.object({
@@ -12,7 +13,9 @@ export const laneEntrySchema = z.object({
   /** In a timed lane: its time. */
   at: z.number().optional(),
   expiresAt: z.number(),
-  muteId: z.string().optional(),
+  /** In the lane of held events: those of its hold. */
+  cause: z.string().optional(),
+  heldBy: holdSchema.pick({ kind: true, id: true }).optional(),
   isAlone: z.literal(true).optional(),
   // The rest is the wait of the event's first notification.
   awaits: z.enum(AWAITED).optional(),

@@ -1,9 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { asciiJson } from '../../util/text.js';
+import { jobSchema } from '../api/job.js';
 import { type AlertUpdate, alertUpdateSchema } from './alert-update.js';
 import { hashOf } from './ids.js';
+import {
+  type LeaseCheck,
+  type LeaseUpdate,
+  leaseCheckSchema,
+  leaseUpdateSchema,
+  type SweepPart,
+  type SweepRequest,
+  sweepPartSchema,
+  sweepRequestSchema,
+} from './lease.js';
 import type { OutgoingMessage } from './outgoing.js';
+import { type Word, wordSchema } from './word.js';
 
 /**
  * `send` and `probe` allow an attempt. `review` only brings the event up to date. `discard` is an operator's. With
@@ -51,6 +63,20 @@ const doubtSchema = z.object({ update: alertUpdateSchema, until: z.number().opti
 /** A doubtful firing. It has `until` while it waits. */
 export type Doubt = z.output<typeof doubtSchema>;
 
+const resolveByHandSchema = z.object({
+  /** An `OK` for the alert's event. */
+  job: jobSchema,
+  /** The destinations that it is known to fire at. */
+  to: z.array(z.string()),
+  /** When the operator asked. An incident that opened later stays open. */
+  at: z.number(),
+  /** A sentence for the alert's timeline. */
+  because: z.string(),
+});
+
+/** An operator's end to a source's alert. */
+export type ResolveByHand = z.output<typeof resolveByHandSchema>;
+
 const heartbeatSchema = z.object({
   sourceId: z.string(),
   /** Otherwise it only asks for a check of how long the source has been silent. */
@@ -82,10 +108,16 @@ export type SelfTest = z.output<typeof selfTestSchema>;
  */
 export const controlSchema = z.discriminatedUnion('kind', [
   z.object({ v: z.literal(1), kind: z.literal('turn'), turn: turnSchema }),
-  z.object({ v: z.literal(1), kind: z.literal('wake'), destinationId: z.string() }),
+  z.object({ v: z.literal(1), kind: z.literal('wake'), destinationId: z.string().optional() }),
+  z.object({ v: z.literal(1), kind: z.literal('word'), word: wordSchema }),
   z.object({ v: z.literal(1), kind: z.literal('digest'), order: digestOrderSchema }),
   z.object({ v: z.literal(1), kind: z.literal('sighting'), sighting: alertUpdateSchema }),
   z.object({ v: z.literal(1), kind: z.literal('doubt'), doubt: doubtSchema }),
+  z.object({ v: z.literal(1), kind: z.literal('resolve'), resolve: resolveByHandSchema }),
+  z.object({ v: z.literal(1), kind: z.literal('lease'), update: leaseUpdateSchema }),
+  z.object({ v: z.literal(1), kind: z.literal('leaseCheck'), check: leaseCheckSchema }),
+  z.object({ v: z.literal(1), kind: z.literal('sweep'), request: sweepRequestSchema }),
+  z.object({ v: z.literal(1), kind: z.literal('sweepPart'), part: sweepPartSchema }),
   z.object({ v: z.literal(1), kind: z.literal('pulse'), pulse: heartbeatSchema }),
   z.object({ v: z.literal(1), kind: z.literal('missed'), sourceId: z.string() }),
   z.object({ v: z.literal(1), kind: z.literal('exam'), exam: selfTestSchema }),
@@ -106,20 +138,46 @@ export function encodeDigestOrder(order: Omit<DigestOrder, 'id'>): OutgoingMessa
   return encode({ v: 1, kind: 'digest', order: { id, ...order } }, `digest-${id}`);
 }
 
-/** Has `deliver` wake a destination's scheduler, for callers that do not know the timer queue. */
-export function encodeWakeRequest(destinationId: string): OutgoingMessage {
-  return encode({ v: 1, kind: 'wake', destinationId }, `wake-${hashOf(destinationId)}`);
+/** For one that the list of alerts could not take at once. */
+export function encodeWord(word: Word): OutgoingMessage {
+  return encode({ v: 1, kind: 'word', word }, `word-${hashOf(word.job.eventId)}`);
 }
 
-const messageGroupOf = ({ job }: AlertUpdate): string => `sighting-${hashOf(job.eventId)}`;
+/** Has `deliver` wake a destination's scheduler, or that of each that holds anything, for callers that do not know the timer queue. */
+export function encodeWakeRequest(destinationId?: string): OutgoingMessage {
+  return encode({ v: 1, kind: 'wake', destinationId }, `wake-${hashOf(destinationId ?? '')}`);
+}
+
+const messageGroupOf = (eventId: string): string => `sighting-${hashOf(eventId)}`;
 
 export function encodeAlertUpdate(update: AlertUpdate): OutgoingMessage {
-  return encode({ v: 1, kind: 'sighting', sighting: update }, messageGroupOf(update));
+  return encode({ v: 1, kind: 'sighting', sighting: update }, messageGroupOf(update.job.eventId));
+}
+
+export function encodeResolveByHand(resolve: ResolveByHand): OutgoingMessage {
+  return encode({ v: 1, kind: 'resolve', resolve }, messageGroupOf(resolve.job.eventId));
+}
+
+export function encodeLeaseUpdate(update: LeaseUpdate): OutgoingMessage {
+  return encode({ v: 1, kind: 'lease', update }, messageGroupOf(update.job.eventId));
+}
+
+export function encodeLeaseCheck(check: LeaseCheck): OutgoingMessage {
+  return encode({ v: 1, kind: 'leaseCheck', check }, messageGroupOf(check.eventId));
+}
+
+export function encodeSweepRequest(request: SweepRequest): OutgoingMessage {
+  return encode({ v: 1, kind: 'sweep', request }, `sweep-${hashOf(request.sourceId)}`);
+}
+
+export function encodeSweepPart(part: SweepPart): OutgoingMessage {
+  return encode({ v: 1, kind: 'sweepPart', part }, `sweep-${hashOf(part.sourceId, part.partition)}`);
 }
 
 /** It waits in a message group of its own, so that a resolve can pass it. */
 export function encodeDoubt(doubt: Doubt): OutgoingMessage {
-  const groupId = doubt.until === undefined ? messageGroupOf(doubt.update) : `doubt-${randomUUID()}`;
+  const groupId =
+    doubt.until === undefined ? messageGroupOf(doubt.update.job.eventId) : `doubt-${randomUUID()}`;
   return encode({ v: 1, kind: 'doubt', doubt }, groupId);
 }
 

@@ -16,6 +16,11 @@ export function eventIdFor(event: { alertId: string; webhookId: string; group?: 
   return hashOf('event', event.alertId, event.webhookId, event.group ?? '');
 }
 
+/** The source that an event came from, if any did. */
+export function sourceIdOf(eventId: string): string | undefined {
+  return /^source\/([^/]+)\//.exec(eventId)?.[1];
+}
+
 export function notificationIdOf({ eventId, channel, message }: Job): string {
   const { state, severity, startTime, endTime } = message;
   return hashOf(eventId, channel.webhookId, state, severity, startTime, endTime);
@@ -47,6 +52,11 @@ export function wayOf({ copyOf, routedBy }: Via): string {
   return routedBy === undefined ? '' : `route:${routedBy}`;
 }
 
+/** The route that a way is, if it is one. */
+export function routeOf(way: string): string | undefined {
+  return /^route:(.*)/.exec(way)?.[1];
+}
+
 /** Copies have a message group of their own, so that neither a failing original nor another target can hold them up. */
 export function groupIdOf(
   { eventId, channel }: Pick<Job, 'eventId' | 'channel'>,
@@ -71,10 +81,12 @@ export function eventOf(job: Job, via: Via & { closes?: Closed }): EventAt & { g
   } = job;
   if (via.closes) return closingEventOf(destinationId, via.closes);
   const isTest = message.state === 'INSUFFICIENT_DATA';
-  const eventKey = isTest
-    ? hashOf(hashOf(destinationId, eventId))
-    : hashOf(destinationId, eventId, undefined);
+  const eventKey = isTest ? hashOf(hashOf(destinationId, eventId)) : eventKeyAt(destinationId, eventId);
   return { destinationId, eventKey, groupId: groupIdOf(job, via) };
+}
+
+export function eventKeyAt(destinationId: string, eventId: string): string {
+  return hashOf(destinationId, eventId, undefined);
 }
 
 /** A former address has an id of its own, and so its own health, pace and scheduler. */
@@ -93,6 +105,12 @@ export function isFormerId(destinationId: string): boolean {
 /** The destination itself, also for the id of a former address. */
 export function ownerOf(destinationId: string): string {
   return destinationId.replace(FORMER, '');
+}
+
+export const HEARTBEAT_EVENT = 'heartbeat';
+
+export function isHeartbeatEvent(eventId: string): boolean {
+  return eventId === `source/${sourceIdOf(eventId)}/${HEARTBEAT_EVENT}`;
 }
 
 export function alertKeyOf(alertId: string): string {

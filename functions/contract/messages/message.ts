@@ -41,6 +41,10 @@ export const envelopeSchema = z.object({
   /** On a resolve for one former address or one earlier message. */
   closes: closesSchema.optional(),
   shown: shownSchema.optional(),
+  /** On a resolve that is not its sender's own: who or what ended the alert, for its timeline. */
+  endedBecause: z.string().optional(),
+  /** On an operator's resolve of an evaluator's alert: the number of the incident that was open when they asked. */
+  endsIncident: z.number().optional(),
   /** On one that was passed to its event's message group: whether it had been redriven. */
   forwarded: z.enum(['yes', 'no', 'perhaps']).optional(),
   /** On a parked notification that is sent again. */
@@ -59,6 +63,9 @@ export const envelopeSchema = z.object({
 });
 
 export type Envelope = z.output<typeof envelopeSchema>;
+
+/** Starts the `endedBecause` of an operator's resolve. */
+export const BY_HAND = 'Resolved by hand';
 
 /** Starts the deduplication id of what `redrive` sends. */
 export const REDRIVE_PREFIX = 'redrive-';

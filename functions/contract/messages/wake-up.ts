@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { asciiJson } from '../../util/text.js';
 import { selfTestSchema } from './control.js';
+import { sweepRequestSchema } from './lease.js';
 import type { DelayedMessage } from './outgoing.js';
 
 export const MAX_DELAY_SECONDS = 900;
@@ -14,7 +15,12 @@ const wakeUpSchema = z.object({
 /** Asks for a check of a heartbeat. */
 const checkSchema = z.object({ sourceId: z.string(), timer: z.number().optional() });
 
-const timerBodySchema = z.union([wakeUpSchema, checkSchema, z.object({ exam: selfTestSchema })]);
+const timerBodySchema = z.union([
+  wakeUpSchema,
+  checkSchema,
+  z.object({ sweep: sweepRequestSchema }),
+  z.object({ exam: selfTestSchema }),
+]);
 
 /** The messages on the timer queue. */
 export const timerSchema = z.object({ v: z.literal(1) }).and(timerBodySchema);

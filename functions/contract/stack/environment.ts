@@ -20,9 +20,9 @@ export const ADMIN_RESOURCES = [
   'destinationsTable',
 ] as const;
 
-export const INTAKE_RESOURCES = ['queueUrl', 'healthTable', 'destinationsTable'] as const;
+export const INTAKE_RESOURCES = ['queueUrl', 'stateTable', 'healthTable', 'destinationsTable'] as const;
 
-export const PROVISION_RESOURCES = ['queueUrl', 'healthTable', 'destinationsTable'] as const;
+export const PROVISION_RESOURCES = ['queueUrl', 'stateTable', 'healthTable', 'destinationsTable'] as const;
 
 /** Only people and their senders read it. */
 export const INTAKE_URL_VARIABLE = 'ALERTPOST_INTAKE_URL';

@@ -24,7 +24,7 @@ export const TIMER_RETENTION_SECONDS = 2 * 86_400;
 /**
  * Lambda stops a function that keeps invoking itself through SQS, unless it allows that. These two do so by
  * design. Their own bound: one run a second for a destination, and none once nothing is held; one timer
- * at a time for a heartbeat.
+ * at a time for a heartbeat, and one for a source's leases.
  */
 export const FUNCTIONS = {
   deliver: { allowsRecursion: true },
@@ -39,6 +39,15 @@ export const ALERT_INDEX = { name: 'byAlert', partitionKey: 'alert' } as const;
 
 /** Starts the only partition keys that an evaluator may touch. */
 export const FEEDBACK_PREFIX = 'feedback#';
+
+/** Starts the partition keys of alerts from Prometheus, the only ones in the state table that `intake` may read. */
+export const LEASES_PREFIX = 'leases#';
+
+/** Names the partitions of the list of firing alerts, the only ones in the state table that `provision` may read. */
+export const FIRING_LIST = 'firing';
+
+/** Starts the partition keys of the index of causes, the only ones in the state table that an operator or `provision` may write. */
+export const CAUSES_PREFIX = 'causes#';
 
 /** Of the destinations table and of the health table. They are quoted as a destination's is, and no destination's id has a slash. */
 export const SOURCE_PARTITIONS = { sources: '"/sources"', sourceStatus: '"/source-status"' } as const;

@@ -1,4 +1,3 @@
-import type { AlertUpdate } from '../../contract/messages/alert-update.js';
 import { type Doubt, encodeDoubt } from '../../contract/messages/control.js';
 import { encodeCopy, nextStamp } from '../../contract/messages/message.js';
 import { advance, type Effect, type Input } from '../../policy/alert/alert.js';
@@ -10,12 +9,12 @@ import { shownId } from '../../util/text.js';
 import type { Worker } from '../worker.js';
 
 export async function takeAlert(worker: Worker, input: Input): Promise<void> {
-  const { eventId } = input.update.job;
+  const { eventId } = (input.kind === 'byHand' ? input.resolve : input.update).job;
   const read = await getLastState(worker.state, eventId);
   const before = read.value ?? { state: 'unheard' };
   const { alert, effects } = advance(before, input, Date.now());
   if (alert !== before) await putLastState(worker.state, eventId, alert, read);
-  for (const effect of effects) await perform(worker, effect, input.update);
+  for (const effect of effects) await perform(worker, effect);
 }
 
 /** Returns when the message is due, if it must stay in the queue. There, unlike a timer, it cannot be lost. */
@@ -27,17 +26,13 @@ export async function takeDoubt(worker: Worker, doubt: Doubt, isBack: boolean): 
   return undefined;
 }
 
-async function perform(
-  { queue, sources, telemetry }: Worker,
-  effect: Effect,
-  update: AlertUpdate,
-): Promise<void> {
-  if (effect.kind === 'wait') return queue.send(encodeDoubt({ update, until: effect.until }));
+export async function perform({ queue, sources, telemetry }: Worker, effect: Effect): Promise<void> {
+  if (effect.kind === 'wait') return queue.send(encodeDoubt({ update: effect.update, until: effect.until }));
   if (effect.kind === 'notify') {
-    const envelope = { stamp: nextStamp(), incident: effect.incident };
+    const envelope = { stamp: nextStamp(), incident: effect.incident, endedBecause: effect.endedBecause };
     return allEnded(effect.to.map((id) => queue.send(encodeCopy(effect.job, id, envelope))));
   }
-  const { sourceId, job } = update;
+  const { sourceId, job } = effect.update;
   telemetry.logger.info('stale', { sourceId, eventId: shownId(job.eventId), state: job.message.state });
   await sources
     .updateStatus(sourceId, (status) => ({ ...status, stale: addTo(status.stale, 1) }))

@@ -1,3 +1,4 @@
+import { silenceSecondsOf } from '../../contract/api/source.js';
 import { encodeWakeUp } from '../../contract/messages/wake-up.js';
 import { advance, type Input } from '../../policy/alert/heartbeat.js';
 import { silenceUpdate } from '../../sources/heartbeat.js';
@@ -13,16 +14,20 @@ export async function takeHeartbeat(
   const { sourceId } = message.kind === 'pulse' ? message.pulse : message;
   const item = sources.heartbeat(sourceId);
   const [{ value }, before] = await Promise.all([sources.get(sourceId), item.current()]);
+  const isPrometheus = value?.definition.format === 'prometheus';
+  // It may have renewed leases too.
+  if (isPrometheus && message.kind === 'missed') await sources.noteMissed(sourceId);
+  const isCheck = message.kind === 'pulse' && !message.pulse.isBeat;
+  const everySeconds = silenceSecondsOf(value?.definition);
   const input: Input = {
     ...(message.kind === 'pulse'
       ? { kind: message.pulse.isBeat ? 'beat' : 'check', timer: message.pulse.timer }
       : { kind: 'missed' }),
     at: Number(message.record.attributes.SentTimestamp),
     isBack: message.receiveCount > 1,
+    missedAt: isPrometheus && isCheck ? (await sources.readStatus(sourceId)).missedAt : undefined,
     source:
-      value?.definition.format === 'heartbeat'
-        ? { ...value.definition, createdAt: value.createdAt }
-        : undefined,
+      value && everySeconds ? { ...value.definition, everySeconds, createdAt: value.createdAt } : undefined,
   };
   if (!input.source && input.kind === 'beat') telemetry.logger.warn('beat for no heartbeat', { sourceId });
   const { heartbeat, effects } = advance(before, input, Date.now());

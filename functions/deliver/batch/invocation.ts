@@ -1,20 +1,20 @@
 import { destinationRecordSchema } from '../../contract/api/destination.js';
 import type { Job } from '../../contract/api/job.js';
-import type { StoredMute } from '../../contract/api/mute.js';
 import { rulesOf } from '../../contract/api/route.js';
 import { type EventRecord, eventRecordSchema } from '../../contract/items/event-record.js';
-import { eventOf, ownerOf } from '../../contract/messages/ids.js';
+import { eventOf, ownerOf, sourceIdOf } from '../../contract/messages/ids.js';
 import type { Envelope } from '../../contract/messages/message.js';
 import type { SendReason } from '../../policy/event/decide.js';
 import { emptyRecord } from '../../policy/event/event.js';
-import { mutesFor } from '../../policy/hold/mute.js';
+import type { HoldRules } from '../../policy/hold/hold.js';
 import { MANY_SLOW } from '../../policy/scheduler/capacity.js';
 import { destinationKey } from '../../store/destination/destinations.js';
-import { healthKey } from '../../store/destination/health.js';
+import { healthKey, holdersIn } from '../../store/destination/health.js';
 import { batchGet } from '../../store/dynamo/batch-get.js';
 import type { Read } from '../../store/dynamo/table.js';
 import { createRecord, eventItemKey } from '../../store/event/events.js';
 import { AlertFeedback } from '../../store/event/feedback.js';
+import { once } from '../../util/once.js';
 import { sleep } from '../../util/timers.js';
 import type { StoredDestination } from '../destinations.js';
 import type { Worker } from '../worker.js';
@@ -39,8 +39,10 @@ export interface Invocation {
   /** With `isFresh`, as it is since the batch began. Otherwise it may be a few seconds old. */
   destination(destinationId: string, isFresh: boolean): Promise<StoredDestination>;
   health(destinationId: string): BatchHealth;
-  /** Those in force. `isFresh` is as for `destination`. */
-  mutes(destinationId: string, isFresh?: boolean): Promise<StoredMute[]>;
+  /** What may hold back an event that comes by these ways. `isFresh` is as for `destination`. */
+  rules(record: EventRecord, ways: readonly string[], isFresh: boolean): Promise<HoldRules>;
+  /** The destinations that have held anything since the batch began. */
+  holders(): Promise<string[]>;
   feedback(alertKey: string): AlertFeedback;
   /** What allows a notification of this batch its first attempt. */
   reasonFor(destinationId: string): Promise<SendReason>;
@@ -66,15 +68,24 @@ export async function openInvocation(
     ...events,
     ...messages.flatMap((message) => (message.kind === 'digest' ? message.order : [])),
   ].map(({ destinationId }) => destinationId);
-  const uncached = new Set(ids.map(ownerOf).filter((id) => !destinations.isCached(id)));
+  const routes = messages.flatMap(
+    (message) => (message.kind === 'job' && message.notification.envelope.routedBy) || [],
+  );
+  const uncached = new Set([...ids.map(ownerOf), ...routes].filter((id) => !destinations.isCached(id)));
+  const rules = ids.length > 0 ? worker.holds.dueItems(messages.some(mayBeOfSource)) : [];
   const fetched = await batchGet(
     { table: worker.state, keys: keys.map(eventItemKey) },
     // Every change to health is conditional, so a stale read costs a retry or one more request, and no more.
-    { table: worker.health.table, keys: ids.map(healthKey), eventual: true },
+    {
+      table: worker.health.table,
+      keys: [...ids.map(healthKey), ...rules.map(({ key }) => key)],
+      eventual: true,
+    },
     { table: destinations.table, keys: [...uncached].map(destinationKey), eventual: true },
   );
   for (const id of uncached)
     destinations.prime(id, () => fetched(destinationKey(id), destinationRecordSchema), startedAt);
+  for (const item of rules) item.primeFrom(fetched, startedAt);
 
   const hasWaited = messages.some(
     ({ record }) => startedAt - Number(record.attributes.SentTimestamp) > CROWDED_WAIT_MS,
@@ -86,6 +97,7 @@ export async function openInvocation(
   const healths = new Map<string, BatchHealth>();
   const feedbacks = new Map<string, AlertFeedback>();
   const created = new Map<string, Read<EventRecord>>();
+  let holders: Promise<string[]> | undefined;
   let staggering: Promise<void> | undefined;
   const invocation: Invocation = {
     worker,
@@ -98,12 +110,10 @@ export async function openInvocation(
       created.set(eventKey, read);
       return read.value as EventRecord;
     },
-    async mutes(destinationId, isFresh) {
-      // A destination's health says whether it may have any, so that mutes cost nothing where there are none.
-      const { mutedUntil = 0 } = await invocation.health(destinationId).current();
-      if (mutedUntil <= Date.now() && !isFresh) return [];
-      if (isFresh) worker.mutes.prime(undefined, startedAt);
-      return mutesFor((await worker.mutes.current()).mutes, destinationId, Date.now());
+    rules: (record, ways, isFresh) => worker.holds.rules(record, ways, isFresh ? startedAt : undefined),
+    holders() {
+      holders ??= holdersIn(worker.health.table);
+      return holders;
     },
     destination: (id, isFresh) => destinations.load(ownerOf(id), isFresh ? startedAt : undefined),
     health: (destinationId) =>
@@ -137,8 +147,8 @@ export async function openInvocation(
   return invocation;
 }
 
-function once<T>(made: Map<string, T>, key: string, make: (key: string) => T): T {
-  const value = made.get(key) ?? make(key);
-  made.set(key, value);
-  return value;
+/** A turn or a digest does not say where its event came from. */
+function mayBeOfSource(message: Received): boolean {
+  if (message.kind === 'job') return sourceIdOf(message.notification.job.eventId) !== undefined;
+  return message.kind === 'turn' || message.kind === 'digest';
 }

@@ -10,7 +10,11 @@ import { unreadableJournal } from '../../store/journals.js';
 import { isStillUsed } from '../../store/migrations/event.js';
 import { reportInternalError } from '../../telemetry/telemetry.js';
 import { takeAlert, takeDoubt } from '../alert/alert.js';
+import { takeResolveByHand } from '../alert/by-hand.js';
 import { takeHeartbeat } from '../alert/heartbeat.js';
+import { takeLeased } from '../alert/leased.js';
+import { takeWord } from '../alert/listing.js';
+import { takeSweepPart, takeSweepRequest } from '../alert/sweep.js';
 import { runSelfTest } from '../diagnostics/self-test.js';
 import { sendTest } from '../diagnostics/test-message.js';
 import { sendDigest } from '../digest/digest.js';
@@ -68,8 +72,13 @@ async function take(
   result: GroupResult,
 ): Promise<unknown> {
   const { worker } = invocation;
-  const { MessageGroupId: groupId = '', SentTimestamp } = message.record.attributes;
+  const {
+    MessageGroupId: groupId = '',
+    SentTimestamp,
+    SequenceNumber: sequence = '0',
+  } = message.record.attributes;
   const isBack = message.receiveCount > 1;
+  const arrival = { sequence, isBack };
   const backSince = isBack ? Number(SentTimestamp) : undefined;
   const writerOf = (at: EventAt, eventId = '', via: Partial<Envelope> = {}): EventWriter => {
     const writer =
@@ -82,11 +91,35 @@ async function take(
     case 'unreadable':
       return deadLetter(worker, message.record, message.problem);
     case 'wake':
-      return result.wakes.push({ destinationId: message.destinationId, reason: 'changed' });
+      for (const destinationId of message.destinationId
+        ? [message.destinationId]
+        : await invocation.holders())
+        result.wakes.push({ destinationId, reason: 'changed' });
+      return undefined;
+    case 'word':
+      return takeWord(worker, message.word);
     case 'digest':
       return sendDigest(invocation, message.order);
     case 'sighting':
       return takeAlert(worker, { kind: 'update', update: message.sighting, isBack });
+    case 'resolve':
+      return takeResolveByHand(worker, message.resolve, arrival);
+    case 'lease':
+      return takeLeased(worker, message.update.job.eventId, {
+        kind: 'update',
+        update: message.update,
+        ...arrival,
+      });
+    case 'leaseCheck':
+      return takeLeased(worker, message.check.eventId, {
+        kind: 'check',
+        times: message.check.times,
+        ...arrival,
+      });
+    case 'sweep':
+      return takeSweepRequest(worker, message.request);
+    case 'sweepPart':
+      return takeSweepPart(worker, message.part);
     case 'doubt':
       result.dueAt = await takeDoubt(worker, message.doubt, isBack);
       return undefined;

@@ -3,13 +3,13 @@ import { type DigestOrder, encodeTurn } from '../../contract/messages/control.js
 import { deliverTimeoutSeconds, visibilitySecondsFor } from '../../contract/stack/resources.js';
 import { mayProbe } from '../../policy/destination/health.js';
 import { MAX_STARTS } from '../../policy/event/decide.js';
-import { muteOf } from '../../policy/hold/mute.js';
 import { digestOf } from '../../receivers/attempt.js';
 import { isChat } from '../../receivers/destination.js';
 import type { Notice } from '../../receivers/text/notice.js';
 import { allEnded } from '../../store/dynamo/table.js';
 import { DigestItem } from '../../store/event/digests.js';
 import type { Invocation } from '../batch/invocation.js';
+import { isHeldBack } from '../event/holds.js';
 import { reportDigest } from '../report.js';
 import { waitForSlot } from '../send/slot.js';
 import { claimMembers, readMembers } from './members.js';
@@ -81,8 +81,8 @@ async function run(
   const hasSlot = await waitForSlot(health, target, { claim: 'chosen', rank, revision });
   // After a crash too, since its members' events, and their fallbacks, do nothing until it has ended.
   if (!hasSlot || !invocation.hasTimeForAttempt()) return abandon();
-  const mutes = digest.places.length === 0 ? await invocation.mutes(destinationId) : [];
-  if (members.some(({ job }) => muteOf(mutes, job))) return abandon();
+  for (const { record, entry, job } of digest.places.length === 0 ? members : [])
+    if (record && (await isHeldBack(invocation, record, entry, job))) return abandon();
   digest = await item.save({ ...digest, places: [...digest.places, place], until: until() });
   const startedAt = Date.now();
   const outcome = await send(id, health.watched());

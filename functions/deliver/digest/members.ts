@@ -9,19 +9,20 @@ import type { Entry } from '../../policy/event/notification.js';
 import { settledThrough } from '../../policy/event/order.js';
 import { knownAt } from '../../policy/event/owed.js';
 import { liveEntries } from '../../policy/event/pending.js';
-import { muteOf } from '../../policy/hold/mute.js';
 import { type Notice, noticeOf } from '../../receivers/text/notice.js';
 import { allEnded, Busy } from '../../store/dynamo/table.js';
 import { readEvents } from '../../store/event/events.js';
 import { HeldEvent } from '../../store/event/held-event.js';
 import type { Invocation } from '../batch/invocation.js';
 import type { StoredDestination } from '../destinations.js';
+import { isHeldBack } from '../event/holds.js';
 
 export interface Member {
   entry: Entry;
   job: Job;
   notice: Notice;
   held: HeldEvent;
+  record: EventRecord | undefined;
 }
 
 function memberOf(
@@ -32,7 +33,7 @@ function memberOf(
   place: Place,
 ): Member {
   const known = knownAt(record?.incident.owed ?? [], place, entry);
-  return { held, entry, job: payload.job, notice: noticeOf(toTell(payload, known?.severity)) };
+  return { held, record, entry, job: payload.job, notice: noticeOf(toTell(payload, known?.severity)) };
 }
 
 /** Claims as many candidates as fit one message, from the first on. `alone` are too large for any digest. */
@@ -75,10 +76,9 @@ async function readCandidates(
   const eventKeys = [...new Set(candidates.map(({ eventKey }) => eventKey))];
   const helds = eventKeys.map((eventKey) => new HeldEvent(state, destinationId, eventKey));
   const lists = await Promise.all(helds.map((held) => held.load()));
-  const [records, health, mutes] = await Promise.all([
+  const [records, health] = await Promise.all([
     readEvents(state, eventKeys),
     invocation.health(destinationId).current(),
-    invocation.mutes(destinationId),
   ]);
   const situation = {
     reason: 'turn',
@@ -99,7 +99,8 @@ async function readCandidates(
       const isDue =
         entry && entry.position > settledThrough(record) && decide(entry, situation).kind === 'send';
       const payload = isDue && (await held.payloadOf(entry));
-      return payload && !muteOf(mutes, payload.job) ? [memberOf(held, entry, payload, record, place)] : [];
+      if (!payload || (await isHeldBack(invocation, record, entry, payload.job))) return [];
+      return [memberOf(held, entry, payload, record, place)];
     }),
   );
   return members.flat();

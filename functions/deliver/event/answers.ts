@@ -1,14 +1,13 @@
-import type { StoredMute } from '../../contract/api/mute.js';
 import { rulesOf } from '../../contract/api/route.js';
 import { misaddressed } from '../../policy/destination/cause.js';
 import type { Input, Question } from '../../policy/event/event.js';
-import { type Entry, isMuted } from '../../policy/event/notification.js';
-import { liveEntries, liveFirings } from '../../policy/event/pending.js';
-import { muteOf } from '../../policy/hold/mute.js';
+import type { Entry } from '../../policy/event/notification.js';
+import { liveEntries } from '../../policy/event/pending.js';
 import { targetsOf } from '../../policy/route/targets.js';
 import { allEnded } from '../../store/dynamo/table.js';
 import { readEvents } from '../../store/event/events.js';
 import type { StoredDestination } from '../destinations.js';
+import { readHolds } from './holds.js';
 import { send } from './send.js';
 import type { EventWriter } from './writer.js';
 
@@ -55,7 +54,7 @@ async function answer(writer: EventWriter, question: Question, isBack: boolean):
 async function readFacts(writer: EventWriter, isBack: boolean): Promise<Input> {
   const { invocation, health } = writer.store;
   const [head] = liveEntries(writer.event);
-  const mutes = await mutesOf(writer);
+  const ruled = await readHolds(writer);
   const { value, revision } = await destinationFor(writer, head, isBack);
   const isOwed =
     head?.closes ?? (head && writer.event.record.incident.owed.some(({ kind }) => kind === 'address'));
@@ -71,7 +70,7 @@ async function readFacts(writer: EventWriter, isBack: boolean): Promise<Input> {
     revision,
     health: await health.current(),
     place,
-    mutes,
+    ...ruled,
   };
 }
 
@@ -87,23 +86,4 @@ async function destinationFor(
   return head && misaddressed(head, stored.value?.definition)
     ? invocation.destination(destinationId, true)
     : stored;
-}
-
-async function mutesOf({ store, event }: EventWriter): Promise<Map<number, StoredMute>> {
-  const { invocation, destinationId, held } = store;
-  const firings = liveFirings(event);
-  const read = async (isFresh: boolean): Promise<Map<number, StoredMute>> => {
-    const mutes = firings.length > 0 ? await invocation.mutes(destinationId, isFresh) : [];
-    const covered = new Map<number, StoredMute>();
-    for (const entry of mutes.length > 0 ? firings : []) {
-      const payload = await held.payloadOf(entry);
-      const mute = payload && muteOf(mutes, payload.job);
-      if (mute) covered.set(entry.position, mute);
-    }
-    return covered;
-  };
-  // The scheduler may have sent a turn for an unmute that the cache does not know yet.
-  const known = await read(held.isSpending && firings.some(isMuted));
-  // A muted firing is dropped with its resolve, so the cache is believed only when it mutes nothing.
-  return known.size === 0 ? known : read(true);
 }

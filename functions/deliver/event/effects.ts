@@ -10,9 +10,12 @@ import { fallbackDeadline } from '../../policy/event/fallback.js';
 import { type Entry, expiryOf, failureOf } from '../../policy/event/notification.js';
 import { laneEntriesOf } from '../../policy/scheduler/lanes.js';
 import { isChat } from '../../receivers/destination.js';
+import { Listings } from '../../store/alert/listing.js';
 import { allEnded } from '../../store/dynamo/table.js';
 import type { EventItem } from '../../store/event/events.js';
 import { type HeldEvent, OWN_WORKER } from '../../store/event/held-event.js';
+import { reportInternalError } from '../../telemetry/telemetry.js';
+import { listAlert } from '../alert/listing.js';
 import type { BatchHealth } from '../batch/batch-health.js';
 import type { Invocation } from '../batch/invocation.js';
 import { reportDropped, reportEndings, reportRouted } from '../report.js';
@@ -32,11 +35,13 @@ export interface EventStore extends EventAt {
   wakeFor: Set<Reason>;
   /** The destination's generation when the pending list was read. It may be deleted during an attempt. */
   generation?: string;
+  /** The change to the list of alerts that is under way. */
+  listing?: Promise<void>;
 }
 
 export async function perform(store: EventStore, effect: Effect): Promise<unknown> {
   const { invocation, eventKey, held } = store;
-  const { queue, telemetry } = invocation.worker;
+  const { state, queue, telemetry } = invocation.worker;
   switch (effect.kind) {
     case 'save':
       if (effect.claims) await claim(store);
@@ -50,6 +55,17 @@ export async function perform(store: EventStore, effect: Effect): Promise<unknow
     case 'copy': {
       const payload = 'job' in effect.of ? effect.of : await held.payloadOf(effect.of);
       return payload && queueCopies(invocation, store.groupId, payload, effect);
+    }
+    case 'list':
+      store.listing = listAlert(invocation.worker, effect.word);
+      // Whoever takes the message awaits it.
+      return void store.listing.catch(() => undefined);
+    case 'countPing': {
+      const { entry, at } = effect;
+      // A count is not worth holding up its event for another try.
+      return new Listings(state)
+        .addPing({ at, alertKey: entry.alertKey }, entry.id)
+        .catch((error: unknown) => reportInternalError(telemetry, error));
     }
     case 'sendTurn':
       return queue.send(encodeTurn(effect.turn, effect.groupId));

@@ -7,6 +7,8 @@ import { liveEntries } from '../../policy/event/pending.js';
 import { DigestItem } from '../../store/event/digests.js';
 import { OWN_WORKER } from '../../store/event/held-event.js';
 import { withPendingList } from '../../store/migrations/event.js';
+import { isUnlisted, wordOf } from '../../store/migrations/listing.js';
+import { listAlert } from '../alert/listing.js';
 import { answerAll } from './answers.js';
 import { tellAlert } from './effects.js';
 import type { EventWriter } from './writer.js';
@@ -27,7 +29,9 @@ export async function takeNotification(
   const parked = replay && (await held.parked.get(eventKey, replay.position));
   const reason = await invocation.reasonFor(destinationId);
   const destination = (await invocation.destination(destinationId, false)).value?.definition;
-  await take(writer, { kind: 'job', notification, parked, reason, destination }, backSince);
+  await take(writer, { kind: 'job', notification, parked, reason, destination }, backSince).finally(
+    () => store.listing,
+  );
 
   const [head] = writer.event.pending;
   if (!head) return;
@@ -44,6 +48,7 @@ export async function takeTurn(writer: EventWriter, turn: Turn, backSince: BackS
   const wasQuiet = wakeFor.size === 0 && backSince === undefined;
   if (turn.ticket !== undefined) held.spend(turn.ticket);
   await take(writer, { kind: 'turn', turn }, backSince);
+  if (turn.purpose === 'review' && isUnlisted(writer.event.record)) await listOpenIncident(writer);
 
   // The scheduler has a timer for the next probe already, and an outage is long.
   const isQuiet = wasQuiet && turn.purpose === 'probe' && hasOnlyFailedAgain(before, writer.event.pending[0]);
@@ -71,6 +76,14 @@ async function take(writer: EventWriter, input: Input, backSince: BackSince): Pr
     });
   }
   await answerAll(writer, question, backSince !== undefined);
+}
+
+async function listOpenIncident({ store, event }: EventWriter): Promise<void> {
+  const { invocation, destinationId, held } = store;
+  const firing = event.pending.findLast(({ state }) => state === 'ALERT');
+  const { value } = await invocation.destination(destinationId, false);
+  const word = wordOf(event.record, firing && (await held.payloadOf(firing))?.job, value?.definition.teamId);
+  if (word) await listAlert(invocation.worker, word);
 }
 
 async function readPending(writer: EventWriter): Promise<void> {

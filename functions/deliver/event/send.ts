@@ -8,14 +8,14 @@ import { fallbackDeadline } from '../../policy/event/fallback.js';
 import { toTell } from '../../policy/event/incident.js';
 import type { Entry } from '../../policy/event/notification.js';
 import { knownAt } from '../../policy/event/owed.js';
-import { fateIfMuted } from '../../policy/event/pending.js';
-import { muteOf } from '../../policy/hold/mute.js';
+import { fateOnHold } from '../../policy/event/pending.js';
 import { reportInternalError } from '../../telemetry/telemetry.js';
 import { within } from '../../util/timers.js';
 import type { PlacedTarget, StoredDestination } from '../destinations.js';
 import { makeAttempt, type Sendable } from '../send/attempt.js';
 import { waitForSlot } from '../send/slot.js';
 import { claim } from './effects.js';
+import { isHeldBack } from './holds.js';
 import type { EventWriter } from './writer.js';
 
 const MIN_WAIT_MS = 250;
@@ -42,8 +42,8 @@ export async function send(
     if (
       !hasSlot ||
       !invocation.hasTimeForAttempt() ||
-      (fateIfMuted(writer.event, entry) !== 'sent' &&
-        muteOf(await invocation.mutes(destinationId), payload.job))
+      (fateOnHold(writer.event, entry) !== 'sent' &&
+        (await isHeldBack(invocation, record, entry, payload.job)))
     )
       return false;
     await claim(store);

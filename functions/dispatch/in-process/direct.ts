@@ -2,6 +2,7 @@ import { setTimeout as wait } from 'node:timers/promises';
 import { AlertpostError } from '../../contract/api/errors.js';
 import type { Outcome } from '../../contract/api/failure.js';
 import type { Job } from '../../contract/api/job.js';
+import { optionsOf } from '../../contract/api/notify.js';
 import { type DeliverySettings, parseSettings } from '../../contract/api/settings.js';
 import { misaddressed } from '../../policy/destination/cause.js';
 import { type Destination, parseGiven, receiverOf } from '../../receivers/destination.js';
@@ -44,6 +45,7 @@ export class DirectDelivery {
       };
       if (this.#outlets.has(destination.id)) refuse('id: is used twice');
       if (destination.fallbackId !== undefined) refuse('fallbackId: needs the deployed stack');
+      for (const option of Object.keys(optionsOf(destination))) refuse(`${option}: needs the deployed stack`);
       if (receiverOf(destination).needsStack)
         refuse(`service: ${destination.service} needs the deployed stack`);
       this.#outlets.set(destination.id, new Outlet(destination, transport, share));

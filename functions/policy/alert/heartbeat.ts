@@ -15,6 +15,8 @@ export interface Input {
   timer?: number;
   /** Whether a worker may have dealt with this very message before. */
   isBack: boolean;
+  /** When a request from Prometheus was last refused through our own fault. */
+  missedAt?: number;
   /** Absent once it has been deleted. */
   source?: { to: string; teamId?: string; everySeconds: number; createdAt: number };
 }
@@ -57,7 +59,7 @@ export function advance(heartbeat: Heartbeat, input: Input, now: number): Step {
   // One that nobody watches by the end of its period may have lost its beats with the health table.
   const isLate = heartbeat.state === 'unwatched' || lateMs > Math.max(ON_TIME_MS, periodMs / 10);
   const excusedAt = kind === 'missed' || (isLate && mayExcuse) ? now : watched?.excusedAt;
-  const dueAt = Math.max(since, excusedAt ?? 0) + periodMs;
+  const dueAt = Math.max(since, excusedAt ?? 0, input.missedAt ?? 0) + periodMs;
   if (at >= dueAt && !silence) {
     const begun = { since, firedAt: dueAt, to: source.to, teamId: source.teamId };
     const effects: Effect[] = [SAVE, { kind: 'tell', silence: begun }];

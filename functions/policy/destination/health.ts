@@ -48,10 +48,8 @@ export type HealthInput =
   | OperatorChange;
 
 export interface OperatorChange {
-  kind: 'saved' | 'disabled' | 'enabled' | 'deleted' | 'mutesChanged';
+  kind: 'saved' | 'disabled' | 'enabled' | 'deleted';
   at: number;
-  /** The end of the last mute that covers the destination. */
-  mutedUntil: number;
 }
 
 const EVENTS_TO_OPEN = 5;
@@ -132,12 +130,8 @@ export function transition(
 }
 
 /** The part of `transition` that needs no settings, which an operator's process does not have. */
-export function afterOperator(before: DestinationHealth, input: OperatorChange): DestinationHealth {
-  const { mutedUntil } = input;
-  const health = mutedUntil > (before.mutedUntil ?? 0) ? { ...before, mutedUntil } : before;
+export function afterOperator(health: DestinationHealth, input: OperatorChange): DestinationHealth {
   switch (input.kind) {
-    case 'mutesChanged':
-      return health;
     case 'saved': {
       // The pause may have been asked for by another receiver than the one that it now names.
       const { pause } = health;
@@ -156,7 +150,7 @@ export function afterOperator(before: DestinationHealth, input: OperatorChange):
       return { ...health, ...lifted, enabledAt: input.at, acquittedAt: input.at };
     }
     case 'deleted':
-      return { ...HEALTHY, outbox: health.outbox, mutedUntil: health.mutedUntil };
+      return { ...HEALTHY, outbox: health.outbox };
   }
 }
 

@@ -2,33 +2,42 @@ import type { FailedOutcome } from '../../contract/api/failure.js';
 import type { Job } from '../../contract/api/job.js';
 import { rulesOf } from '../../contract/api/route.js';
 import type { EventRecord, Parked, Payload } from '../../contract/items/event-record.js';
+import type { Hold } from '../../contract/items/hold.js';
 import type { Incident, Place, Recipient, Reference } from '../../contract/items/incident.js';
 import type { Turn } from '../../contract/messages/control.js';
 import { hashOf, isFormerId, notificationIdOf, ownerOf, wayOf } from '../../contract/messages/ids.js';
-import type { Notification } from '../../contract/messages/message.js';
+import { BY_HAND, type Notification } from '../../contract/messages/message.js';
 import { shownId } from '../../util/text.js';
-import { causeOf } from '../destination/cause.js';
+import { digestOf } from '../alert/listing.js';
+import { causeOf, misaddressed } from '../destination/cause.js';
 import { HEALTHY, isCircuitOpen } from '../destination/health.js';
 import type { FailedAttempt } from '../destination/streak.js';
+import { nextLookAt } from '../hold/hold.js';
 import { decide, MAX_STARTS, type SendReason } from './decide.js';
 import type { Effect, Event, Facts, Input, Judging, Question, Step } from './event.js';
 import { nextCopy } from './fallback.js';
+import { hasHeard, holdOfResolve, resolveCancelledBy } from './flapping.js';
 import {
   afterFiring,
   afterResolve,
   afterSharedFiring,
+  changeOf,
   closed,
+  firesDirectly,
   firesOnItsOwn,
   isOfAnotherTeam,
+  isResolvedSince,
   overdueResolve,
+  resumed,
   shownOf,
 } from './incident.js';
 import {
   accepted,
   type Change,
+  type Delivered,
   type Entry,
   expiryOf,
-  isMuted,
+  isOnHold,
   isWaiting,
   transition,
   waitOf,
@@ -36,14 +45,17 @@ import {
 import { admit, afterAll, positionOf, reachedWith, settledThrough } from './order.js';
 import {
   type AtAddress,
+  awaitsResolve,
   FORMER_TRIED_MS,
   forEarlierMessage,
   formerOwed,
   isOutdated,
+  knownAt,
   openUnderKey,
   stillOwed,
   unedited,
   withAddress,
+  withCopiedTo,
   withDestinations,
   withoutAddress,
   withUnknown,
@@ -51,12 +63,12 @@ import {
 import {
   doubledResolves,
   failedResolves,
-  fateIfMuted,
+  fateOnHold,
   givingWay,
   heardBefore,
+  holdOfOverdue,
   liveEntries,
   liveFirings,
-  muteOfOverdue,
   needlessResolves,
   OVERDUE,
   surplus,
@@ -144,7 +156,10 @@ function onRead(event: Draft, { record, pending }: Of<'read'>): void {
 function onJob(event: Draft, { notification, parked, destination }: Of<'job'>): void {
   const { id, job, envelope } = notification;
   const admission = admit(event.record, event.pending, notification);
-  if (admission === 'recorded') return;
+  if (admission === 'recorded') {
+    list(event, notification, event.record.incident);
+    return;
+  }
   if (admission === 'live' && envelope.replay) {
     // Without its item, it has been discarded, or has expired, since the replay was asked for.
     if (parked) join(event, notification, parked);
@@ -155,9 +170,13 @@ function onJob(event: Draft, { notification, parked, destination }: Of<'job'>): 
   // One that the record knows has had its effect on the incident, and another team's has none on one that is open.
   const { incident: before, lastId } = event.record;
   const isNews = id !== lastId && (before.state === 'closed' || !isOfAnotherTeam(before, job, destination));
-  if (admission === 'live') (isNews ? onNews : join)(event, notification);
-  else if (admission === 'shared') onShared(event, notification);
-  else if (admission === 'duplicate') {
+  const isOutrun = id !== lastId && isResolvedSince(before, envelope.endsIncident);
+  if (admission === 'live') (isOutrun ? drop : isNews ? onNews : join)(event, notification);
+  else if (admission === 'shared') {
+    onShared(event, notification);
+    // This way's rule is never asked, and may want the resolve.
+    if (job.message.state === 'ALERT' && event.record.isQuiet) set(event, { isQuiet: undefined });
+  } else if (admission === 'duplicate') {
     const duplicates = (rowOf(event.record.recent, id)?.notes?.duplicates ?? 0) + 1;
     set(event, { recent: withNotes(event.record.recent, id, { duplicates }) });
     event.effects.push({ kind: 'reportDropped', notification, why: 'duplicate' });
@@ -167,6 +186,9 @@ function onJob(event: Draft, { notification, parked, destination }: Of<'job'>): 
   }
 
   const { incident, last } = event.record;
+  list(event, notification, before);
+  if (before.state === 'firing' && incident.state === 'resolving' && mayWait(notification))
+    event.flap = 'resolved';
   if (wasOwn && incident.state === 'firing' && !firesOnItsOwn(incident)) closeFallback(event, notification);
   // The last way has ended, now or before a crash.
   const resolve = incident.state === 'resolving' &&
@@ -181,6 +203,11 @@ function onJob(event: Draft, { notification, parked, destination }: Of<'job'>): 
     dealtWith(event, notification);
 }
 
+/** One that has been received before may have been sent, and a firing that cancelled it would then be lost. */
+function mayWait({ envelope, receiveCount, redriven }: Notification): boolean {
+  return receiveCount === 1 && redriven === 'no' && !envelope.endedBecause?.startsWith(BY_HAND);
+}
+
 function onNews(event: Draft, notification: Notification): void {
   const { job, envelope } = notification;
   const [way, { message }] = [wayOf(envelope), job];
@@ -188,9 +215,14 @@ function onNews(event: Draft, notification: Notification): void {
   if (message.state === 'ALERT') {
     const overdue = overdueResolve(event.record, way);
     if (overdue) joinWithheld(event, notification, { ...job, message: overdue }, OVERDUE);
-    set(event, {
-      incident: afterFiring(event.record.incident, way, job, envelope.incident ?? 0, overdue !== undefined),
-    });
+    const { incident: before } = event.record;
+    const after = afterFiring(before, way, job, envelope.incident ?? 0, overdue !== undefined);
+    const cancelled = resolveCancelledBy(event, job, event.now);
+    if (cancelled) {
+      passOver(event, cancelled);
+      event.flap = 'firedAgain';
+    }
+    set(event, { incident: cancelled ? resumed(before, after) : after });
   } else if (message.state === 'OK') {
     const incident = afterResolve(event.record.incident, way, message, false);
     set(event, {
@@ -219,6 +251,32 @@ function onShared(event: Draft, notification: Notification): void {
   });
   const entry = event.pending.find((one) => one.id === id);
   if (entry && envelope.copyOf === undefined) change(event, entry, { kind: 'cameOnItsOwn' });
+}
+
+/** The list of alerts hears what a sender says to this destination, unless it knows that already. */
+function list(event: Draft, notification: Notification, before: Incident): void {
+  const { id, job, envelope, sequence, sentAt, receiveCount, redriven } = notification;
+  const { incident, listed } = event.record;
+  if (wayOf(envelope) !== '' || envelope.closes || envelope.replay) return;
+  const { endedBecause } = envelope;
+  const dispatchedAt = Math.floor(envelope.stamp / 1000);
+  const word = {
+    job,
+    sequence,
+    sentAt,
+    dispatchedAt,
+    number: incident.number,
+    incident: envelope.incident,
+    endedBecause,
+  };
+  const fires = incident.state === 'firing' && firesDirectly(incident);
+  const digest = fires ? digestOf(word, incident.since) : '';
+  const isNews = fires ? incident !== before && digest !== listed?.[0] : firesDirectly(before);
+  if (isNews) set(event, { listed: [digest, id.slice(0, 6)] });
+  // The record may have been written before a crash, and the list not.
+  const isBack = (receiveCount > 1 || redriven !== 'no') && listed?.[1] === id.slice(0, 6);
+  // An operator can end whatever is listed, even if its record is lost.
+  if (isNews || isBack || (endedBecause && !fires)) event.effects.push({ kind: 'list', word });
 }
 
 function joinWithheld(event: Draft, carrier: Notification, job: Job, sequence: string): void {
@@ -286,6 +344,7 @@ function entryFor({ record }: Draft, notification: Notification, position: numbe
     attempts: Math.max(
       rowOf(record.recent, notification.id)?.attempts ?? 0,
       notification.envelope.replay?.attempts ?? 0,
+      parked?.attempts ?? 0,
     ),
     parkedAt: parked?.parkedAt,
   });
@@ -330,7 +389,8 @@ function discard(event: Draft, through: number): void {
 
 function onFacts(event: Draft, facts: Facts): Question | undefined {
   const { destination, place } = facts;
-  applyMutes(event, facts);
+  applyHolds(event, facts);
+  calmFlapping(event, facts);
   // One that is about to have its attempt is not late yet, but a fallback that is owed gets it first.
   copyToFallback(event, destination, 0);
   handOverResolves(event, facts);
@@ -342,6 +402,12 @@ function onFacts(event: Draft, facts: Facts): Question | undefined {
   }
   const [entry] = liveEntries(event);
   if (!entry) return finish(event, destination);
+  if (entry.state === 'ALERT' && !isOnHold(entry))
+    noteQuiet(event, facts.options.get(entry.position)?.values.sendResolved === false);
+  if (entry.state === 'OK' && !isOnHold(entry) && !sendsResolves(event, entry, facts)) {
+    closeQuietly(event, entry, place);
+    return FACTS;
+  }
   const { reason, settings, now } = event;
   const step = decide(entry, { reason, settings, now, starts: startsOf(event, entry), ...facts });
   if (step.kind === 'wait') return finish(event, destination);
@@ -350,24 +416,25 @@ function onFacts(event: Draft, facts: Facts): Question | undefined {
     return goOn(event);
   }
   if (rulesOf(destination) && !entry.closes) return { kind: 'match', entry };
+  const isOldOpen = place && openUnderKey(event.record.incident.owed, place, entry);
   return {
-    kind: place && openUnderKey(event.record.incident.owed, place, entry) ? 'closeOld' : 'send',
+    kind: isOldOpen && sendsResolves(event, entry, facts) ? 'closeOld' : 'send',
     entry: forEarlierMessage(entry, facts.owner),
   };
 }
 
-/** From the last firing to the first, since what follows one decides whether a mute can hold it. */
-function applyMutes(event: Draft, facts: Facts): void {
-  const { mutes } = facts;
+/** From the last firing to the first, since what follows one decides whether it can be held. */
+function applyHolds(event: Draft, facts: Facts): void {
+  const { holds } = facts;
   let hasDropped = false;
   for (const entry of liveFirings(event).reverse()) {
-    const fate = fateIfMuted(event, entry);
-    const mute = fate === 'sent' ? undefined : mutes.get(entry.position);
-    if (fate === 'sent' && mutes.has(entry.position)) change(event, entry, { kind: 'leftOutOfDigests' });
-    if (fate === 'dropped' && (mute || isMuted(entry))) {
+    const fate = fateOnHold(event, entry);
+    const hold = fate === 'sent' ? undefined : holds.get(entry.position);
+    if (fate === 'sent' && holds.has(entry.position)) change(event, entry, { kind: 'leftOutOfDigests' });
+    if (fate === 'dropped' && (hold || isOnHold(entry))) {
       change(event, entry, { kind: 'superseded' });
       hasDropped = true;
-    } else setMute(event, entry, mute);
+    } else setHold(event, entry, hold);
   }
   holdOverdue(event);
   if (!hasDropped) return;
@@ -379,9 +446,8 @@ function applyMutes(event: Draft, facts: Facts): void {
   holdOverdue(event);
   for (const resolve of needlessResolves(event, handingOverFrom(facts))) {
     handOverToFormer(event, resolve, facts);
-    change(event, resolve, { kind: 'superseded' });
-    dealtWith(event, resolve);
-    set(event, { discarded: resolve.position, incident: incidentAfter(event, resolve) });
+    passOver(event, resolve);
+    set(event, { incident: incidentAfter(event, resolve) });
   }
 }
 
@@ -389,14 +455,54 @@ function applyMutes(event: Draft, facts: Facts): void {
 function holdOverdue(event: Draft): void {
   for (const resolve of liveEntries(event))
     if (resolve.sequence === OVERDUE && resolve.attempts === 0)
-      setMute(event, resolve, muteOfOverdue(event, resolve));
+      setHold(event, resolve, holdOfOverdue(event, resolve));
 }
 
-function setMute(event: Draft, entry: Entry, mute: { id: string; until: number } | undefined): void {
-  if (mute?.id === (entry.status.kind === 'muted' ? entry.status.muteId : undefined)) return;
-  // A new mute starts the job's time again, and a parked job moves back among the waiting ones.
-  if (mute) event.effects.push({ kind: 'keep', entry });
-  change(event, entry, mute ? { kind: 'muted', muteId: mute.id, until: mute.until } : { kind: 'unmuted' });
+/** The firing that has cancelled a resolve still goes where the destination has moved meanwhile. */
+function calmFlapping(event: Draft, { options, place }: Facts): void {
+  const { flap, now } = event;
+  event.flap = undefined;
+  for (const entry of liveEntries(event)) {
+    const known = { options: options.get(entry.position), place, isNew: flap === 'resolved' };
+    if (entry.state === 'OK' && entry.sequence !== OVERDUE)
+      setHold(event, entry, holdOfResolve(event, entry, known, now));
+    else if (flap === 'firedAgain' && hasHeard(event, place, entry)) passOver(event, entry);
+  }
+}
+
+/** A firing that goes out with resolves is owed one, whatever rule the resolve fits. */
+function noteQuiet(event: Draft, isOff: boolean): void {
+  const isQuiet = (isOff && !awaitsResolve(event.record)) || undefined;
+  if (isQuiet !== event.record.isQuiet) set(event, { isQuiet });
+}
+
+/** One that a route or another team's destination is given takes its usual way. */
+function sendsResolves({ record }: Draft, entry: Entry, { options, destination }: Facts): boolean {
+  const isOff = options.get(entry.position)?.values.sendResolved === false && !awaitsResolve(record);
+  return !isOff || rulesOf(destination) !== undefined || misaddressed(entry, destination) !== undefined;
+}
+
+/** Ends an incident with no request but the edits of its messages, each of which is an event of its own. */
+function closeQuietly(event: Draft, resolve: Entry, place: Place | undefined): void {
+  const told = event.record.incident.owed
+    .filter((one) => one.kind === 'address')
+    .filter(({ incident }) => incident <= resolve.incident);
+  for (const one of told) {
+    const isFormer = place !== undefined && one.address !== place.address;
+    if (!one.reference || (place && !isFormer && place.keeps !== 'message')) continue;
+    copyResolve(event, resolve, one, { isFormer, isEdit: true });
+  }
+  release(event, (one) => one.kind === 'address' && told.includes(one));
+  deliver(event, resolve, { kind: 'delivered', isPlain: false, takenBy: 'nobody' }, event.now);
+}
+
+function setHold(event: Draft, entry: Entry, hold: Hold | undefined): void {
+  const old = entry.status.kind === 'onHold' ? entry.status.hold : undefined;
+  const isSame = hold?.cause === old?.cause && hold?.until === old?.until;
+  if (isSame && (!old || nextLookAt(old, entry.since) > event.now)) return;
+  // The job's time starts again, and a parked job moves back among the waiting ones.
+  if (hold) event.effects.push({ kind: 'keep', entry });
+  change(event, entry, hold ? { kind: 'onHold', hold } : { kind: 'released' });
 }
 
 /** Queues the copies that are due at `now`, in order. */
@@ -445,7 +551,7 @@ function queueForFallback(
 function handOverResolves(event: Draft, facts: Facts): void {
   const { destination, place } = facts;
   for (const resolve of liveEntries(event).filter(({ state }) => state === 'OK')) {
-    if (isMuted(resolve) || isOfAnotherTeam(event.record.incident, resolve, destination)) continue;
+    if (isOnHold(resolve) || isOfAnotherTeam(event.record.incident, resolve, destination)) continue;
     const { closes, incident } = resolve;
     if (closes && place && closes.address !== place.address && !isFormerId(event.destinationId)) {
       event.effects.push({
@@ -473,33 +579,32 @@ function handingOverFrom({ place, health }: Facts): Place | undefined {
 
 function handOverToFormer(event: Draft, resolve: Entry, facts: Facts): void {
   const [place, { incident, last }] = [handingOverFrom(facts), event.record];
-  if (place)
+  if (place && sendsResolves(event, resolve, facts))
     handOver(event, resolve, place, formerOwed(incident.owed, place, resolve, resolve.position >= last));
 }
 
 /** A resolve for a former address or an earlier message is an event of its own, with its own message group. */
+function copyResolve(
+  { destinationId, eventKey, groupId, effects }: Draft,
+  resolve: Entry,
+  { address, reference, incident }: AtAddress,
+  { isFormer, isEdit }: { isFormer: boolean; isEdit: boolean },
+): void {
+  const { position } = resolve;
+  const closes = { eventKey, groupId, address, reference, incident, position, isFormer, isEdit };
+  effects.push({ kind: 'copy', of: resolve, to: [destinationId], envelope: { closes } });
+}
+
 function handOver(event: Draft, resolve: Entry, place: Place, to: readonly AtAddress[]): void {
-  const { destinationId, eventKey, groupId } = event;
   const { position } = resolve;
   for (const one of to) {
-    const { address, reference, incident } = one;
-    const isEdit = address === place.address;
-    const closes = {
-      eventKey,
-      groupId,
-      address,
-      reference,
-      incident,
-      position,
-      isFormer: !isEdit,
-      isEdit,
-    };
-    event.effects.push({ kind: 'copy', of: resolve, to: [destinationId], envelope: { closes } });
+    const isEdit = one.address === place.address;
+    copyResolve(event, resolve, one, { isFormer: !isEdit, isEdit });
     // One that has a reference cannot close a later incident, so nothing cancels it, and it needs no word back.
     release(
       event,
       (other) => other === one,
-      reference ? [] : [{ firstResolved: position, ...one, resolved: position }],
+      one.reference ? [] : [{ firstResolved: position, ...one, resolved: position }],
     );
   }
 }
@@ -508,11 +613,7 @@ function handOver(event: Draft, resolve: Entry, place: Place, to: readonly AtAdd
 function cancelResolves(event: Draft, { owner, place }: Facts): void {
   for (const resolve of failedResolves(event)) change(event, resolve, { kind: 'superseded' });
   const [entry] = liveEntries(event);
-  if (entry?.closes && owner && isOutdated(entry.closes, owner, place)) {
-    change(event, entry, { kind: 'superseded' });
-    dealtWith(event, entry);
-    set(event, { discarded: entry.position });
-  }
+  if (entry?.closes && owner && isOutdated(entry.closes, owner, place)) passOver(event, entry);
   // Those at former addresses learn of the firing from this record.
   const isClosing = event.record.incident.owed.some((one) => one.kind === 'address' && one.resolved);
   if (entry?.state === 'ALERT' && isClosing) save(event);
@@ -541,7 +642,8 @@ function onOutcome(event: Draft, { entry, attempted, ...judging }: Of<'outcome'>
   const { outcome, place, reference, startedAt, at, revision, isPlain } = attempted;
   const { destinationId, eventKey, settings } = event;
   if (outcome.kind === 'delivered') {
-    deliver(event, entry, { kind: 'delivered', isPlain }, at, place, reference);
+    const takenBy = place?.tellsNobody && 'nobody';
+    deliver(event, entry, { kind: 'delivered', isPlain, takenBy }, at, place, reference);
     const wasBlamed = waitOf(entry)?.awaits === 'retry';
     event.effects.push({
       kind: 'succeeded',
@@ -635,7 +737,7 @@ function onMatched(event: Draft, { entry, targets, revision }: Of<'matched'>): Q
       targets.filter((id) => !passed?.to.includes(id)),
     );
   if (isResolve) owe(event, withoutAddress(event.record.incident.owed, { address: '' }, entry));
-  deliver(event, entry, { kind: 'delivered', isPlain: false }, event.now);
+  deliver(event, entry, { kind: 'delivered', isPlain: false, takenBy: 'route' }, event.now);
   return goOn(event);
 }
 
@@ -653,13 +755,17 @@ function passOn(event: Draft, entry: Entry, to: string[], untried: string[]): vo
 function deliver(
   event: Draft,
   entry: Entry,
-  delivered: Change,
+  delivered: Delivered,
   at: number,
   place?: Place,
   reference?: Reference,
 ): void {
-  if (place && entry.state === 'ALERT')
-    owe(event, withAddress(event.record.incident.owed, place, entry, { reference }));
+  const { told, incident: before } = event.record;
+  const isPage = place && entry.state === 'ALERT' && !delivered.takenBy;
+  const isPing = isPage && changeOf(entry, knownAt(before.owed, place, entry)?.severity) !== 'repeat';
+  if (isPage && told?.[0] !== entry.incident)
+    set(event, { told: [entry.incident, entry.dispatchedAt, at - entry.dispatchedAt] });
+  if (place && entry.state === 'ALERT') owe(event, withAddress(before.owed, place, entry, { reference }));
   if (place && entry.state === 'OK') {
     const { incident, last } = event.record;
     // The address may have changed since the facts were read. And a digest edits no message, nor does a new message.
@@ -673,6 +779,7 @@ function deliver(
   dealtWith(event, entry);
   set(event, { delivered: entry.position, discarded: undefined, incident: incidentAfter(event, entry) });
   save(event);
+  if (isPing) event.effects.push({ kind: 'countPing', entry, at });
 }
 
 function incidentAfter({ record }: Draft, { state, position }: Entry): Incident {
@@ -709,7 +816,10 @@ function owe(event: Draft, owed: Recipient[]): void {
 /** Takes recipients out of `owed`, and puts others in their place. */
 function release(event: Draft, isGone: (one: Recipient) => boolean, instead: Recipient[] = []): void {
   const { owed } = event.record.incident;
-  if (owed.some(isGone)) owe(event, [...owed.filter((one) => !isGone(one)), ...instead]);
+  if (!owed.some(isGone)) return;
+  owe(event, [...owed.filter((one) => !isGone(one)), ...instead]);
+  const ids = owed.flatMap((one) => (one.kind !== 'address' && isGone(one) ? one.id : []));
+  if (ids.length > 0) set(event, { copiedTo: withCopiedTo(event.record.copiedTo, ids) });
 }
 
 /** Moves a notification from one state to the next, and returns that. */
@@ -720,7 +830,7 @@ function change(event: Draft, entry: Entry, how: Change, at = event.now): [befor
   const recent = withChange(event.record, before, after, at);
   if (recent !== event.record.recent) set(event, { recent });
   const { status, closes } = after;
-  if (startsOf(event, after) > 0 && status.kind !== 'ready' && status.kind !== 'muted')
+  if (startsOf(event, after) > 0 && status.kind !== 'ready' && status.kind !== 'onHold')
     set(event, { started: undefined });
   const isOver = status.kind === 'delivered' || status.kind === 'discarded';
   if (closes && !closes.reference && isOver) {
@@ -741,6 +851,13 @@ function change(event: Draft, entry: Entry, how: Change, at = event.now): [befor
 function fail(event: Draft, entry: Entry, how: Change, at = event.now, attempt?: FailedAttempt): void {
   const [before, after] = change(event, entry, how, at);
   event.failures = [...event.failures, { before, after, at, attempt }];
+}
+
+/** For the first pending notification, when nobody is to hear of it. */
+function passOver(event: Draft, entry: Entry): void {
+  change(event, entry, { kind: 'superseded' });
+  dealtWith(event, entry);
+  set(event, { discarded: entry.position });
 }
 
 /** Notes that every message up to this one needs nothing more. */

@@ -4,7 +4,15 @@ import type { Settings } from '../../contract/api/settings.js';
 import type { DestinationHealth } from '../../contract/items/health-record.js';
 import { misaddressed } from '../destination/cause.js';
 import { isCircuitOpen, mayProbe, stateOf } from '../destination/health.js';
-import { type Change, type Entry, isInDoubt, isMuted, isWaiting, type Wait, waitOf } from './notification.js';
+import {
+  type Change,
+  type Entry,
+  isInDoubt,
+  isOnHold,
+  isWaiting,
+  type Wait,
+  waitOf,
+} from './notification.js';
 
 export const MAX_STARTS = 3;
 const DAY_SECONDS = 86_400;
@@ -39,7 +47,7 @@ type Decision = { kind: 'send' } | { kind: 'wait' } | Change;
 /** What becomes of the first pending notification now. */
 export function decide(head: Entry, situation: Situation): Decision {
   const { reason, destination, revision, health, settings, now } = situation;
-  if (isMuted(head)) return { kind: 'wait' };
+  if (isOnHold(head)) return { kind: 'wait' };
   const isAllowed = mayGo(head, situation);
   if (!isWaiting(head) && !isAllowed) return { kind: 'wait' };
 

@@ -1,16 +1,18 @@
 import type { DestinationRecord } from '../../contract/api/destination.js';
 import type { Outcome } from '../../contract/api/failure.js';
-import type { StoredMute } from '../../contract/api/mute.js';
 import type { Settings } from '../../contract/api/settings.js';
 import type { Digest } from '../../contract/items/digest.js';
 import type { EventRecord, Parked, Payload } from '../../contract/items/event-record.js';
 import type { DestinationHealth } from '../../contract/items/health-record.js';
+import type { Hold } from '../../contract/items/hold.js';
 import type { Place, Reference } from '../../contract/items/incident.js';
 import type { Turn } from '../../contract/messages/control.js';
 import type { Envelope, Notification } from '../../contract/messages/message.js';
+import type { Word } from '../../contract/messages/word.js';
 import { shownId } from '../../util/text.js';
 import type { Success } from '../destination/health.js';
 import type { FailedAttempt } from '../destination/streak.js';
+import type { Options } from '../hold/options.js';
 import type { SendReason } from './decide.js';
 import { NO_INCIDENT } from './incident.js';
 import type { Entry } from './notification.js';
@@ -26,6 +28,8 @@ export interface Event extends Held {
   settings: Settings;
   /** What allows the first pending notification an attempt. */
   reason: SendReason;
+  /** Until the facts are known: the job in hand has ended the incident and may wait, or has cancelled such a resolve. */
+  flap?: 'resolved' | 'firedAgain';
   /** Those that have not been stored yet. */
   failures: readonly FailureRecord[];
 }
@@ -47,8 +51,10 @@ export interface Facts {
   place: Place | undefined;
   /** For a resolve at a former address: the record of the event that owes it. */
   owner?: EventRecord;
-  /** The mute of each pending firing that has one, by position. */
-  mutes: ReadonlyMap<number, StoredMute>;
+  /** What holds each pending firing back, if anything does, by position. */
+  holds: ReadonlyMap<number, Hold>;
+  /** The notify options of each pending notification that may have any, by position. */
+  options: ReadonlyMap<number, Options>;
 }
 
 /** How an attempt ended. */
@@ -96,7 +102,7 @@ export type Input =
   | { kind: 'closedOld'; entry: Entry; attempted: Attempted }
   /** Where a route's rules send it. Without `targets`, it is a copy, which is not routed again. */
   | { kind: 'matched'; entry: Entry; targets: string[] | undefined; revision: string | undefined }
-  /** The pace, a new mute or the function's time allowed no attempt. */
+  /** The pace, a new hold or the function's time allowed no attempt. */
   | { kind: 'postponed'; destination: Facts['destination'] }
   | { kind: 'jobExpired'; entry: Entry }
   | { kind: 'swept' };
@@ -117,6 +123,9 @@ export type Effect =
       envelope: Partial<Envelope>;
       untried?: readonly string[];
     }
+  /** It is only begun, so that neither the page nor the list waits for the other. Its message stays until it has ended. */
+  | { kind: 'list'; word: Word }
+  | { kind: 'countPing'; entry: Entry; at: number }
   | { kind: 'sendTurn'; turn: Turn; groupId: string }
   | { kind: 'succeeded'; success: Success }
   /** Tells the destination's health of a request that was no notification's own attempt. */

@@ -1,7 +1,7 @@
 import type { DestinationRecord } from '../../contract/api/destination.js';
 import { misaddressed } from '../destination/cause.js';
 import { isOfAnotherTeam } from './incident.js';
-import { type Entry, isMuted, isWaiting } from './notification.js';
+import { type Entry, isOnHold, isWaiting } from './notification.js';
 import type { Held } from './pending.js';
 import { bySeverity } from './rank.js';
 
@@ -39,7 +39,7 @@ function uncopied({ record, pending }: Held, destination: Definition | undefined
   return pending.filter(
     (entry) =>
       isWanted(entry) &&
-      !isMuted(entry) &&
+      !isOnHold(entry) &&
       (isWaiting(entry) || entry.status.kind === 'parked') &&
       entry.position > (record.copied ?? 0),
   );

@@ -3,7 +3,7 @@ import type { Severity } from '../../contract/api/severity.js';
 import type { EventRecord, Payload, Row } from '../../contract/items/event-record.js';
 import type { Incident, Shown } from '../../contract/items/incident.js';
 import { hashOf } from '../../contract/messages/ids.js';
-import { fit, jsonBytes } from '../../util/text.js';
+import { fit, fitting, jsonBytes } from '../../util/text.js';
 import { misaddressed } from '../destination/cause.js';
 import { bySeverity, type News } from './rank.js';
 import { waysOf } from './rows.js';
@@ -88,6 +88,26 @@ export function overdueResolve(record: EventRecord, way: string): Message | unde
   return hasResolved && Object.keys(incident.ways).every(isBehind) ? incident.withheld.message : undefined;
 }
 
+/** Whether its sender has named this destination, and has not resolved it here. */
+export function firesDirectly(incident: Incident): boolean {
+  return incident.state === 'firing' && '' in incident.ways;
+}
+
+/** Whether it is more severe by now than any address has heard. */
+export function hasUnheardSeverity(incident: Incident): boolean {
+  if (incident.state !== 'firing') return false;
+  const news = { state: 'ALERT', severity: incident.severity ?? 'critical' } as const;
+  return incident.owed.every(
+    (one) =>
+      one.kind !== 'address' || one.incident !== incident.number || changeOf(news, one.severity) !== 'repeat',
+  );
+}
+
+/** Whether the incident that an operator asked to end has had its sender's resolve meanwhile. */
+export function isResolvedSince(incident: Incident, asked: number | undefined): boolean {
+  return asked !== undefined && (incident.number !== asked || !firesDirectly(incident));
+}
+
 /** Whether it fires other than as someone's fallback. Two that fall back to each other must not keep each other firing. */
 export function firesOnItsOwn(incident: Incident): boolean {
   return incident.state === 'firing' && Object.keys(incident.ways).some((way) => !isFallback(way));
@@ -109,6 +129,21 @@ function isFallback(way: string): boolean {
 
 function teamOf(teamId: string | undefined): string | undefined {
   return teamId && hashOf(teamId.slice(0, 257)).slice(0, 6);
+}
+
+/** After a firing that has cancelled the resolve of the incident `before`, which so goes on. */
+export function resumed(before: Incident, after: Incident): Incident {
+  return before.state === 'resolving' && after.state === 'firing'
+    ? { ...after, number: before.number, since: before.since }
+    : after;
+}
+
+/** A job as rules are to see it. A resolve goes by the rule of its firing. */
+export function asFiring(incident: Incident, job: Job): Job {
+  const { message } = job;
+  if (message.state !== 'OK' || incident.state === 'closed') return job;
+  const { severity = message.severity, labels } = incident;
+  return { ...job, message: { ...message, severity, labels: { ...message.labels, ...labels } } };
 }
 
 export function closed({ number, owed }: Incident): Incident {
@@ -150,7 +185,7 @@ export function toTell(
   return { job: { ...job, message: { ...message, severity, body, labels } }, story };
 }
 
-function changeOf(news: News, heard: Severity | undefined): Story['change'] {
+export function changeOf(news: News, heard: Severity | undefined): Story['change'] {
   if (news.state !== 'ALERT') return news.state === 'OK' ? 'resolve' : 'test';
   if (!heard) return 'new';
   return bySeverity(news, { state: 'ALERT', severity: heard }) < 0 ? 'escalation' : 'repeat';
@@ -160,13 +195,7 @@ function shortened(message: Message): Message {
   if (jsonBytes(message) <= KEPT_BYTES) return message;
   const { title, body, state, severity, startTime, endTime, link = '', labels = {} } = message;
   const cut = (text: string): string => fit(text, KEPT_BYTES, { measure: jsonBytes });
-  let room = KEPT_BYTES;
-  const fitting = Object.entries(labels).filter((label) => {
-    const bytes = jsonBytes(label);
-    if (bytes > room) return false;
-    room -= bytes;
-    return true;
-  });
+  const kept = fitting(Object.entries(labels), KEPT_BYTES);
   return {
     title: cut(title),
     body: cut(body),
@@ -175,6 +204,6 @@ function shortened(message: Message): Message {
     startTime,
     endTime,
     link: (link === cut(link) && link) || undefined,
-    labels: fitting.length > 0 ? Object.fromEntries(fitting) : undefined,
+    labels: kept.length > 0 ? Object.fromEntries(kept) : undefined,
   };
 }

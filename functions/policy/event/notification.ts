@@ -1,5 +1,7 @@
 import type { FailedOutcome, Failure, ParkReason } from '../../contract/api/failure.js';
 import type { Settings } from '../../contract/api/settings.js';
+import type { Row } from '../../contract/items/event-record.js';
+import type { Hold } from '../../contract/items/hold.js';
 import type { AWAITED } from '../../contract/items/wait.js';
 import { alertKeyOf } from '../../contract/messages/ids.js';
 import type { Envelope, Notification } from '../../contract/messages/message.js';
@@ -13,19 +15,26 @@ import { bySeverity, type News } from './rank.js';
 type Status =
   /** Nothing stands against it. It goes when its event and its destination allow. */
   | { kind: 'ready'; isLate?: true }
-  /** A firing, or the overdue resolve before it, that is held until a mute ends. Only other such follow it in its list, and it has no deadline. */
-  | { kind: 'muted'; muteId: string; until: number }
+  /** A firing, the overdue resolve before it, or a resolve with `holdResolveSeconds`, that a rule holds back. Only other such follow it in its list, and it has no deadline. */
+  | { kind: 'onHold'; hold: Hold }
   /** It has failed and is being retried. It holds up the rest of its event. */
   | ({ kind: 'retrying' } & Wait)
   /** It is set aside for 14 days, and holds up nothing. */
   | ({ kind: 'parked'; reason: ParkReason } & Wait)
-  | { kind: 'delivered'; isPlain: boolean; digestId?: string }
+  | Delivered
   /** A later notification of its event stands for it. */
   | { kind: 'superseded' }
   /** An operator has dropped it. */
   | { kind: 'discarded' }
   /** Its 14 days are over. */
   | { kind: 'expired' };
+
+export interface Delivered {
+  kind: 'delivered';
+  isPlain: boolean;
+  digestId?: string;
+  takenBy?: Row['takenBy'];
+}
 
 export interface Wait {
   awaits: (typeof AWAITED)[number];
@@ -83,7 +92,7 @@ interface Failed {
 
 export type Change =
   | Failed
-  | { kind: 'delivered'; isPlain: boolean; digestId?: string }
+  | Delivered
   /** It was not sent, since its destination is unknown or another team's. */
   | { kind: 'misaddressed'; failure: Failure; revision?: string }
   | { kind: 'destinationDisabled'; revision?: string }
@@ -94,8 +103,8 @@ export type Change =
   | { kind: 'cameOnItsOwn' }
   | { kind: 'waitedLong' }
   | { kind: 'ranOutOfTime' }
-  | { kind: 'muted'; muteId: string; until: number }
-  | { kind: 'unmuted' }
+  | { kind: 'onHold'; hold: Hold }
+  | { kind: 'released' }
   | { kind: 'leftOutOfDigests' | 'digestCrashed' }
   | { kind: 'killedWorkers'; revision?: string }
   | { kind: 'replayed'; since: number; sequence: string }
@@ -159,9 +168,9 @@ export function transition(entry: Entry, change: Change, settings: Settings, now
       return { ...entry, mayFallBack: true };
     case 'waitedLong':
       return { ...entry, status: { kind: 'ready', isLate: true } };
-    case 'muted':
+    case 'onHold':
       return { ...entry, since: now, status: change };
-    case 'unmuted':
+    case 'released':
       return { ...entry, since: now, status: { kind: 'ready' } };
     case 'leftOutOfDigests':
       return { ...entry, isAlone: true };
@@ -178,8 +187,8 @@ export function transition(entry: Entry, change: Change, settings: Settings, now
     case 'tookOver': {
       const { from } = change;
       const isLike = from.state === entry.state && (entry.state !== 'ALERT' || bySeverity(entry, from) === 0);
-      // The time in a mute is no lateness of one that the mute does not cover.
-      const since = isMuted(from) && !isLike ? entry.since : Math.min(entry.since, from.since);
+      // The time on hold is no lateness of one that the hold does not cover.
+      const since = isOnHold(from) && !isLike ? entry.since : Math.min(entry.since, from.since);
       const rank = Math.min(entry.rank, from.rank);
       const { status, isAlone, wasInCrashedDigest } = isLike ? from : entry;
       return { ...entry, rank, since, status, isAlone: entry.isAlone ?? isAlone, wasInCrashedDigest };
@@ -257,11 +266,11 @@ export function waitOf({ status }: Entry): Wait | undefined {
 
 /** Whether it is held and not parked. */
 export function isWaiting({ status }: Entry): boolean {
-  return status.kind === 'ready' || status.kind === 'retrying' || status.kind === 'muted';
+  return status.kind === 'ready' || status.kind === 'retrying' || status.kind === 'onHold';
 }
 
-export function isMuted({ status }: Entry): boolean {
-  return status.kind === 'muted';
+export function isOnHold({ status }: Entry): boolean {
+  return status.kind === 'onHold';
 }
 
 /** What its alert is to be told, if anything. */

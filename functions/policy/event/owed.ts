@@ -70,6 +70,16 @@ export function withDestinations(
   return [...others, ...ids.map((id): Recipient => ({ kind, id, incident }))];
 }
 
+/** Whether an address is owed the end of a firing that went out with resolves. */
+export function awaitsResolve({ incident, isQuiet }: EventRecord): boolean {
+  return !isQuiet && incident.owed.some(({ kind }) => kind === 'address');
+}
+
+/** All of the last resolve's, and earlier ones as far as they make 20. */
+export function withCopiedTo(before: readonly string[] = [], ids: readonly string[]): string[] {
+  return [...new Set([...ids, ...before])].slice(0, Math.max(20, ids.length + 1));
+}
+
 /** An earlier incident that is still open under this event's key, to which the receiver would add this firing. */
 export function openUnderKey(owed: Owed, place: Place, firing: Entry): Recipient | undefined {
   if (firing.state !== 'ALERT' || place.keeps !== 'key') return undefined;

@@ -1,7 +1,8 @@
 import type { EventRecord } from '../../contract/items/event-record.js';
+import type { Hold } from '../../contract/items/hold.js';
 import type { Place, Recipient } from '../../contract/items/incident.js';
 import { wayOf } from '../../contract/messages/ids.js';
-import { type Entry, isMuted, isWaiting, waitOf } from './notification.js';
+import { type Entry, isOnHold, isWaiting, waitOf } from './notification.js';
 import { bySeverity, isRepeat, type News } from './rank.js';
 import { rowOf, waysOf } from './rows.js';
 
@@ -25,13 +26,21 @@ export function liveEntries({ record, pending }: Held): Entry[] {
   );
 }
 
-/** The firings that might go out by themselves, and so may be muted. */
+/** The firings that might go out by themselves, and so may be put on hold. */
 export function liveFirings(held: Held): Entry[] {
   return liveEntries(held).filter((entry) => entry.state === 'ALERT' && waitOf(entry)?.awaits !== 'operator');
 }
 
-/** A muted firing gives way to what follows it. But an event is held only if all its ways are, and no lesser one stands for it. */
-export function fateIfMuted(held: Held, firing: Entry): 'held' | 'dropped' | 'sent' {
+/** The ways that have brought a notification, and those by which its event still fires. */
+export function waysBringing(record: EventRecord, { id, way = wayOf(record) }: Entry): string[] {
+  const { incident, recent } = record;
+  const row = rowOf(recent, id);
+  const firing = incident.state === 'firing' ? Object.keys(incident.ways) : [];
+  return [...new Set([way, ...(row ? waysOf(record, row) : []), ...firing])];
+}
+
+/** A firing on hold gives way to what follows it. But an event is held only if all its ways are, and no lesser one stands for it. */
+export function fateOnHold(held: Held, firing: Entry): 'held' | 'dropped' | 'sent' {
   const later = liveEntries(held).filter(({ position }) => position > firing.position);
   if (later.length === 0) return 'held';
   const { incident } = held.record;
@@ -39,9 +48,9 @@ export function fateIfMuted(held: Held, firing: Entry): 'held' | 'dropped' | 'se
   const standsForIt = (entry: Entry): boolean =>
     entry.state !== 'ALERT' ||
     entry.way === firing.way ||
-    (!isMuted(entry) && bySeverity(entry, firing) <= 0);
+    (!isOnHold(entry) && bySeverity(entry, firing) <= 0);
   if (isOver || later.some(standsForIt)) return 'dropped';
-  return later.every(isMuted) ? 'held' : 'sent';
+  return later.every(isOnHold) ? 'held' : 'sent';
 }
 
 /** What the receiver will have heard last when a notification's turn comes, after those `ahead` of it. */
@@ -60,7 +69,7 @@ export function heardBefore(
   return isOver ? { state: 'OK', severity: 'critical' } : undefined;
 }
 
-/** Those at the end of the list that give way to a newcomer. A firing stands only for those of its own way, since a mute may hold it. */
+/** Those at the end of the list that give way to a newcomer. A firing stands only for those of its own way, since it may be put on hold. */
 export function givingWay(record: EventRecord, ahead: readonly Entry[], news: Entry): Entry[] {
   const givesWay = (entry: Entry, index: number): boolean => {
     if (entry.teamId !== news.teamId) return false;
@@ -84,7 +93,7 @@ export function surplus(pending: readonly Entry[]): { dropped: Entry[]; heir?: E
 
 /** The resolves that have failed, and that a new firing would wait behind. A pause holds both, and is no failure. */
 export function failedResolves(held: Held): Entry[] {
-  const firing = liveFirings(held).findLast((entry) => !isMuted(entry));
+  const firing = liveFirings(held).findLast((entry) => !isOnHold(entry));
   return held.pending.filter(
     ({ state, status, position, teamId }) =>
       state === 'OK' &&
@@ -95,18 +104,18 @@ export function failedResolves(held: Held): Entry[] {
   );
 }
 
-/** An overdue resolve shares the mute of its new firing while another way may still be firing, since no page would follow it. */
-export function muteOfOverdue(held: Held, resolve: Entry): { id: string; until: number } | undefined {
+/** An overdue resolve shares the hold of its new firing while another way may still be firing, since no page would follow it. */
+export function holdOfOverdue(held: Held, resolve: Entry): Hold | undefined {
   const { record } = held;
   const firing = liveEntries(held).find(({ position }) => position > resolve.position);
-  if (firing?.status.kind !== 'muted' || record.incident.state !== 'firing') return undefined;
+  if (firing?.status.kind !== 'onHold' || record.incident.state !== 'firing') return undefined;
   const row = rowOf(record.recent, firing.id);
   const haveCaughtUp =
     row && Object.keys(record.incident.ways).every((way) => waysOf(record, row).includes(way));
-  return haveCaughtUp ? undefined : { id: firing.status.muteId, until: firing.status.until };
+  return haveCaughtUp ? undefined : firing.status.hold;
 }
 
-/** Each resolve that another follows at once, with that one, once a mute has dropped the firing between them. */
+/** Each resolve that another follows at once, with that one, once a hold has dropped the firing between them. */
 export function doubledResolves(held: Held): [Entry, Entry][] {
   return liveEntries(held).flatMap((entry, index, live): [Entry, Entry][] => {
     const next = live[index + 1];
@@ -116,9 +125,9 @@ export function doubledResolves(held: Held): [Entry, Entry][] {
   });
 }
 
-/** The resolves that would tell only former addresses anything, once a mute has dropped their firing. */
+/** The resolves that would tell only former addresses anything, once a hold has dropped their firing. */
 export function needlessResolves(held: Held, present?: Place): Entry[] {
-  const firing = liveFirings(held).find((entry) => !isMuted(entry));
+  const firing = liveFirings(held).find((entry) => !isOnHold(entry));
   const isNeedless = ({ state, position }: Entry): boolean =>
     state === 'OK' && position < (firing?.position ?? Infinity);
   const isFormer = (one: Recipient): boolean =>

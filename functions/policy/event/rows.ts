@@ -46,6 +46,7 @@ export function withChange(
     id,
     state,
     outcome,
+    takenBy: status.kind === 'delivered' ? status.takenBy : undefined,
     attempts,
     dispatchedAt,
     at,

@@ -1,9 +1,11 @@
 import type { Settings } from '../../contract/api/settings.js';
 import type { LaneEntry } from '../../contract/items/scheduler.js';
+import { hashOf } from '../../contract/messages/ids.js';
 import { RETENTION_SECONDS } from '../../contract/stack/resources.js';
 import { deadlineOf, lateAt, takesEdits } from '../event/decide.js';
-import { type Entry, expiryOf, isInDoubt, isMuted, isWaiting, waitOf } from '../event/notification.js';
+import { type Entry, expiryOf, isInDoubt, isOnHold, isWaiting, waitOf } from '../event/notification.js';
 import { OWN_FAULT_RANK, TOP_RANK } from '../event/rank.js';
+import { nextLookAt } from '../hold/hold.js';
 
 export type RankedLane =
   /** First attempts, and those that only a pause held back. */
@@ -19,9 +21,10 @@ export type TimedLane =
   /** Events with a firing that will be late. */
   | 'fallback'
   /** The other events with something waiting, by when it is late or exhausted. */
-  | 'deadline'
-  /** Events with a muted firing, by their mute and rank. */
-  | 'muted';
+  | 'deadline';
+
+/** The lane of events that are on hold, as it is stored. They sort by a hash of their cause, their time and their rank. */
+export const HELD_PREFIX = 'muted#';
 
 /** Sorts after every character of a key. */
 const LAST = '~';
@@ -34,8 +37,10 @@ const sortable = (time: number): string =>
 export const lanePrefix = (lane: RankedLane | TimedLane): string => `${lane}#`;
 export const rankPrefix = (lane: RankedLane, rank: number): string => `${lane}#${rank}#`;
 
-export const mutePrefix = (muteId: string): string => `${lanePrefix('muted')}${muteId}#`;
-export const afterMute = (muteId: string): string => mutePrefix(muteId) + LAST;
+/** The key that follows all the entries of this one's cause. */
+export function afterCause({ key }: LaneEntry): string {
+  return `${key.split('#', 2).join('#')}#${LAST}`;
+}
 
 /** The key that follows all the entries of this one's alert and rank. */
 export function afterAlert({ key }: LaneEntry): string {
@@ -61,19 +66,13 @@ export function laneEntriesOf(
     since: head.since,
     expiresAt: expiryOf(head),
   };
-  const lanes = entries.flatMap(({ status, rank }): LaneEntry[] =>
-    status.kind === 'muted'
-      ? [
-          {
-            key: `${mutePrefix(status.muteId)}${rank}#${eventKey}`,
-            ...common,
-            at: status.until,
-            muteId: status.muteId,
-          },
-        ]
-      : [],
-  );
-  if (isMuted(head)) return lanes;
+  const lanes = entries.flatMap(({ status, rank, since }): LaneEntry[] => {
+    if (status.kind !== 'onHold') return [];
+    const [{ kind, id, cause }, at] = [status.hold, nextLookAt(status.hold, since)];
+    const key = `${HELD_PREFIX}${hashOf(cause).slice(0, 12)}#${sortable(at)}#${rank}#${eventKey}`;
+    return [{ key, ...common, at, cause, heldBy: { kind, id } }];
+  });
+  if (isOnHold(head)) return lanes;
   const { awaits, triedAt, notBefore, askedUntil, revision } = wait ?? {};
   const toSend = { awaits, triedAt, notBefore, askedUntil, revision, isAlone: head.isAlone };
   const ranked = (lane: RankedLane): LaneEntry => ({
@@ -103,5 +102,5 @@ export function laneEntriesOf(
 function rankOfEvent(head: Entry, entries: readonly Entry[]): number {
   if (waitOf(head)?.awaits === 'retry') return OWN_FAULT_RANK;
   // A critical firing cannot go before those ahead of it have gone.
-  return entries.some((entry) => entry.rank === TOP_RANK && !isMuted(entry)) ? TOP_RANK : head.rank;
+  return entries.some((entry) => entry.rank === TOP_RANK && !isOnHold(entry)) ? TOP_RANK : head.rank;
 }

@@ -18,8 +18,8 @@ export interface LaneHeads {
   edited: Seen[];
   /** Of the lanes `fallback` and `deadline`. */
   toReview: Seen[];
-  /** Those whose mute has ended, with no time, and one for each mute that has not. */
-  muted: Seen[];
+  /** Those on hold: with no time if they are to be looked at now, and the next of each cause. */
+  held: Seen[];
   /** Those that follow the last probe's. */
   toProbe: Seen[];
 }
@@ -61,8 +61,8 @@ export function planTurns(input: RunInput, heads: LaneHeads): Decision {
   const expired = Object.values(heads)
     .flat()
     .filter(({ expiresAt }) => expiresAt <= now);
-  const reviewAt = ({ at = 0, muteId }: Seen): number => (capacity.parksAll && !muteId ? 0 : at);
-  const toReview = [...heads.toReview, ...heads.muted];
+  const reviewAt = ({ at = 0, cause }: Seen): number => (capacity.parksAll && !cause ? 0 : at);
+  const toReview = [...heads.toReview, ...heads.held];
   let reviews = issued.filter(({ purpose }) => purpose === 'review').length;
   for (const entry of [...toReview.filter((one) => reviewAt(one) <= now), ...expired])
     if (isFree(entry) && reviews++ < MAX_TURNS) issue('review', entry);

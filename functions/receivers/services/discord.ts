@@ -1,13 +1,12 @@
 import * as z from 'zod';
-import type { State } from '../../contract/api/job.js';
 import type { Reference } from '../../contract/items/incident.js';
 import { fit } from '../../util/text.js';
 import { below, type Call, call, isOnHost, type Reply, refusedIf } from '../http/call.js';
 import { HTTP_SECRETS, httpFields, httpSchema } from '../http/fields.js';
 import { defineReceiver, type Sending, type Sent } from '../receiver.js';
+import { checkWording, wordedNotice } from '../template/wording.js';
 import {
   afterEdit,
-  COLOURS,
   chatFields,
   digestText,
   isGone,
@@ -15,8 +14,9 @@ import {
   plainText,
   replyText,
 } from '../text/chat.js';
+import { type Coloured, colourOf } from '../text/colour.js';
 import { inMarkdown as encode } from '../text/markup.js';
-import { fitBody, lines, type Notice, noticeOf, shortFacts, withPublicLink } from '../text/notice.js';
+import { fitBody, lines, type Notice, shortFacts, withPublicLink } from '../text/notice.js';
 import { fitTitle } from '../text/siblings.js';
 
 // https://discord.com/developers/docs/resources/message#embed-object-embed-limits
@@ -51,7 +51,7 @@ const schema = httpSchema({
 
 type Discord = Sending<z.output<typeof schema>>;
 
-const colourOf = (state: State): number => Number.parseInt(COLOURS[state].slice(1), 16);
+const colourNumber = (shown: Coloured): number => Number.parseInt(colourOf(shown).hex.slice(1), 16);
 
 /** Only `content` can ping, and only those that are allowed by name. */
 function message(mentions: readonly string[], text = '', embeds?: object[]): object {
@@ -86,7 +86,7 @@ function embedOf(notice: Notice, isTrusted: boolean | undefined): object {
     title,
     description: description.trim() ? description : undefined,
     url: notice.link,
-    color: colourOf(notice.state),
+    color: colourNumber(notice),
     fields,
     timestamp: notice.began,
     footer: duration ? { text: duration } : undefined,
@@ -141,9 +141,11 @@ export const discord = defineReceiver({
   rate: ({ url }) => (isOnHost(url, /(^|\.)discord(app)?\.com$/) ? { count: 30, perSeconds: 60 } : undefined),
   address: ({ url, queryParams }) => [url, queryParams?.thread_id],
   keeps: ({ editInPlace }) => (editInPlace ? 'message' : undefined),
+  canEdit: ({ id }) => id !== undefined,
+  check: checkWording,
   async send(delivery) {
     const { destination, reference, isPlain } = delivery;
-    const notice = withPublicLink(noticeOf(delivery));
+    const notice = withPublicLink(await wordedNotice(delivery));
     const mentions = mentionsFor([notice], destination);
     const text = isPlain
       ? plainText(notice, CONTENT_CHARACTERS - lines(...mentions, ' ').length, { encode })
@@ -173,10 +175,11 @@ export const discord = defineReceiver({
     return post(delivery, title, message(mentions, text, embeds), reference?.thread);
   },
   digest(notices, destination) {
-    const { headline: title, state, lines: all } = digestText(notices);
+    const digest = digestText(notices);
+    const { headline: title, lines: all } = digest;
     const description = all.map(encode).join('\n');
     const body = message(mentionsFor(notices, destination), '', [
-      { title, description, color: colourOf(state) },
+      { title, description, color: colourNumber(digest) },
     ]);
     return description.length <= DESCRIPTION_CHARACTERS ? (sending) => post(sending, title, body) : undefined;
   },

@@ -3,9 +3,11 @@ import { fit } from '../../util/text.js';
 import { call, isOnHost, refusedIf } from '../http/call.js';
 import { HTTP_SECRETS, httpFields, httpSchema } from '../http/fields.js';
 import { defineReceiver } from '../receiver.js';
-import { type ChatSettings, chatFields, DOTS, digestText, mentionsFor, plainText } from '../text/chat.js';
+import { checkWording, wordedNotice } from '../template/wording.js';
+import { type ChatSettings, chatFields, digestText, mentionsFor, plainText } from '../text/chat.js';
+import { colourOf } from '../text/colour.js';
 import { asTyped } from '../text/markup.js';
-import { dotted, factsLine, fitBody, lines, type Notice, noticeOf, timeLine } from '../text/notice.js';
+import { dotted, factsLine, fitBody, lines, type Notice, timeLine } from '../text/notice.js';
 
 // https://developers.google.com/workspace/chat/create-messages gives 32,000 bytes, and JSON takes up to six
 // for a character.
@@ -26,7 +28,7 @@ function encode(text: string): string {
 function richText(notice: Notice, settings: ChatSettings): string {
   const headline = fit(notice.headline, HEADLINE_CHARACTERS, { encode });
   // An asterisk of its own would end the bold.
-  const head = `${DOTS[notice.state]} ${headline.includes('*') ? headline : `*${headline}*`}`;
+  const head = `${colourOf(notice).dot} ${headline.includes('*') ? headline : `*${headline}*`}`;
   const foot = lines(
     notice.link && `<${notice.link}|Open the alert>`,
     dotted([fit(factsLine(notice), FACTS_CHARACTERS, { encode }), timeLine(notice)]),
@@ -44,9 +46,10 @@ export const googlechat = defineReceiver({
   }),
   secrets: HTTP_SECRETS,
   rate: ({ url }) => (isOnHost(url, /^chat\.googleapis\.com$/) ? { count: 1, perSeconds: 1 } : undefined),
+  check: checkWording,
   async send(delivery) {
     const { destination, key, reference: { threadKey = key } = {}, isPlain } = delivery;
-    const notice = noticeOf(delivery);
+    const notice = await wordedNotice(delivery);
     const text = isPlain ? plainText(notice, TEXT_CHARACTERS, { encode }) : richText(notice, destination);
     // Without this option, the thread's key is ignored.
     const query = { messageReplyOption: 'REPLY_MESSAGE_FALLBACK_TO_NEW_THREAD' };
@@ -59,9 +62,10 @@ export const googlechat = defineReceiver({
     return { outcome, reference: { threadKey } };
   },
   digest(notices, destination) {
-    const { headline, state, lines: all } = digestText(notices);
+    const digest = digestText(notices);
+    const { headline, lines: all } = digest;
     const text = lines(
-      `${DOTS[state]} *${headline}*`,
+      `${colourOf(digest).dot} *${headline}*`,
       ...all.map(encode),
       mentionsFor(notices, destination).join(' '),
     );

@@ -6,5 +6,6 @@ import { defineReceiver } from '../receiver.js';
 export const none = defineReceiver({
   schema: z.strictObject({ ...commonFields, service: z.literal('none') }),
   secrets: {},
+  tellsNobody: true,
   send: async () => ({ outcome: { kind: 'delivered', status: 204 } }),
 });

@@ -1,6 +1,6 @@
-import { bySeverity } from '../../policy/event/rank.js';
 import { fit } from '../../util/text.js';
-import { type ChatSettings, COLOURS, digestText, mentionsFor, plainText, replyText } from '../text/chat.js';
+import { type ChatSettings, digestText, mentionsFor, plainText, replyText } from '../text/chat.js';
+import { colourOf } from '../text/colour.js';
 import { mapLinks } from '../text/links.js';
 import { asTyped, defuseMarkdown, defuseNames, escapeHtml } from '../text/markup.js';
 import { dotted, factsLine, fitBody, lines, type Notice, timeLine } from '../text/notice.js';
@@ -64,7 +64,13 @@ export function richMessage(notice: Notice, mentions: readonly string[], isTrust
     .filter(Boolean)
     .join(' ');
   const foot = dotted([button, timeLine(notice)]);
-  const body = fitBody(shown, TEXT_BYTES - measure(head + foot) - 2, { encode: inText, measure, isTrusted });
+  const options = { encode: inText, encodeLink: escapeHtml, isTrusted };
+  const body = fitBody(shown, TEXT_BYTES - measure(head + foot) - 2, { ...options, measure });
+  // Slack finds the URLs in a template's own text only where it finds bare @names too, so the alert's are defused.
+  const section = fitBody(shown, SECTION_CHARACTERS, {
+    ...options,
+    encode: notice.pieces ? inText : inBlock,
+  });
   const localTime = (began: Date, utc: string): string =>
     `<!date^${Math.floor(began.getTime() / 1000)}^{date_short} {time}|${utc}>`;
   const context = [button, timeLine(notice, localTime)].flatMap((text) => (text ? markdown(text) : []));
@@ -72,12 +78,12 @@ export function richMessage(notice: Notice, mentions: readonly string[], isTrust
     text: lines(head, body, foot),
     blocks: [
       header(notice.headline),
-      ...sections([fitBody(shown, SECTION_CHARACTERS, { encode: inBlock, isTrusted })], !isTrusted),
+      ...sections([section], !isTrusted && !notice.pieces),
       ...sections([ping]),
       ...(context.length > 0 ? [{ type: 'context', elements: context }] : []),
     ],
     attachments: [
-      { color: COLOURS[notice.state], text: fit(factsLine(notice), SECTION_CHARACTERS, { encode: inText }) },
+      { color: colourOf(notice).hex, text: fit(factsLine(notice), SECTION_CHARACTERS, { encode: inText }) },
     ],
   };
 }
@@ -131,9 +137,8 @@ export function triggerVariables(notice: Notice, mentions: readonly string[], is
 }
 
 export function triggerDigest(notices: readonly Notice[], settings: ChatSettings): object | undefined {
-  const { headline, state, lines: all } = digestText(notices);
+  const { headline, state, severity, lines: all } = digestText(notices);
   const body = all.join('\n');
-  const [{ severity }] = notices.toSorted(bySeverity) as [Notice];
   const notice: Notice = {
     state,
     severity,

@@ -3,8 +3,9 @@ import type { Rate } from '../../contract/api/destination.js';
 import { below, type Call, call, isOnHost, type Reply } from '../http/call.js';
 import { credentialField, HTTP_SECRETS, httpFields, httpSchema, urlField } from '../http/fields.js';
 import { type Delivery, defineReceiver, type Sending, type Sent } from '../receiver.js';
+import { checkWording, wordedNotice } from '../template/wording.js';
 import { afterEdit, chatFields, isGone, mentionsFor } from '../text/chat.js';
-import { type Notice, noticeOf } from '../text/notice.js';
+import type { Notice } from '../text/notice.js';
 import {
   digestMessage,
   plainMessage,
@@ -152,9 +153,11 @@ export const slack = defineReceiver({
   },
   address: ({ url, token, channel }) => (token ? [url, channel] : undefined),
   keeps: ({ token }) => (token ? 'message' : undefined),
+  canEdit: ({ ts }) => ts !== undefined,
+  check: checkWording,
   async send(delivery) {
     const { destination, isPlain } = delivery;
-    const notice = noticeOf(delivery);
+    const notice = await wordedNotice(delivery);
     const mentions = mentionsFor([notice], destination);
     const isTrusted = destination.trustMarkup && !isPlain;
     if (isTrigger(destination)) return post(delivery, triggerVariables(notice, mentions, isTrusted));

@@ -5,17 +5,9 @@ import { plainId } from '../../contract/messages/ids.js';
 import { fit, jsonBytes } from '../../util/text.js';
 import { classify } from '../http/classify.js';
 import { defineReceiver } from '../receiver.js';
+import { checkWording, wordedNotice, wordingFields } from '../template/wording.js';
 import { plainText } from '../text/chat.js';
-import {
-  fitBody,
-  LEAST_TEXT,
-  lines,
-  type Notice,
-  newsOf,
-  noticeOf,
-  shortFacts,
-  timeLine,
-} from '../text/notice.js';
+import { fitBody, LEAST_TEXT, lines, type Notice, newsOf, shortFacts, timeLine } from '../text/notice.js';
 import { fitTitle } from '../text/siblings.js';
 
 // https://docs.aws.amazon.com/sns/latest/api/API_Publish.html
@@ -71,6 +63,7 @@ function smsOf(notice: Notice): string {
 export const sns = defineReceiver({
   schema: z.strictObject({
     ...commonFields,
+    ...wordingFields,
     service: z.literal('sns'),
     topicArn: z
       .string()
@@ -82,6 +75,7 @@ export const sns = defineReceiver({
   // That of e-mail, which a FIFO topic cannot reach.
   rate: ({ topicArn }) => (topicArn.endsWith('.fifo') ? undefined : { count: 10, perSeconds: 1 }),
   address: ({ topicArn }) => [topicArn],
+  check: checkWording,
   async send(delivery) {
     const {
       job,
@@ -89,7 +83,7 @@ export const sns = defineReceiver({
       network,
       destination: { topicArn },
     } = delivery;
-    const notice = noticeOf(delivery);
+    const notice = await wordedNotice(delivery);
     const paragraphs = [
       fit(notice.headline, HEADLINE_CHARACTERS),
       fitBody(notice, BODY_BYTES, { measure: jsonBytes }),

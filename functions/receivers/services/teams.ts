@@ -3,9 +3,11 @@ import { fit, jsonBytes } from '../../util/text.js';
 import { call, isOnHost, refusedIf } from '../http/call.js';
 import { HTTP_SECRETS, httpFields, httpSchema } from '../http/fields.js';
 import { defineReceiver, type Sending, type Sent } from '../receiver.js';
+import { checkWording, wordedNotice } from '../template/wording.js';
 import { type ChatSettings, chatFields, digestText, mentionsFor, plainText } from '../text/chat.js';
+import { colourOf } from '../text/colour.js';
 import { defuseMarkdown } from '../text/markup.js';
-import { dotted, factsLine, fitBody, type Notice, noticeOf, timeLine } from '../text/notice.js';
+import { dotted, factsLine, fitBody, type Notice, timeLine } from '../text/notice.js';
 
 // https://learn.microsoft.com/microsoftteams/platform/webhooks-and-connectors/how-to/add-incoming-webhook
 // gives 28 KB, which includes what Teams adds.
@@ -14,7 +16,6 @@ const TITLE_BYTES = 1000;
 const LABELS_BYTES = 4000;
 const PLAIN_BYTES = 3000;
 
-const COLOURS = { ALERT: 'Attention', OK: 'Good', INSUFFICIENT_DATA: 'Default' } as const;
 /** A user's principal name or Entra object id: bare, in `<at>`, or after the name to show. */
 const ID = String.raw`([\w.+'-]+@[\w.-]+|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})`;
 const MENTION = new RegExp(`^(?:${ID}|<at>${ID}</at>|([^<>]+?) *<${ID}>)$`, 'i');
@@ -45,7 +46,7 @@ function message(summary: string, card: object): object {
 }
 
 function decorated(
-  { headline, state, link }: Pick<Notice, 'headline' | 'state' | 'link'>,
+  { headline, link, ...shown }: Pick<Notice, 'headline' | 'state' | 'severity' | 'link'>,
   mentions: readonly string[],
   blocks: readonly object[],
 ): object {
@@ -58,7 +59,7 @@ function decorated(
   return message(title, {
     msteams: { width: 'Full', ...(isPinging && { entities }) },
     body: [
-      literal(title, { size: 'Large', weight: 'Bolder', color: COLOURS[state] }),
+      literal(title, { size: 'Large', weight: 'Bolder', color: colourOf(shown).card }),
       ...blocks,
       ...(isPinging ? [markdown(entities.map(({ text }) => text).join(' '))] : []),
     ],
@@ -108,8 +109,9 @@ export const teams = defineReceiver({
   // That of a workflow which posts as the Flow bot.
   rate: ({ url }) =>
     isOnHost(url, /\.(logic\.azure|api\.powerplatform)\.com$/) ? { count: 25, perSeconds: 300 } : undefined,
-  send(delivery) {
-    const notice = noticeOf(delivery);
+  check: checkWording,
+  async send(delivery) {
+    const notice = await wordedNotice(delivery);
     return post(delivery, delivery.isPlain ? plain(notice) : rich(notice, delivery.destination));
   },
   digest(notices, destination) {

@@ -4,19 +4,12 @@ import { fit } from '../../util/text.js';
 import { below, call, isOnHost, type Json, type Meaning } from '../http/call.js';
 import { HTTP_SECRETS, httpFields, httpSchema, urlField } from '../http/fields.js';
 import { defineReceiver, type Sending, type Sent } from '../receiver.js';
-import { type ChatSettings, chatFields, DOTS, digestText, mentionsFor, plainText } from '../text/chat.js';
+import { checkWording, wordedNotice } from '../template/wording.js';
+import { type ChatSettings, chatFields, digestText, mentionsFor, plainText } from '../text/chat.js';
+import { colourOf } from '../text/colour.js';
 import { mapLinks } from '../text/links.js';
 import { defuseNames, escapeHtml } from '../text/markup.js';
-import {
-  dotted,
-  factsLine,
-  fitBody,
-  lines,
-  type Notice,
-  noticeOf,
-  timeLine,
-  withPublicLink,
-} from '../text/notice.js';
+import { dotted, factsLine, fitBody, lines, type Notice, timeLine, withPublicLink } from '../text/notice.js';
 
 // https://core.telegram.org/bots/api#sendmessage counts after parsing. We count before, which is never less.
 const TEXT_CHARACTERS = 4096;
@@ -77,7 +70,7 @@ function encode(text: string): string {
 }
 
 function html(notice: Notice, settings: ChatSettings): string {
-  const head = `${DOTS[notice.state]} <b>${fit(notice.headline, HEADLINE_CHARACTERS, { encode })}</b>`;
+  const head = `${colourOf(notice).dot} <b>${fit(notice.headline, HEADLINE_CHARACTERS, { encode })}</b>`;
   const facts = dotted([fit(factsLine(notice), FACTS_CHARACTERS, { encode }), timeLine(notice)]);
   const foot = lines(`<i>${facts}</i>`, mentionsFor([notice], settings).join(' '));
   const label = 'Open the alert';
@@ -88,7 +81,7 @@ function html(notice: Notice, settings: ChatSettings): string {
   const link = notice.link && `<a href="${escapeHtml(notice.link)}">${label}</a>`;
   return lines(
     head,
-    fitBody({ ...notice, body }, room, { encode, isTrusted: settings.trustMarkup }),
+    fitBody({ ...notice, body }, room, { encode, encodeLink: escapeHtml, isTrusted: settings.trustMarkup }),
     link,
     foot,
   );
@@ -140,9 +133,10 @@ export const telegram = defineReceiver({
   rate: ({ url, chatId }) =>
     isOnHost(url, /(^|\.)telegram\.org$/) ? { count: 1, perSeconds: Number(chatId) > 0 ? 1 : 3 } : undefined,
   address: ({ url, chatId, threadId }) => [url, String(chatId), threadId],
-  send(delivery) {
+  check: checkWording,
+  async send(delivery) {
     const { destination, reference, isPlain } = delivery;
-    const notice = withPublicLink(noticeOf(delivery));
+    const notice = withPublicLink(await wordedNotice(delivery));
     if (!isPlain) return post(delivery, { text: html(notice, destination), parse_mode: 'HTML' }, reference);
     const ping = mentionsFor([notice], destination)
       .filter((mention) => mention.startsWith('@'))
@@ -151,9 +145,10 @@ export const telegram = defineReceiver({
     return post(delivery, { text }, reference);
   },
   digest(notices, destination) {
-    const { headline, state, lines: all } = digestText(notices);
+    const digest = digestText(notices);
+    const { headline, lines: all } = digest;
     const text = lines(
-      `${DOTS[state]} <b>${headline}</b>`,
+      `${colourOf(digest).dot} <b>${headline}</b>`,
       ...all.map(encode),
       mentionsFor(notices, destination).join(' '),
     );

@@ -18,7 +18,7 @@ interface Templated {
 }
 
 // Loaded on first use: Handlebars is a tenth of a cold start.
-const load = (): Promise<typeof import('./render.js')> => import('./render.js');
+export const load = (): Promise<typeof import('./render.js')> => import('./render.js');
 
 export function contentTypeOf({ headers = {} }: Templated): string | undefined {
   return Object.entries(headers).findLast(([name]) => name.toLowerCase() === 'content-type')?.[1];

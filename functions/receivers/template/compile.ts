@@ -46,13 +46,15 @@ engine.registerHelper(
   },
 );
 
-/** `unquoted` replaces the escape of the values that stand outside double quotes. */
-export type Fill = (variables: object, unquoted?: Escape) => string;
-
+/** Where a template prints a value. */
 interface Slot {
+  /** The escape of the content type. */
   encode: Escape;
   isQuoted: boolean;
 }
+
+export type EscapeAt = (slot: Slot) => Escape;
+export type Fill = (variables: object, escapeAt?: EscapeAt) => string;
 
 /**
  * Handlebars can only escape for HTML, and has no limits. So each `{{value}}` becomes a call that escapes as it
@@ -93,7 +95,7 @@ export function compile(source: string, contentType: string): Fill {
   rewrite(tree);
   const template = engine.compile(tree, { noEscape: true, knownHelpers: { log: false } });
 
-  return (variables, unquoted) => {
+  return (variables, escapeAt = ({ encode }) => encode) => {
     let left = MAX_CHARACTERS;
     const spend = (characters: number): string => {
       left -= characters;
@@ -101,8 +103,7 @@ export function compile(source: string, contentType: string): Fill {
       return '';
     };
     const print = (index: number, value: unknown): string => {
-      const { encode, isQuoted } = escapes[index] as Slot;
-      const text = ((!isQuoted && unquoted) || encode)(String(value ?? ''));
+      const text = escapeAt(escapes[index] as Slot)(String(value ?? ''));
       return spend(text.length) + text;
     };
     return template(variables, {

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { type Job, STATES } from '../../contract/api/job.js';
-import { checkSize, compile, type Fill, TooLarge } from './compile.js';
+import { checkSize, compile, type EscapeAt, type Fill, TooLarge } from './compile.js';
 import { type Escape, jsonValue, mediaType } from './escape.js';
 import { templateVariables } from './variables.js';
 
@@ -21,22 +21,35 @@ export function renderTemplate(template: Template, job: Job, notificationId: str
   } catch (error) {
     if (!(error instanceof NotJson)) throw error;
     // A label that was to be a number is missing, or is text such as NaN. That should not cost the page.
-    return render(template, job, notificationId, jsonValue);
+    return render(template, job, notificationId, ({ encode, isQuoted }) => (isQuoted ? encode : jsonValue));
   }
+}
+
+function textTemplate(source: string): Template {
+  return { source, contentType: 'text/plain', checkJson: false };
+}
+
+/** Fills in a template of text for people. */
+export function renderText(source: string, job: Job, notificationId: string, encode: Escape): string {
+  return render(textTemplate(source), job, notificationId, () => encode);
+}
+
+export function checkText(source: string): void {
+  checkTemplate(textTemplate(source));
 }
 
 function render(
   { source, contentType, checkJson }: Template,
   job: Job,
   notificationId: string,
-  unquoted?: Escape,
+  escapeAt?: EscapeAt,
 ): string {
   const key = `${contentType}\n${source}`;
   let body: string;
   try {
     const fill = compiled.get(key) ?? compile(source, contentType);
     compiled.set(key, fill);
-    body = fill(templateVariables(job, notificationId), unquoted);
+    body = fill(templateVariables(job, notificationId), escapeAt);
   } catch (error) {
     const text = (error as Error).message;
     if (error instanceof TooLarge) throw new Error(text);

@@ -6,6 +6,7 @@ import type { Severity } from '../../contract/api/severity.js';
 import { causeOf } from '../../policy/destination/cause.js';
 import { bySeverity } from '../../policy/event/rank.js';
 import { type FitOptions, fit } from '../../util/text.js';
+import { wordingFields } from '../template/wording.js';
 import { dotted, fitBody, LEAST_TEXT, lines, type Notice, newsOf } from './notice.js';
 import { fitPairs, fitTitle, partsOf } from './siblings.js';
 
@@ -13,15 +14,8 @@ const MAX_MENTIONS = 10;
 const MENTION_CHARACTERS = 128;
 const PAIRS_CHARACTERS = 100;
 
-export const COLOURS: Record<State, string> = {
-  ALERT: '#d92d20',
-  OK: '#12b76a',
-  INSUFFICIENT_DATA: '#667085',
-};
-/** For a chat whose messages have no colour of their own. */
-export const DOTS: Record<State, string> = { ALERT: '🔴', OK: '🟢', INSUFFICIENT_DATA: '⚪' };
-
 const settings = {
+  ...wordingFields,
   /** False keeps each notification in a message of its own, however long the backlog. */
   digest: z.boolean().optional(),
   /** The lowest severity at which `mention` pings. By default `critical`. */
@@ -68,7 +62,7 @@ export function plainText(notice: Notice, limit: number, options: FitOptions = {
     notice,
     Math.max(LEAST_TEXT, Math.floor((limit - (linkText?.length ?? 0)) / 3)),
   );
-  return fitBody({ ...notice, body: lines(head, body), linkText }, limit, options);
+  return fitBody({ ...notice, body: lines(head, body), pieces: undefined, linkText }, limit, options);
 }
 
 /** The news in one line, for a reply to the incident's message. */
@@ -85,10 +79,13 @@ export interface Digest {
   /** One for each notification. */
   lines: string[];
   state: State;
+  /** The worst of the firings, if there are any. */
+  severity: Severity;
 }
 
 export function digestText(notices: readonly Notice[]): Digest {
-  const firing = notices.filter(({ state }) => state === 'ALERT').length;
+  const firing = notices.filter(({ state }) => state === 'ALERT');
+  const [worst] = (firing.length > 0 ? firing : notices).toSorted(bySeverity) as [Notice];
   const counts = new Map<string, number>();
   for (const pair of notices.flatMap(({ pairs }) => pairs)) counts.set(pair, (counts.get(pair) ?? 0) + 1);
   /** The rarest first, since those tell it from the others. */
@@ -99,11 +96,12 @@ export function digestText(notices: readonly Notice[]): Digest {
     return fitPairs({ pairs: labels, tag }, PAIRS_CHARACTERS);
   };
   return {
-    headline: `${notices.length} ${notices.length === 1 ? 'notification' : 'notifications'}, ${firing} firing`,
+    headline: `${notices.length} ${notices.length === 1 ? 'notification' : 'notifications'}, ${firing.length} firing`,
     lines: notices.map((notice) =>
       dotted([notice.headline, notice.group, labelsOf(notice), notice.state === 'ALERT' && notice.severity]),
     ),
-    state: firing > 0 ? 'ALERT' : 'OK',
+    state: firing.length > 0 ? 'ALERT' : 'OK',
+    severity: worst.severity,
   };
 }
 

@@ -2,8 +2,9 @@ import type { Job, State } from '../../contract/api/job.js';
 import type { Severity } from '../../contract/api/severity.js';
 import { hashOf, plainId } from '../../contract/messages/ids.js';
 import type { Story } from '../../policy/event/incident.js';
-import { type FitOptions, fit, oneLine } from '../../util/text.js';
+import { fit, oneLine } from '../../util/text.js';
 import { toLink } from './links.js';
+import { fitPieces, type Piece, type PieceOptions } from './pieces.js';
 import { bySpecificity, type Identity, pairsOf, partsOf } from './siblings.js';
 
 export const STATE_WORDS: Record<State, string> = {
@@ -33,6 +34,8 @@ export interface Notice extends Identity {
   /** The state and the title. */
   headline: string;
   body: string;
+  /** The same body, if a template gave it: the template's own markup, and the alert's text within that. */
+  pieces?: Piece[];
   group: string;
   /** A valid URI. */
   link?: string;
@@ -68,7 +71,7 @@ export function noticeOf({
     severity,
     change: story.change,
     title,
-    headline: `[${STATE_WORDS[state]}] ${title}`,
+    headline: headlineOf(state, title),
     body: clean(message.body),
     group: line(group),
     link,
@@ -81,6 +84,10 @@ export function noticeOf({
   };
 }
 
+export function headlineOf(state: State, title: string): string {
+  return `[${STATE_WORDS[state]}] ${title}`;
+}
+
 /** Without a terminal's colour codes, and other characters that show as nothing or as rubbish. */
 export function clean(text: string): string {
   return text
@@ -89,7 +96,7 @@ export function clean(text: string): string {
     .toWellFormed();
 }
 
-function line(text: string): string {
+export function line(text: string): string {
   return oneLine(clean(text));
 }
 
@@ -115,13 +122,17 @@ export function withPublicLink(notice: Notice): Notice {
     : notice;
 }
 
-export interface BodyOptions extends Omit<FitOptions, 'marker'> {
+export interface BodyOptions extends PieceOptions {
   /** The body is the service's own markup, and is not encoded. */
   isTrusted?: boolean;
 }
 
 /** The body, followed by a link that can only be text. A cut spares that link, and closes an open code fence. */
-export function fitBody({ body, linkText }: Notice, limit: number, options: BodyOptions = {}): string {
+export function fitBody(
+  { body, pieces, linkText }: Notice,
+  limit: number,
+  options: BodyOptions = {},
+): string {
   const { encode, measure = (text) => text.length, isTrusted } = options;
   const isWhole = linkText && measure(encode?.(linkText) ?? linkText) <= limit - LEAST_TEXT;
   const tail = linkText
@@ -129,7 +140,11 @@ export function fitBody({ body, linkText }: Notice, limit: number, options: Body
     : '';
   const marker = (kept: string): string => (kept.split(FENCE).length % 2 === 0 ? `…\n${FENCE}` : '…');
   const room = limit - (tail ? measure(tail) : 0);
-  return fit(body, room, { encode: isTrusted ? undefined : encode, measure, marker }) + tail;
+  // Where a template's markup is too long it goes as text, since a cut could leave some of it open.
+  const shown =
+    (pieces && fitPieces(pieces, room, options)) ??
+    fit(body, room, { encode: isTrusted && !pieces ? undefined : encode, measure, marker });
+  return shown + tail;
 }
 
 /** For a form that shows no severity, in which an escalation would look like a repeat. */

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { AlertpostError } from '../../contract/api/errors.js';
 import { type SourceRecord, sourceRecordSchema } from '../../contract/api/source.js';
 import { type Heartbeat, heartbeatSchema } from '../../contract/items/heartbeat.js';
+import { type Sweep, sweepSchema } from '../../contract/items/sweep.js';
 import { SOURCE_PARTITIONS } from '../../contract/stack/resources.js';
 import { take } from '../../util/lists.js';
 import { SharedItem } from '../dynamo/shared-item.js';
@@ -10,11 +11,17 @@ import { EarlierSources } from '../migrations/sources.js';
 
 const { sources: pk, sourceStatus } = SOURCE_PARTITIONS;
 
+const SWEEP_PREFIX = 'sweep#';
+/** It outlasts the longest lease that our lateness can prolong. */
+const IDLE_SWEEP_KEPT_MS = 2 * 86_400_000;
+
 const tallySchema = z.object({ count: z.number(), at: z.number() });
 
 const statusSchema = z.object({
   /** To the minute. */
   heardAt: z.number().optional(),
+  /** When we last failed to take a request that may have renewed leases. */
+  missedAt: z.number().optional(),
   refused: tallySchema.extend({ reason: z.string() }).optional(),
   truncated: tallySchema.optional(),
   stale: tallySchema.optional(),
@@ -79,6 +86,29 @@ export class SourceItems {
       );
     this.#statuses.set(id, item);
     await item.update(change);
+  }
+
+  noteMissed(id: string): Promise<void> {
+    return this.updateStatus(id, (status) => ({ ...status, missedAt: Date.now() }));
+  }
+
+  /** Only the worker that holds the sweep's group writes it. It outlives its source, whose leases must still run out. */
+  sweep(id: string): SharedItem<Sweep> {
+    return new SharedItem<Sweep>(
+      this.#health,
+      { pk: sourceStatus, sk: SWEEP_PREFIX + id },
+      {
+        schema: sweepSchema,
+        empty: { state: 'idle', lateAt: 0 },
+        expiresAt: ({ state }) => (state === 'idle' ? Date.now() + IDLE_SWEEP_KEPT_MS : undefined),
+      },
+    );
+  }
+
+  /** The ids of those that have had leases lately, deleted or not. */
+  async listSwept(): Promise<string[]> {
+    const found = await take(this.#health.query(sourceStatus, sweepSchema, { prefix: SWEEP_PREFIX }));
+    return found.map(({ key }) => key.sk.slice(SWEEP_PREFIX.length));
   }
 
   /** Only the worker that holds the heartbeat's group writes it. An unwatched one expires. */

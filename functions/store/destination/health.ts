@@ -116,3 +116,11 @@ export async function* troubles(table: Table, start?: Key): AsyncGenerator<Troub
     };
   }
 }
+
+/** The destinations that may hold anything. */
+export async function holdersIn(table: Table): Promise<string[]> {
+  const ids: string[] = [];
+  for await (const { destinationId, wakeUps } of troubles(table))
+    if (wakeUps.isHolding) ids.push(destinationId);
+  return ids;
+}

@@ -1,9 +1,12 @@
 import type * as z from 'zod';
 import { AlertpostError } from '../../contract/api/errors.js';
 import { sleep } from '../../util/timers.js';
+import type { Fetched } from './batch-get.js';
 import type { Key, Read, Table } from './table.js';
 
 const FRESH_FOR_MS = 2000;
+/** What is left of that after this long may not last through a batch. */
+const DUE_AFTER_MS = 1500;
 const MAX_CONFLICTS = 50;
 
 export interface ItemKind<T> {
@@ -18,6 +21,9 @@ export interface Changed<T> {
   after: T;
 }
 
+/** An item that can share a read with others. */
+export type Primable = Pick<SharedItem<unknown>, 'key' | 'primeFrom'>;
+
 interface Change<T> {
   apply(value: T): T;
   resolve(changed: Changed<T>): void;
@@ -30,16 +36,16 @@ interface Change<T> {
  */
 export class SharedItem<T> {
   readonly #table: Table;
-  readonly #key: Key;
+  readonly key: Key;
   readonly #kind: ItemKind<T>;
-  #known?: { read: Promise<Read<T>>; at: number };
+  #known?: { read: Promise<Read<T>>; at: number; isPrimed?: true };
   readonly #waiting: Change<T>[] = [];
   #writing = false;
   #written?: { revision?: string; at: number };
 
   constructor(table: Table, key: Key, kind: ItemKind<T>) {
     this.#table = table;
-    this.#key = key;
+    this.key = key;
     this.#kind = kind;
   }
 
@@ -49,10 +55,22 @@ export class SharedItem<T> {
     // An eventual read may not show even our own last write.
     const written = this.#written;
     const isDoubtful = written && at - written.at < FRESH_FOR_MS && written.revision !== read?.revision;
-    this.#known = read && !isDoubtful ? { read: Promise.resolve(read), at } : undefined;
+    this.#known = read && !isDoubtful ? { read: Promise.resolve(read), at, isPrimed: true } : undefined;
   }
 
-  async current(): Promise<T> {
+  /** Whether it is about to need a read. */
+  get isDue(): boolean {
+    return Date.now() - (this.#known?.at ?? -Infinity) > DUE_AFTER_MS;
+  }
+
+  primeFrom(fetched: Fetched, at: number): void {
+    this.prime(fetched(this.key, this.#kind.schema), at);
+  }
+
+  /** With `since`, by a consistent read that began after then. */
+  async current(since?: number): Promise<T> {
+    const known = this.#known;
+    if (since !== undefined && known && (known.isPrimed || known.at < since)) this.#known = undefined;
     const { value } = await this.#read().catch((error: unknown) => {
       this.#known = undefined;
       throw error;
@@ -75,7 +93,7 @@ export class SharedItem<T> {
 
   #read(): Promise<Read<T>> {
     if (!this.#known || Date.now() - this.#known.at > FRESH_FOR_MS) {
-      this.#known = { read: this.#table.get(this.#key, this.#kind.schema), at: Date.now() };
+      this.#known = { read: this.#table.get(this.key, this.#kind.schema), at: Date.now() };
     }
     return this.#known.read;
   }
@@ -109,11 +127,11 @@ export class SharedItem<T> {
       }
       await sleep(Math.random() * Math.min(500, 4 * 2 ** conflicts));
     }
-    throw new AlertpostError('conflict', `Item ${this.#key.pk} is being changed by too many workers at once`);
+    throw new AlertpostError('conflict', `Item ${this.key.pk} is being changed by too many workers at once`);
   }
 
   async #put(value: T, over: Read<T>): Promise<boolean> {
-    const revision = await this.#table.put(this.#key, value, {
+    const revision = await this.#table.put(this.key, value, {
       over,
       expiresAt: this.#kind.expiresAt?.(value),
     });

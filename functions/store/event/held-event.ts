@@ -53,10 +53,6 @@ export class HeldEvent {
     this.#spent = laneKey;
   }
 
-  get isSpending(): boolean {
-    return this.#spent !== undefined;
-  }
-
   /** Keeps everyone else from sending from the stored list, until the next `save`. It throws `Busy` if they were first. */
   async claim(claimedBy: string): Promise<void> {
     const list = this.#stored?.value;

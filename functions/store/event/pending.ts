@@ -3,6 +3,7 @@ import { failureSchema, PARK_REASONS } from '../../contract/api/failure.js';
 import { STATES } from '../../contract/api/job.js';
 import { SEVERITIES } from '../../contract/api/severity.js';
 import { type Payload, payloadSchema } from '../../contract/items/event-record.js';
+import { holdSchema } from '../../contract/items/hold.js';
 import { AWAITED } from '../../contract/items/wait.js';
 import { hashOf, ownerOf } from '../../contract/messages/ids.js';
 import { closesSchema } from '../../contract/messages/message.js';
@@ -44,7 +45,7 @@ const entrySchema: z.ZodType<Entry> = z.object({
   wasInCrashedDigest: z.literal(true).optional(),
   status: z.discriminatedUnion('kind', [
     z.object({ kind: z.literal('ready'), isLate: z.literal(true).optional() }),
-    z.object({ kind: z.literal('muted'), muteId: z.string(), until: z.number() }),
+    z.object({ kind: z.literal('onHold'), hold: holdSchema }),
     z.object({ kind: z.literal('retrying'), ...wait }),
     z.object({ kind: z.literal('parked'), reason: z.enum(PARK_REASONS), ...wait }),
   ]),

@@ -1,7 +1,7 @@
 import { SEVERITIES } from '../../contract/api/severity.js';
 import { type EventRecord, encodeRows, type Row } from '../../contract/items/event-record.js';
 import type { Incident, Recipient } from '../../contract/items/incident.js';
-import { hashOf, wayOf } from '../../contract/messages/ids.js';
+import { hashOf, type Via, wayOf } from '../../contract/messages/ids.js';
 import type { Notification } from '../../contract/messages/message.js';
 import { isOpen } from '../../policy/event/event.js';
 import type { Entry } from '../../policy/event/notification.js';
@@ -31,7 +31,7 @@ export function migrateRecord(old: Old): unknown {
   };
 }
 
-function rowsOf({ recent, titles = [], notes = {}, waiting }: Old): Row[] {
+function rowsOf({ recent, titles = [], notes = {}, waiting, passedTo }: Old): Row[] {
   const ended = recent.map(
     ([id, state, outcome, attempts, dispatchedAt, tookMs, cause]: Old, index: number) => {
       const place = index - recent.length + titles.length;
@@ -44,6 +44,7 @@ function rowsOf({ recent, titles = [], notes = {}, waiting }: Old): Row[] {
     : ended;
   return all.map(({ cause, ...row }: Old) => ({
     ...row,
+    takenBy: passedTo && row.outcome === 'delivered' ? 'route' : undefined,
     incident: 0,
     notes: cause ? { lastErrorMessage: cause, ...notes[row.id] } : notes[row.id],
   }));
@@ -96,9 +97,17 @@ export function migratePendingList({ entries, incarnation, tickets, ...list }: O
   const numbered = entries.map((entry: Old) => {
     if (entry.state === 'ALERT' && isOver) incident++;
     isOver = entry.state === 'OK' || (isOver && entry.state !== 'ALERT');
-    return { ...entry, incident };
+    return { ...entry, incident, status: statusOf(entry.status) };
   });
   return { ...list, entries: numbered, generation: incarnation, lanes: tickets };
+}
+
+/** Its lane entry names no cause, so the scheduler has it looked at, and it is then stored anew. */
+function statusOf(status: Old): unknown {
+  const { kind, muteId: id, until } = status;
+  return kind === 'muted'
+    ? { kind: 'onHold', hold: { kind: 'mute', id, cause: `mute/${id}`, until } }
+    : status;
 }
 
 /** Adds to a migrated record what only its pending list knew. A record of format 2 knows all that, and stays as it is. */
@@ -125,13 +134,14 @@ export const migrateDigest = ({ starts, ...digest }: Old): unknown => ({
 });
 
 /** Each way had a record of its own. This is the key of a copy's. */
-export function earlierKeyOf({
-  job,
-  envelope: { copyOf, routedBy, closes },
-}: Notification): string | undefined {
-  if (closes || (copyOf ?? routedBy) === undefined || job.message.state === 'INSUFFICIENT_DATA')
-    return undefined;
-  return hashOf(job.channel.webhookId, job.eventId, copyOf, ...(routedBy === undefined ? [] : [routedBy]));
+export function earlierKeyOf({ job, envelope }: Notification): string | undefined {
+  if (envelope.closes || job.message.state === 'INSUFFICIENT_DATA') return undefined;
+  return earlierKeyAt(job.channel.webhookId, job.eventId, envelope);
+}
+
+export function earlierKeyAt(id: string, eventId: string, { copyOf, routedBy }: Via): string | undefined {
+  if ((copyOf ?? routedBy) === undefined) return undefined;
+  return hashOf(id, eventId, copyOf, ...(routedBy === undefined ? [] : [routedBy]));
 }
 
 /** Such a record serves until its incident is closed and nothing of it is held or can come back. */

@@ -1,9 +1,13 @@
 import { type LaneEntry, laneEntrySchema, type Seen } from '../../contract/items/scheduler.js';
 import { hashOf } from '../../contract/messages/ids.js';
-import { lanePrefix } from '../../policy/scheduler/lanes.js';
+import { HELD_PREFIX, lanePrefix } from '../../policy/scheduler/lanes.js';
 import { take } from '../../util/lists.js';
 import { getAll } from '../dynamo/batch-get.js';
 import type { Key, Table } from '../dynamo/table.js';
+
+/** As many entries as one read unit covers. */
+export const SMALL_PAGE = 8;
+export const LARGE_PAGE = 100;
 
 /** One destination's lane entries, in the order of their keys. */
 export class LaneItems {
@@ -37,10 +41,15 @@ export class LaneItems {
     return take(this.#read(prefix, limit, after), limit);
   }
 
-  /** One for each event that has something waiting, other than a muted firing. */
+  /** One for each event that has something waiting, other than what is on hold. */
   async *waiting(): AsyncGenerator<Seen> {
     yield* this.#read(lanePrefix('fallback'));
     yield* this.#read(lanePrefix('deadline'));
+  }
+
+  /** One for each notification that is on hold. */
+  held(): AsyncGenerator<Seen> {
+    return this.#read(HELD_PREFIX);
   }
 
   async *#read(prefix: string, limit?: number, after?: string): AsyncGenerator<Seen> {

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { describeMatch } from '../../../functions/admin/words.js';
+import { splitPattern } from '../../../functions/util/pattern.js';
 import { Action } from './action.js';
 import type { Fields } from './address.js';
 import { ask, useAnswer } from './ask.js';
@@ -26,6 +27,7 @@ export function Mutes(): VNode {
                 Match: ({ match }) => describeMatch(match),
                 Destination: ({ destinationId }) =>
                   destinationId ? <DestinationLink id={destinationId} /> : 'all',
+                Starts: ({ from }) => from && <When at={from} />,
                 Ends: ({ until }) => <When at={until} />,
                 Reason: ({ reason }) => reason,
                 By: ({ createdBy }) => createdBy,
@@ -55,12 +57,14 @@ export function NewMute({ destinationId, alertId }: { destinationId?: string; al
   return (
     <Action label="Mute" question="Hold back firings" run={mute}>
       <p>
-        A firing must match every field that you fill in. In all but the destination, * stands for any text.
+        A firing must match every field that you fill in. In the alert id, group and label, * stands for any
+        text.
       </p>
       <Field label="Destination" name="destinationId" defaultValue={destinationId} />
       <Field label="Alert id" name="alertId" defaultValue={alertId} />
       <Field label="Group" name="group" />
       <Field label="Label" name="label" placeholder="host=web-*" />
+      <Field label="Matchers" name="matchers" placeholder='team=~"db|infra", env!="dev"' />
       <label>
         For
         <select name="hours">
@@ -79,11 +83,25 @@ export function NewMute({ destinationId, alertId }: { destinationId?: string; al
   );
 }
 
-async function mute({ destinationId, alertId, group, label, hours, reason, all }: Fields): Promise<string> {
-  const [, name, pattern = ''] = /^([^=]+?)\s*=\s*(.*)$/.exec(label ?? '') ?? [];
+async function mute({
+  destinationId,
+  alertId,
+  group,
+  label,
+  matchers,
+  hours,
+  reason,
+  all,
+}: Fields): Promise<string> {
+  const [name, pattern = ''] = splitPattern(label ?? '')?.map((part) => part.trim()) ?? [];
   if (label && !name) throw new Error('Write the label as name=pattern, such as host=web-*.');
-  const match =
-    alertId || group || name ? { alertId, group, labels: name ? { [name]: pattern } : undefined } : undefined;
+  const given = {
+    alertId,
+    group,
+    labels: name ? { [name]: pattern } : undefined,
+    matchers: matchers ? [matchers] : undefined,
+  };
+  const match = Object.values(given).some(Boolean) ? given : undefined;
   if (!match && !destinationId && !all) throw new Error('Say what to mute, or tick the box.');
   await ask('mute', { destinationId, match, reason, seconds: Number(hours) * 3600 });
   return `Muted ${describeMatch(match)} for ${destinationId ?? 'all destinations'}.`;

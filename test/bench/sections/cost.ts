@@ -1,3 +1,4 @@
+import { mapCounts } from '../counter.js';
 import { startMeter } from '../meter.js';
 import { dollars, idleMonth, total, type Usage } from '../prices.js';
 import { startReceiver } from '../receiver.js';
@@ -16,7 +17,9 @@ const COUNTS = {
   logBytes: 'bytes logged',
 };
 
-/** What a healthy notification uses, and what a million cost. */
+const REPEATS = 10;
+
+/** What a healthy notification uses, and what a million cost. But for the repeats, each opens or closes an incident. */
 export async function cost({ size }): Promise<void> {
   const one = DESTINATIONS.slice(0, 1);
   const usages = {
@@ -24,6 +27,8 @@ export async function cost({ size }): Promise<void> {
     'full, ten destinations': await measure(waves(size(100), 10), 'full'),
     'full, two an event': await measure(waves(size(200), 2, one), 'full'),
     'batches of one': await measure(waves(size(10), 10, one), 'lone'),
+    'repeats, full': await measureRepeats(size(100), 'full'),
+    'repeats, of one': await measureRepeats(size(10), 'lone'),
   };
   const row = (name: string, cell: (usage: Usage) => string) => [name, ...Object.values(usages).map(cell)];
   table([
@@ -39,8 +44,19 @@ export async function cost({ size }): Promise<void> {
   const idle = { ...idleMonth(), total: total(idleMonth()) };
   table([['an idle month', '$'], ...Object.entries(idle).map(([name, value]) => [name, figure(value, 2)])]);
 
-  const full = usages['full batches'];
-  atMost(1.2, 'dollars a million', total(dollars(full)) * 1e6);
+  atMost(1.2, 'dollars a million that open or close', total(dollars(usages['full batches'])) * 1e6);
+  atMost(1.2, 'dollars a million repeats', total(dollars(usages['repeats, full'])) * 1e6);
+}
+
+/** A run in which each event fires and repeats, less one in which it only fires. */
+async function measureRepeats(events: number, batches: 'full' | 'lone'): Promise<Usage> {
+  const firings = (each: number) =>
+    waves(events, each, DESTINATIONS.slice(0, 1)).map((wave) =>
+      wave.map((note): Note => ({ ...note, state: 'ALERT' })),
+    );
+  const opening = await measure(firings(1), batches);
+  const all = await measure(firings(1 + REPEATS), batches);
+  return mapCounts(all, (mean, name) => (mean * (1 + REPEATS) - opening[name]) / REPEATS);
 }
 
 function measure(load: Note[][], batches: 'full' | 'lone'): Promise<Usage> {
@@ -58,6 +74,6 @@ function measure(load: Note[][], batches: 'full' | 'lone'): Promise<Usage> {
     await system.drained();
     // On AWS an event's first write also goes to the byAlert index. Dynalite does not count that.
     const used = { ...meter.counts, indexUnits: load[0].length, logBytes: system.worker.loggedBytes() };
-    return Object.fromEntries(Object.entries(used).map(([name, sum]) => [name, sum / notes.length])) as Usage;
+    return mapCounts(used, (sum) => sum / notes.length);
   });
 }

@@ -16,7 +16,7 @@ import { attempt, topics } from './attempts.js';
 
 const failed = (...given) => ({ kind: 'failed', attempt: attempt(...given), random: 0 });
 const succeeded = (seconds) => ({ kind: 'succeeded', success: attempt('good', seconds) });
-const operator = (kind, seconds = 1) => ({ kind, at: T + seconds * 1000, mutedUntil: 0 });
+const operator = (kind, seconds = 1) => ({ kind, at: T + seconds * 1000 });
 const after = (inputs, settings = {}) =>
   inputs.reduce((health, input) => transition(frozen(health), input, { ...SETTINGS, ...settings }), HEALTHY);
 const each = (keys, ...rest) => [...keys].map((key) => failed(key, 0, ...rest));

@@ -204,7 +204,7 @@ describe('a new firing', () => {
 
   it('cancels nothing while it is muted', () => {
     const event = plain({ answers: [200, 503] }).jobs('F1', 'R1');
-    expect(event.set({ isMuted: true }).job('F2').waiting).toEqual(['R1 retrying', 'F2 muted']);
+    expect(event.set({ isMuted: true }).job('F2').waiting).toEqual(['R1 retrying', 'F2 onHold']);
   });
 
   it.each([200, 503, 404])(
@@ -370,7 +370,7 @@ describe('a mute', () => {
       .job('F1')
       .pass(2 * 86_400)
       .turn();
-    expect([event.waiting, event.copies, event.of('store')[0].failures]).toEqual([['F1 muted'], [], []]);
+    expect([event.waiting, event.copies, event.of('store')[0].failures]).toEqual([['F1 onHold'], [], []]);
     expect(event.set({ isMuted: false }).turn().sent).toEqual(['F1']);
   });
 

@@ -179,7 +179,8 @@ export class Driver {
   }
 
   #perform(effect) {
-    if (this.#stepsLeft-- <= 0) throw CRASH;
+    // The list is written beside the other steps.
+    if (effect.kind !== 'list' && this.#stepsLeft-- <= 0) throw CRASH;
     this.effects.push(effect);
     if (effect.kind === 'save') this.record = effect.record;
     if (effect.kind === 'store') this.pending = effect.held.pending;
@@ -195,8 +196,22 @@ export class Driver {
     if (kind === 'match') return { kind: 'matched', entry, targets: this.targets, revision: 'r1' };
     if (kind === 'facts') {
       const covered = this.isMuted ? liveFirings(this.#event) : [];
-      const mutes = new Map(covered.map(({ position }) => [position, { id: 'm', until: T + HOUR }]));
-      return { kind, destination, revision: 'r1', health, place, mutes, owner: this.owner };
+      const holds = new Map(
+        covered.map(({ position }) => [
+          position,
+          { kind: 'mute', id: 'm', cause: 'mute/m', until: T + HOUR },
+        ]),
+      );
+      return {
+        kind,
+        destination,
+        revision: 'r1',
+        health,
+        place,
+        holds,
+        options: new Map(),
+        owner: this.owner,
+      };
     }
     this.#perform({ kind: 'request' });
     const outcome = answer(this.answers.shift() ?? this.status);

@@ -84,7 +84,7 @@ it.each([
 });
 
 it('its age counts from the end of a mute', () => {
-  expect(after(firing(1, MUTED), { kind: 'unmuted' }, T + HOUR)).toMatchObject({
+  expect(after(firing(1, MUTED), { kind: 'released' }, T + HOUR)).toMatchObject({
     since: T + HOUR,
     status: { kind: 'ready' },
   });

@@ -45,7 +45,8 @@ export const parked = (rest = {}) => ({
   parkedAt: T,
   status: { kind: 'parked', reason: 'rejected', ...wait, ...rest },
 });
-export const MUTED = { status: { kind: 'muted', muteId: 'm', until: T + HOUR } };
+const HOLD = { kind: 'mute', id: 'm', cause: 'mute/m', until: T + HOUR };
+export const MUTED = { status: { kind: 'onHold', hold: HOLD } };
 
 export const record = (rest = {}) => ({ ...emptyRecord('e1', 'ops', {}), ...rest });
 export const held = (pending, owed = [], rest = {}) => ({

@@ -4,7 +4,7 @@ import { DISABLED, DOWN, FAILING, HOUR, MINUTE, PAUSED, T } from '../event/value
 import { many, out, paced, run, seen } from './values.js';
 
 const plan = (input, heads = {}) =>
-  planTurns(run(input), { toSend: [], edited: [], toReview: [], muted: [], toProbe: [], ...heads });
+  planTurns(run(input), { toSend: [], edited: [], toReview: [], held: [], toProbe: [], ...heads });
 const turns = (decision) => decision.turns.map(({ purpose, entry }) => `${purpose} ${entry.key}`);
 const RETRY = seen('retry', { awaits: 'destination', triedAt: T, notBefore: T + 5000 });
 const LATER = seen('a', { at: T + HOUR });
@@ -34,9 +34,9 @@ it.each([
     'a disable, which parks all but the muted',
     ['review a'],
     { health: DISABLED },
-    { toReview: [LATER], muted: [seen('b', { at: T + HOUR, muteId: 'm' })] },
+    { toReview: [LATER], held: [seen('b', { at: T + HOUR, cause: 'm' })] },
   ],
-  ['a mute that has ended', ['review a'], {}, { muted: [seen('a', { muteId: 'm' })] }],
+  ['a mute that has ended', ['review a'], {}, { held: [seen('a', { cause: 'm' })] }],
   ['an expired entry', ['review a'], {}, { toSend: [seen('a', { expiresAt: T })] }],
   [
     'one slot, which the most urgent gets',
@@ -51,7 +51,7 @@ it.each([
   ['for a retry', T + 5000, { health: FAILING }, { toSend: [RETRY] }],
   ['for a probe', T + 2000, { health: DOWN }, { toProbe: [RETRY] }],
   ['for a deadline', T + HOUR, {}, { toReview: [LATER] }],
-  ['at the end of a mute', T + HOUR, {}, { muted: [{ ...LATER, muteId: 'm' }] }],
+  ['at the end of a mute', T + HOUR, {}, { held: [{ ...LATER, cause: 'm' }] }],
   [
     'if the turn for a slot does not come back',
     T + 10_000 + 2500,

@@ -28,12 +28,12 @@ export function sender({ endpoint, ...definition }, settings = {}) {
   const target = async (changes) => ({
     destination: await checkDestination({ id: 'ops', service: 'generic', ...definition, ...changes }),
   });
-  const send = async (input = job(), changes = {}, { isPlain, isOverdue } = {}) => {
+  const send = async (input = job(), changes = {}, form = {}) => {
     const parsed = parseJob(input);
     const { state, severity } = parsed.message;
     const past = (state !== 'INSUFFICIENT_DATA' && pasts.get(parsed.eventId)) || {};
     const told = toTell({ job: parsed, envelope: { shown: past } }, past.heard);
-    const given = { key: notificationIdOf(parsed), network, isPlain, isOverdue, reference: past.reference };
+    const given = { key: notificationIdOf(parsed), network, ...form, reference: past.reference };
     const { outcome, reference } = await attempt(await target(changes), { ...given, ...told });
     if (outcome.kind === 'delivered' && state !== 'INSUFFICIENT_DATA')
       pasts.set(

@@ -1,5 +1,7 @@
 const MAX_PAGE_BYTES = 1024 * 1024;
 const MAX_ITEM_BYTES = 400 * 1024;
+/** It sorts after any character of a key. */
+const LAST = '\uffff';
 
 const nameOf = ({ pk, sk }) => `${pk.S} ${sk.S}`;
 const bytesOf = (item = {}) =>
@@ -33,7 +35,7 @@ class Sorted {
 }
 
 /**
- * The DynamoDB operations that the store uses, and what they cost. An eventual read may be a second old,
+ * The DynamoDB operations that the store uses, and what they cost. An eventual read by key may be a second old,
  * and an expired item stays until `deleteExpired`.
  */
 export class Tables {
@@ -102,8 +104,10 @@ export class Tables {
   }
 
   #batchGet(requests, leavesUnprocessed) {
-    if (Object.values(requests).flatMap(({ Keys }) => Keys).length > 100)
-      throw failure('ValidationException');
+    const names = Object.entries(requests).flatMap(([table, { Keys }]) =>
+      Keys.map((key) => `${table} ${nameOf(key)}`),
+    );
+    if (names.length > 100 || new Set(names).size < names.length) throw failure('ValidationException');
     const output = { Responses: {}, UnprocessedKeys: {} };
     for (const [name, { Keys, ConsistentRead }] of Object.entries(requests)) {
       const left = Keys.filter(leavesUnprocessed);
@@ -130,22 +134,45 @@ export class Tables {
   #page(input) {
     const { ExpressionAttributeValues: values = {}, ExclusiveStartKey, Limit = this.pageSize } = input;
     const table = this.#table(input.TableName);
-    const prefix = values[':pk'] ? `${values[':pk'].S} ${values[':prefix']?.S ?? ''}` : '';
+    const [low, high] = rangeOf(input);
+    const isInRange = (name) => name >= low && name < high;
     const start = ExclusiveStartKey && nameOf(ExclusiveStartKey);
-    if (start && !start.startsWith(prefix)) throw failure('ValidationException');
+    if (low > high || (start && !isInRange(start))) throw failure('ValidationException');
     const step = input.ScanIndexForward === false ? -1 : 1;
-    let index =
-      step > 0 ? table.find(start ? `${start}\0` : prefix) : table.find(start ?? `${prefix}\uffff`) - 1;
+    let index = step > 0 ? table.find(start ? `${start}\0` : low) : table.find(start ?? high) - 1;
     const Items = [];
     let bytes = 0;
     const isFull = () => Items.length === Limit || bytes >= MAX_PAGE_BYTES;
-    for (; table.names[index]?.startsWith(prefix) && !isFull(); index += step) {
+    for (; isInRange(table.names[index]) && !isFull(); index += step) {
       const item = table.items.get(table.names[index]);
       if (input.IndexName && item.alert?.S !== values[':alert'].S) continue;
       Items.push(item);
       bytes += bytesOf(item);
     }
-    this.used.readUnits += Math.ceil((bytes || 1) / 4096);
-    return { Items, LastEvaluatedKey: isFull() ? Items.at(-1) : undefined };
+    this.used.readUnits += Math.ceil((bytes || 1) / 4096) / (input.ConsistentRead ? 1 : 2);
+    return {
+      ...(input.Select !== 'COUNT' && { Items }),
+      Count: Items.length,
+      LastEvaluatedKey: isFull() ? Items.at(-1) : undefined,
+    };
   }
+}
+
+/** The names that a query or scan covers: from the first, and up to the second. */
+function rangeOf({ KeyConditionExpression: condition, ExpressionAttributeValues: values, IndexName }) {
+  if (!condition || IndexName) return ['', LAST];
+  const [, key, rest = ''] = condition.match(/^pk = (:\w+)(?: AND (.+))?$/);
+  const pk = `${values[key].S} `;
+  const [first, second] = (rest.match(/:\w+/g) ?? []).map((name) => pk + values[name].S);
+  const range = {
+    '': [pk, pk + LAST],
+    'begins_with(sk, ?)': [first, first + LAST],
+    'sk >= ?': [first, pk + LAST],
+    'sk > ?': [`${first}\0`, pk + LAST],
+    'sk < ?': [pk, first],
+    'sk <= ?': [pk, `${first}\0`],
+    'sk BETWEEN ? AND ?': [first, `${second}\0`],
+  }[rest.replace(/:\w+/g, '?')];
+  if (!range) throw new Error(`The model of DynamoDB lacks the condition ${condition}`);
+  return range;
 }

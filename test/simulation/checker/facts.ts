@@ -1,7 +1,7 @@
 export const SECRET = 'hunter2hunter2';
 
 /** A job concerns its event. Any other message is a scheduler's work, and concerns the destination that it names too. */
-function namesIn({ group, body }) {
+export function namesIn({ group, body }) {
   const { eventId, channel } = JSON.parse(body);
   return channel ? [eventId] : [group, ...body.split('"')];
 }

@@ -1,5 +1,8 @@
 import { between, chance, pick } from '../clock.js';
 
+/** A route whose one rule fits nothing that is sent. */
+export const NOWHERE = 'nowhere';
+
 const SLOW = { count: 1, perSeconds: 11 };
 const KINDS = ['generic', 'pagerduty', 'bot', 'webhook'];
 
@@ -52,6 +55,7 @@ export class Destinations {
       has.flips && chance(has.digests ? 0.8 : 0.3) ? this.#anyRoute() : this.#anyChat('front'),
     );
     if (has.route) await this.#save('route', this.#anyRoute());
+    if (has.unrouted) await this.#save(NOWHERE, { rules: [{ match: { severity: 'info' }, to: ['pager'] }] });
   }
 
   /** To a new address, another service, or back to an earlier address. */
@@ -75,6 +79,7 @@ export class Destinations {
   }
 
   async rewire(id) {
+    if (id === NOWHERE) return;
     const now = this.#facts.present(id);
     const fallbackId = now.fallbackId ? undefined : id === 'pager' ? 'chat' : 'pager';
     if (now.rules) await this.#save(id, this.#anyRoute());

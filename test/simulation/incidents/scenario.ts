@@ -6,9 +6,10 @@ import { intakeOf } from '../intake.js';
 import { World } from '../world.js';
 import { checkEnd, loose } from './checker/closed.js';
 import { IncidentFacts } from './checker/facts.js';
+import { checkCounts, checkList, hasOpenLeases } from './checker/list.js';
 import { checkRequests } from './checker/requests.js';
 import { checkOnTime } from './checker/timing.js';
-import { Destinations } from './destinations.js';
+import { Destinations, NOWHERE } from './destinations.js';
 import { Endpoints } from './endpoints.js';
 import { createSenders } from './senders.js';
 import { anyTraits } from './traits.js';
@@ -43,6 +44,8 @@ export function simulateIncidents(seed) {
     world.onFault = (invocation) => facts.faulted(invocation);
     world.receivers.answer = (request) => endpoints.answer(request);
     world.receivers.onPost = (request) => facts.posted(request);
+    facts.lookAt = (at) =>
+      at > Date.now() && sleep(at - Date.now()).then(async () => checkList(facts, await admin.alerts()));
     world.queues.timers.duplicateRate = pick([0, 0.1]);
     await destinations.create();
     const senders = await createSenders(stack);
@@ -62,8 +65,10 @@ export function simulateIncidents(seed) {
 }
 
 async function act(stack, senders) {
-  const { world, facts, has, endpoints } = stack;
+  const { world, facts, has, admin, endpoints } = stack;
   const lengthMs = pick(ACTS_MS);
+  for (const ms of [lengthMs, lengthMs, 5 * lengthMs, 5 * lengthMs])
+    facts.lookAt(Date.now() + between(1, ms));
   world.faultRate = has.faults ? pick([0.005, 0.03]) : 0;
   await Promise.all([
     ...senders.map((play) => play(lengthMs)),
@@ -80,15 +85,19 @@ async function act(stack, senders) {
   for (const stream of facts.streams.values()) stream.hasBadResolves = false;
   await settle(stack);
   checkEnd(facts);
+  const alerts = await admin.alerts();
+  checkList(facts, alerts, true);
+  checkCounts(facts, alerts, (await admin.status()).alerts);
 }
 
 /** Waits until nothing is held and the receivers show what they should, or for as long as that may take. */
 async function settle({ world, facts, admin, destinations }) {
-  const isHeld = ({ waiting, parked }) => waiting + parked > 0;
+  const isHeld = ({ id, waiting, parked }) => id !== NOWHERE && waiting + parked > 0;
   let held = [];
   for (let round = 0; round < MOST_ROUNDS; round++) {
     held = (await admin.status()).destinations.filter(isHeld);
-    if (held.length + world.queues.queue.messages.length === 0 && loose(facts).length === 0) return;
+    const isIdle = held.length + world.queues.queue.messages.length === 0 && !hasOpenLeases(facts);
+    if (isIdle && loose(facts).length === 0) return;
     // The manual asks an operator to save a destination whose notification has killed three workers.
     for (const { id, parked } of round === 0 ? held : [])
       if (parked > 0 && facts.deaths() >= 3) await destinations.saveAgain(id);

@@ -9,10 +9,17 @@ const ODDS = {
   dozens: 0.04,
   /** The same jobs, sent to two destinations. */
   twins: 0.2,
+  /** The same jobs, sent to a route's target and, a while later, to the route. */
+  lag: 0.12,
   /** Two evaluators that share an `eventId`. */
   rivals: 0.2,
   alertmanager: 0.25,
+  prometheus: 0.25,
   heartbeat: 0.1,
+  /** An operator resolves alerts. */
+  byHand: 0.3,
+  /** An alert that fits no rule of its route. */
+  unrouted: 0.1,
   tests: 0.15,
   bareResolves: 0.2,
   /** Edits of an address, a key or a service. */
@@ -34,11 +41,12 @@ const ODDS = {
 
 export function anyTraits() {
   const has = Object.fromEntries(Object.entries(ODDS).map(([name, odds]) => [name, chance(odds)]));
-  // Months of beats would cost too much.
+  // Months of beats or resends would cost too much.
+  has.prometheus &&= !has.quiet;
   has.heartbeat &&= !has.quiet;
   // These matter most together.
-  has.route ||= has.dozens;
-  has.outage ||= has.heartbeat && chance(0.4);
+  has.route ||= has.dozens || has.lag;
+  has.outage ||= (has.heartbeat && chance(0.4)) || (has.prometheus && chance(0.3));
   has.digests ||= has.flips && chance(0.15);
   return has;
 }

@@ -11,7 +11,8 @@ const OUTAGES = {
 };
 
 /** Edits, mutes and receivers' outages, for one act. */
-export async function meddle({ admin, facts, has, destinations, endpoints }, lengthMs) {
+export async function meddle(stack, lengthMs) {
+  const { facts, has, destinations, endpoints } = stack;
   const used = [...facts.streams.values()].flatMap(({ entries }) => entries);
   const moods = MOODS.filter((mood) => mood === 503 || chance(0.4));
   const actions = {
@@ -22,13 +23,7 @@ export async function meddle({ admin, facts, has, destinations, endpoints }, len
       const { name } = facts.present(id).address ?? facts.present('chat').address;
       endpoints.setMood(name, endpoints.moods.get(name) && chance(0.6) ? undefined : pick(moods));
     },
-    async mutes(id) {
-      const alertId = pick([...facts.streams.values()]).eventId;
-      const [destinationId, until] = [chance(0.7) ? id : undefined, Date.now() + between(5000, lengthMs)];
-      facts.mutes.push({ destinationId, alertId, from: Date.now(), to: until });
-      facts.note(`mute ${alertId} at ${destinationId ?? 'all'} for ${until - Date.now()} ms`);
-      await admin.mute({ destinationId, match: { alertId }, until });
-    },
+    mutes: (id) => mute(stack, pick([...facts.streams.values()]), id, lengthMs),
   };
   const chosen = Object.keys(actions).filter((name) => has[name]);
   const longestMs = lengthMs / (1 + chosen.length);
@@ -39,6 +34,14 @@ export async function meddle({ admin, facts, has, destinations, endpoints }, len
     await sleep(between(1, longestMs));
   }
   await destinations.correctTypos();
+}
+
+/** Mutes a stream's event, mostly at one destination alone. */
+export async function mute({ admin, facts }, { eventId: alertId }, id, longestMs) {
+  const [destinationId, until] = [chance(0.7) ? id : undefined, Date.now() + between(5000, longestMs)];
+  facts.mutes.push({ destinationId, alertId, from: Date.now(), to: until });
+  facts.note(`mute ${alertId} at ${destinationId ?? 'all'} for ${until - Date.now()} ms`);
+  await admin.mute({ destinationId, match: { alertId }, until });
 }
 
 /** Turns a destination into a route or back, in the middle of an act. Mostly once, so that incidents end in the new form. */
@@ -62,4 +65,6 @@ export async function outage({ world, facts }, lengthMs) {
   world.refuses = () => false;
   facts.note('the outage ends');
   end();
+  // Each sender has a whole lease again.
+  for (const { leaseMs } of facts.streams.values()) if (leaseMs) facts.lookAt(Date.now() + leaseMs - 1);
 }

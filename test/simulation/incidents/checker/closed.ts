@@ -1,5 +1,5 @@
 import { openDisplays } from './displays.js';
-import { openerOf } from './facts.js';
+import { hasExactJobs, openerOf } from './facts.js';
 import { firingsOf, hasOneWay, targetsOf, waysOf } from './ways.js';
 
 const isFiring = ({ jobs }) => jobs.at(-1)?.state === 'ALERT';
@@ -34,7 +34,8 @@ function placesOf(facts, stream) {
   const hasFlipped = stream.entries.some(
     (id) => new Set(facts.inForce(id).map(({ rules }) => !rules)).size > 1,
   );
-  if (hasFlipped) return [...stream.entries, ...waysOf(facts, stream, firingsOf(stream))];
+  if (hasFlipped || stream.source === 'prometheus')
+    return [...stream.entries, ...waysOf(facts, stream, firingsOf(stream))];
   return waysOf(facts, stream, firings, firings[0].startedAt);
 }
 
@@ -48,7 +49,7 @@ function unheard(facts, stream, open) {
       (post) => post.isAccepted && post.job === job && post.state === 'ALERT' && post.to === id,
     );
     const name = `${stream.name}#${job.index}`;
-    if (heard.length === 0 && !facts.isShared(stream) && stream.source !== 'heartbeat')
+    if (heard.length === 0 && !facts.isShared(stream) && hasExactJobs(stream))
       return ['kept', `${name} never reached ${id}`];
     if (
       !open.some(
@@ -58,15 +59,17 @@ function unheard(facts, stream, open) {
       return ['closed', `${name} is firing, and nothing is open at ${id}`];
     if (
       job.isNew &&
-      stream.source !== 'heartbeat' &&
+      hasExactJobs(stream) &&
       hasOneWay(facts, stream, id) &&
       heard.every(({ form }) => form === 'edit')
     )
       return ['kept', `${name} is a new incident, and pinged nobody at ${id}`];
   };
+  // A firing within a lease joins the open incident, and goes nowhere.
+  const sentAt = stream.source === 'prometheus' ? 0 : job.startedAt;
   return stream.entries.flatMap((entry) => {
     const byVersion = facts
-      .inForce(entry, job.startedAt)
+      .inForce(entry, sentAt)
       .map((version) => targetsOf(entry, version, job).map(problemAt).filter(Boolean));
     return byVersion.some(({ length }) => length === 0) ? [] : byVersion.at(-1);
   });

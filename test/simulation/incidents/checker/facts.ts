@@ -1,7 +1,9 @@
 import { Facts } from '../../checker/facts.js';
+import { between } from '../../clock.js';
+import { LISTED_MS } from './due.js';
 
 /** An edit takes effect within this. */
-const EDIT_MS = 5000;
+export const EDIT_MS = 5000;
 
 /**
  * What the checker knows of incidents. A *stream* is what one sender says of one event, and its *entries* are the
@@ -13,6 +15,8 @@ export class IncidentFacts extends Facts {
   versions = new Map();
   /** The requests that carried a test message. */
   tests = [];
+  /** Has the checker look at the list of alerts at a given time. */
+  lookAt = () => {};
 
   stream(fields) {
     this.streams.set(fields.name, { ...fields, jobs: [], posts: [] });
@@ -24,8 +28,16 @@ export class IncidentFacts extends Facts {
     const { jobs, name, entries } = stream;
     const isNew = fields.state === 'ALERT' && jobs.at(-1)?.state !== 'ALERT';
     jobs.push({ isNew, ...fields, index: jobs.length, startedAt: Date.now() });
-    this.note(`send ${name}#${jobs.length - 1} ${fields.state} ${fields.severity} to ${entries}`);
+    this.note(
+      `send ${name}#${jobs.length - 1} ${fields.state} ${fields.severity} to ${entries}${fields.isByHand ? ' by hand' : ''}`,
+    );
     return jobs.at(-1);
+  }
+
+  accepted(job) {
+    job.acceptedAt = Date.now();
+    // While the list changes, and when it must have.
+    for (const ms of [between(1, 150), LISTED_MS]) this.lookAt(Date.now() + ms);
   }
 
   saved(id, version) {
@@ -40,8 +52,7 @@ export class IncidentFacts extends Facts {
     if (request.said.length === 0) this.tests.push(request);
     for (const { name, index, state } of request.said) {
       const stream = this.streams.get(name);
-      // A heartbeat's title has no number, so it is taken for the latest that fits.
-      const job = stream.jobs[index] ?? stream.jobs.findLast((one) => one.state === state);
+      const job = jobOf(stream, index, state, request);
       const post = { ...request, stream, job, state, name: `${name}#${job?.index} at ${address.name}` };
       this.note(`POST ${post.name} ${state} ${status} ${form} ${ts ?? ''}`);
       if (!job && state === 'ALERT')
@@ -73,10 +84,31 @@ export class IncidentFacts extends Facts {
     return this.streamsOf(eventId).length > 1;
   }
 
+  /** The words of a stream's source that were not answered with a 200. */
+  refusalsOf({ sourceId }) {
+    return [...this.streams.values()]
+      .flatMap((stream) => (stream.sourceId === sourceId ? stream.words : []))
+      .filter(({ isTaken }) => !isTaken);
+  }
+
   wasMuted({ eventId }) {
     return this.mutes.some(({ alertId }) => alertId === eventId);
   }
 }
+
+function jobOf({ jobs, source }, index, state, { address, payload }) {
+  // A heartbeat's title has no number, so it is taken for the latest that fits.
+  const named = jobs[index] ?? jobs.findLast((one) => one.state === state);
+  if (state === 'ALERT' || named?.state !== 'ALERT') return named;
+  // A resolve by hand, or at a lease's end, has its firing's title. So may PagerDuty's extra resolve before a new incident.
+  const end = jobs.slice(index).find((one) => one.state === 'OK');
+  const isByHand =
+    end?.isByHand && (address.kind !== 'pagerduty' || JSON.stringify(payload).includes(end.reason));
+  return isByHand || source === 'prometheus' ? (end ?? named) : named;
+}
+
+/** Whether each of a stream's jobs is one notification. Beats and leases only imply theirs. */
+export const hasExactJobs = ({ source }) => source !== 'heartbeat' && source !== 'prometheus';
 
 /** The firing that began the incident of a job. */
 export const openerOf = ({ jobs }, job) => jobs.findLast(({ isNew, index }) => isNew && index <= job.index);

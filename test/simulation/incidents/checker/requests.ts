@@ -1,6 +1,8 @@
 import { isKnownDelivered } from '../../checker/facts.js';
 import { openDisplays } from './displays.js';
-import { isLive, openerOf } from './facts.js';
+import { hasExactJobs, isLive, openerOf } from './facts.js';
+import { checkResends } from './leases.js';
+import { checkNewIncident, checkNotEarly } from './overdue.js';
 import { getsAll, hasOneWay, waysOf } from './ways.js';
 
 /** Looks back over every request: where it went, its order, its repeats, and what it closed. */
@@ -14,10 +16,13 @@ export function checkRequests(facts) {
         .filter((other) => other.address === post.address && other.state === other.job.state);
       checkWay(facts, post);
       // A fault can keep a replica's late firing more than two minutes from its resolve, and it then counts as new.
-      if (stream.source === 'heartbeat' || (stream.source && facts.faults.length > 0)) continue;
+      if (!hasExactJobs(stream) || (stream.source && facts.faults.length > 0)) continue;
       checkOrder(facts, post, earlier);
       checkOnce(facts, post, earlier);
+      if (stream.lagMs) (post.state === 'OK' ? checkNotEarly : checkNewIncident)(facts, post, earlier);
     }
+  for (const stream of facts.streams.values())
+    if (stream.source === 'prometheus') checkResends(facts, stream);
   openDisplays(facts, (resolve, firings) => {
     checkNotLive(facts, resolve, firings);
     checkDetails(facts, resolve, firings);
@@ -71,7 +76,7 @@ function checkOnce(facts, { stream, job, state, form, address, to, name }, earli
 function checkNotLive(facts, resolve, firings) {
   const live = firings.find(
     (firing) =>
-      firing.stream.source !== 'heartbeat' &&
+      hasExactJobs(firing.stream) &&
       isKnownDelivered(firing) &&
       isLive(firing.stream, firing.job, resolve.at),
   );

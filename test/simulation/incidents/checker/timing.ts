@@ -1,10 +1,10 @@
 import { isRefusal } from '../../checker/facts.js';
+import { AFTER_FAULT_MS } from './due.js';
 import { getsAll, hasOneWay } from './ways.js';
 
 const FIRST_ATTEMPT_MS = 5000;
 /** The longest wait of a notification's own schedule, and the 20 s that may follow an outage. */
 const AFTER_TROUBLE_MS = 95_000;
-const AFTER_FAULT_MS = 60_000;
 
 /** A stream's last word is on time at the present address, whatever former addresses and failed resolves do. */
 export function checkOnTime(facts) {

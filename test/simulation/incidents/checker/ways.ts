@@ -29,9 +29,11 @@ export function hasOneWay(facts, stream, id) {
 
 /** Whether one of its entries has always sent all of a stream to this destination. */
 export function getsAll(facts, stream, id) {
-  return stream.entries.some((entry) =>
-    facts
-      .inForce(entry)
-      .every((version) => firingsOf(stream).every((job) => targetsOf(entry, version, job).includes(id))),
-  );
+  return stream.entries.some((entry) => sendsAll(facts, stream, entry, id));
+}
+
+export function sendsAll(facts, stream, entry, id) {
+  return facts
+    .inForce(entry)
+    .every((version) => firingsOf(stream).every((job) => targetsOf(entry, version, job).includes(id)));
 }

@@ -1,0 +1,56 @@
+import type { Listing } from '../../contract/items/listing.js';
+import { encodeWord } from '../../contract/messages/control.js';
+import type { Word } from '../../contract/messages/word.js';
+import { wakeHolders } from '../../health/wake.js';
+import { openedAtOf, placeOfListed, placesLeft } from '../../policy/hold/inhibition.js';
+import { CauseIndex } from '../../store/alert/causes.js';
+import { Listings, listedIdOf } from '../../store/alert/listing.js';
+import { allEnded } from '../../store/dynamo/table.js';
+import { reportInternalError } from '../../telemetry/telemetry.js';
+import type { Worker } from '../worker.js';
+
+/** If the list cannot be written, the word is tried again in a message group of its own, so that no page waits for it. */
+export async function listAlert(worker: Worker, word: Word): Promise<void> {
+  try {
+    await takeWord(worker, word);
+  } catch (error) {
+    reportInternalError(worker.telemetry, error);
+    await worker.queue.send(encodeWord(word));
+  }
+}
+
+export function takeWord(worker: Worker, word: Word): Promise<void> {
+  return new Listings(worker.state).take(word, (former, listing) =>
+    indexCause(worker, former, listing, word.sentAt),
+  );
+}
+
+/** When the incident of a firing with this time of dispatch reached us, by whichever way or destination. */
+export async function readOpenedAt(
+  { state }: Worker,
+  eventId: string,
+  dispatchedAt: number,
+): Promise<number> {
+  const [listing] = await new Listings(state).getMany([listedIdOf(eventId)]);
+  return openedAtOf(listing, dispatchedAt);
+}
+
+/** Moves an alert in the index of causes, and wakes the destinations that wait for its end. */
+async function indexCause(
+  { state, queue, inhibitions }: Worker,
+  former: readonly Listing[],
+  listing: Listing,
+  at: number,
+): Promise<void> {
+  const [index, id] = [new CauseIndex(state), listedIdOf(listing.eventId)];
+  await allEnded(
+    (await inhibitions.list()).map(async (inhibition) => {
+      const place = placeOfListed(inhibition, listing);
+      if (place) await index.enter(place, id);
+      for (const left of placesLeft(inhibition, former, listing)) {
+        const waiting = await index.end(left, id, at);
+        await allEnded(waiting.map((destinationId) => wakeHolders(queue, destinationId)));
+      }
+    }),
+  );
+}

@@ -1,0 +1,65 @@
+import type { Job } from '../../contract/api/job.js';
+import type { EventRecord } from '../../contract/items/event-record.js';
+import type { Hold } from '../../contract/items/hold.js';
+import { wayOf } from '../../contract/messages/ids.js';
+import type { Facts } from '../../policy/event/event.js';
+import { asFiring } from '../../policy/event/incident.js';
+import { type Entry, isOnHold } from '../../policy/event/notification.js';
+import { liveEntries, liveFirings, waysBringing } from '../../policy/event/pending.js';
+import { areEmpty, holdsOf } from '../../policy/hold/hold.js';
+import { type Options, optionsFor } from '../../policy/hold/options.js';
+import { readOpenedAt } from '../alert/listing.js';
+import type { Invocation } from '../batch/invocation.js';
+import type { EventWriter } from './writer.js';
+
+type Ruled = Pick<Facts, 'holds' | 'options'>;
+
+/** What the rules say of each pending notification. */
+export async function readHolds(writer: EventWriter): Promise<Ruled> {
+  // A firing on hold is dropped with its resolve, so the cache is believed only when it holds nothing, now or before.
+  const cached = writer.event.pending.some(isOnHold) ? undefined : await read(writer, false);
+  return cached?.holds.size === 0 ? cached : read(writer, true);
+}
+
+/** For one that is about to be sent. */
+export async function isHeldBack(
+  invocation: Invocation,
+  record: EventRecord,
+  entry: Entry,
+  job: Job,
+): Promise<boolean> {
+  if (entry.state !== 'ALERT') return false;
+  const ways = waysBringing(record, entry);
+  const rules = await invocation.rules(record, ways, false);
+  // It has had its first wait.
+  const symptoms = await invocation.worker.inhibitions.symptomsOf(rules.inhibitions, job, async () => 0);
+  return holdsOf({ job, ways, symptoms }, rules, Date.now()).length > 0;
+}
+
+async function read({ store, event }: EventWriter, isFresh: boolean): Promise<Ruled> {
+  const { record } = event;
+  const [holds, options] = [new Map<number, Hold>(), new Map<number, Options>()];
+  const firings = liveFirings(event);
+  for (const entry of record.closes ? [] : liveEntries(event)) {
+    const { position, way = wayOf(record) } = entry;
+    const ways = waysBringing(record, entry);
+    const rules = await store.invocation.rules(record, ways, isFresh);
+    const payload = !areEmpty(rules) && (await store.held.payloadOf(entry));
+    if (!payload) continue;
+    const job = asFiring(record.incident, payload.job);
+    const all = [way, ...(entry.state === 'ALERT' ? ways : [])].map((one) => optionsFor(job, one, rules)[0]);
+    // A firing is owed its resolve if any of its ways wants one.
+    options.set(position, all.find(({ values }) => values.sendResolved !== false) ?? (all[0] as Options));
+    if (!firings.includes(entry)) continue;
+    const { worker } = store.invocation;
+    const symptoms = await worker.inhibitions.symptomsOf(rules.inhibitions, job, async () => {
+      // People know of this incident, so a change to it has no first wait.
+      if (record.told?.[0] === entry.incident) return 0;
+      await store.listing;
+      return readOpenedAt(worker, job.eventId, entry.dispatchedAt);
+    });
+    const [hold] = holdsOf({ job, ways, symptoms }, rules, Date.now());
+    if (hold) holds.set(position, hold);
+  }
+  return { holds, options };
+}

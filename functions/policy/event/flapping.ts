@@ -1,0 +1,48 @@
+import type { Job } from '../../contract/api/job.js';
+import type { Hold } from '../../contract/items/hold.js';
+import type { Place } from '../../contract/items/incident.js';
+import type { Options } from '../hold/options.js';
+import { changeOf } from './incident.js';
+import type { Entry } from './notification.js';
+import { knownAt } from './owed.js';
+import { type Held, liveEntries } from './pending.js';
+
+// `holdResolveSeconds`: a resolve waits, and a firing that is no worse cancels it.
+
+/** Whether an address has taken a firing of this one's incident, and none that was less severe since. */
+export function hasHeard({ record }: Held, place: Place | undefined, firing: Entry): boolean {
+  return (
+    place !== undefined &&
+    changeOf(firing, knownAt(record.incident.owed, place, firing)?.severity) === 'repeat'
+  );
+}
+
+/** A resolve waits only from when it comes, while nothing else is pending and the present address shows its firing. */
+export function holdOfResolve(
+  held: Held,
+  resolve: Entry,
+  { options, place, isNew }: { options: Options | undefined; place: Place | undefined; isNew: boolean },
+  now: number,
+): Hold | undefined {
+  const { status, since, dispatchedAt, incident } = resolve;
+  const heard = place && knownAt(held.record.incident.owed, place, resolve);
+  if (!options || !heard?.severity || heard.incident !== incident || liveEntries(held).length > 1)
+    return undefined;
+  // Neither an edit nor a resolve that is repeated makes the wait longer.
+  const latest = status.kind === 'onHold' ? status.hold.until : isNew ? Infinity : now;
+  const waitMs = (options.values.holdResolveSeconds ?? 0) * 1000;
+  const until = Math.min(latest, (isNew ? since : dispatchedAt) + waitMs);
+  return waitMs > 0 && until > now
+    ? { kind: 'holdResolve', id: options.setBy('holdResolveSeconds'), cause: options.cause, until }
+    : undefined;
+}
+
+/** The waiting resolve that a firing cancels, if it is no worse than what people last heard. */
+export function resolveCancelledBy(held: Held, { message }: Job, now: number): Entry | undefined {
+  const [resolve] = liveEntries(held);
+  const hold = resolve?.status.kind === 'onHold' ? resolve.status.hold : undefined;
+  if (hold?.kind !== 'holdResolve' || hold.until <= now) return undefined;
+  const { owed, number } = held.record.incident;
+  const heard = owed.filter((one) => one.kind === 'address').findLast((one) => one.incident === number);
+  return changeOf(message, heard?.severity) === 'repeat' ? resolve : undefined;
+}

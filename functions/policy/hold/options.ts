@@ -1,0 +1,74 @@
+import type { DestinationRecord } from '../../contract/api/destination.js';
+import { type NotifyOptions, optionsOf } from '../../contract/api/notify.js';
+import { type NestedRule, rulesOf } from '../../contract/api/route.js';
+import type { Hold } from '../../contract/items/hold.js';
+import { hashOf, routeOf } from '../../contract/messages/ids.js';
+import type { Matched } from '../route/match.js';
+import { rulesFor } from '../route/targets.js';
+import { heldUntil } from './schedule.js';
+
+/** A destination or a route, as it was read. One that does not exist has its id alone. */
+export interface Saved {
+  id: string;
+  definition?: DestinationRecord['definition'];
+  revision?: string;
+}
+
+/** Where an event's notify options come from: its destination, and the routes that bring it there. */
+export interface OptionSources {
+  destination: Saved;
+  routes: readonly Saved[];
+}
+
+/** The options by which one notification goes. */
+export interface Options {
+  values: NotifyOptions;
+  /** The id of the route or the destination that sets an option. */
+  setBy(name: keyof NotifyOptions): string;
+  cause: string;
+}
+
+/** What options hold back is looked at again when any of their sources is saved or deleted. */
+export function causeOfOptions({ destination, routes }: OptionSources): string {
+  const all = [destination, ...routes];
+  return ['options', hashOf(...all.map(({ revision = '' }) => revision)), ...all.map(({ id }) => id)].join(
+    '/',
+  );
+}
+
+export function hasOptions({ definition }: Pick<Saved, 'definition'>): boolean {
+  const isSetIn = (holder: NotifyOptions, rules: readonly NestedRule[] = []): boolean =>
+    Object.keys(optionsOf(holder)).length > 0 || rules.some((rule) => isSetIn(rule, rule.rules));
+  return definition !== undefined && isSetIn(definition, rulesOf(definition));
+}
+
+/** One for each rule by which a way brings a job here, in order. Where no rule does, or none does any more, the destination's own. */
+export function optionsFor(job: Matched, way: string, sources: OptionSources): [Options, ...Options[]] {
+  const { id, definition = {} } = sources.destination;
+  const route = sources.routes.find((one) => one.id === routeOf(way));
+  const rules = rulesFor(rulesOf(route?.definition) ?? [], job).filter(({ to }) => to.includes(id));
+  const [first = {}, ...others] = rules.map(({ options }) => options);
+  const over = (ofRule: NotifyOptions): Options => ({
+    values: { ...optionsOf(definition), ...ofRule },
+    setBy: (name) => (route && name in ofRule ? route.id : id),
+    cause: causeOfOptions(sources),
+  });
+  return [over(first), ...others.map(over)];
+}
+
+/** A firing is held only while every rule of every way holds it. */
+export function scheduleHolds(
+  job: Matched,
+  ways: readonly string[],
+  sources: OptionSources,
+  now: number,
+): Hold[] {
+  const all = ways.flatMap((way) => optionsFor(job, way, sources));
+  const until = Math.min(...all.map(({ values }) => heldUntil(values, now) ?? now));
+  const [first] = all;
+  if (!first || until <= now) return [];
+  const isMuted = heldUntil({ muteDuring: first.values.muteDuring }, now) !== undefined;
+  return [
+    { kind: 'schedule', id: first.setBy(isMuted ? 'muteDuring' : 'activeDuring'), cause: first.cause, until },
+  ];
+}
