@@ -137,8 +137,39 @@ const messageFields = {
   ...templateFields,
 };
 
+/** One alert of an alert group, with its latest message. */
+export const memberSchema = z.object({
+  eventId: fields.eventId,
+  alertId: fields.alertId,
+  group: fields.group,
+  message: z.object(messageFields),
+  /** It has joined since the ping before this message's. */
+  isNew: z.literal(true).optional(),
+});
+
+export type Member = z.output<typeof memberSchema>;
+
+const alertGroupSchema = z.object({
+  /** The labels that it is grouped by. */
+  groupLabels: z.record(z.string(), z.string()),
+  /** How many of its members fire, how many have resolved lately, and how many have joined since the ping before. */
+  firing: z.number(),
+  resolved: z.number(),
+  joined: z.number(),
+  /** At least one. The firing ones, the most severe and then the newest first, and then the latest that have resolved. */
+  members: z.array(memberSchema),
+});
+
+/** An alert group, as one of its messages tells it. */
+export type AlertGroup = z.output<typeof alertGroupSchema>;
+
 /** A job as it is queued and stored. Its times are taken as they are, since its id rests on them. */
-export const jobSchema = z.object({ ...fields, message: z.object(messageFields) });
+export const jobSchema = z.object({
+  ...fields,
+  message: z.object(messageFields),
+  /** On an alert group's own job. Its message has the labels that all members share. */
+  alertGroup: alertGroupSchema.optional(),
+});
 
 /** A job after validation, with one spelling for everything. */
 export type Job = z.output<typeof jobSchema>;

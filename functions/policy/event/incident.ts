@@ -167,7 +167,8 @@ export function shownOf(
 
 /** A notification's place in its incident. */
 export interface Story {
-  change: 'new' | 'escalation' | 'repeat' | 'resolve' | 'test';
+  /** A `reminder` is a repeat that people are to see: the incident goes on, or its alert group has new members. */
+  change: 'new' | 'escalation' | 'reminder' | 'repeat' | 'resolve' | 'test';
   /** When the incident began. */
   since: number;
 }
