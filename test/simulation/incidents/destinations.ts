@@ -4,6 +4,8 @@ import { between, chance, pick } from '../clock.js';
 export const NOWHERE = 'nowhere';
 
 const SLOW = { count: 1, perSeconds: 11 };
+/** This checker follows each event on its own, and counts a reminder as a duplicate. */
+const LONE = { groupBy: ['...'], remindSeconds: 0 };
 const KINDS = ['generic', 'pagerduty', 'bot', 'webhook'];
 
 /** The fields that make a destination send to an address. `endpoints.ts` reads the address back from a request. */
@@ -130,6 +132,7 @@ export class Destinations {
       ...FIELDS[address.kind](`https://${id}.test`, address.name),
       ...(fallbackId && { fallbackId, fallbackAfterSeconds: 20 }),
       ...(isPaced && { rateLimit: SLOW }),
+      ...((this.#has.alertmanager || this.#has.prometheus) && LONE),
     });
   }
 }
