@@ -63,7 +63,7 @@ describe('the source layout', () => {
   });
 
   it('gives the construct and the build nothing of the functions but the contract and the receivers', () => {
-    const allowed = ['functions/contract/', 'functions/receivers/', 'functions/util/'];
+    const allowed = ['functions/contract/', 'functions/receivers/', 'functions/util/', 'infra/config/'];
     expect(offences(/^infra\/(build|cdk)\/$/, ({ to }) => !isOurs(to) || allowed.includes(to))).toEqual([]);
   });
 
@@ -75,7 +75,11 @@ describe('the source layout', () => {
 
   it('keeps CDK out of the functions, the CLI and the embedded stack', () => {
     const cdk = /^(aws-cdk-lib|constructs|infra\/$)/;
-    expect(offences(/^(functions|infra\/(cli|local))\//, ({ to }) => !cdk.test(to))).toEqual([]);
+    expect(offences(/^(functions|infra\/(cli|config|local))\//, ({ to }) => !cdk.test(to))).toEqual([]);
+  });
+
+  it('leaves YAML to the reader of the configuration file, so that no function loads it', () => {
+    expect(offences(/^functions/, ({ to }) => to !== 'yaml')).toEqual([]);
   });
 
   it('gives the decisions nothing but the contract', () => {

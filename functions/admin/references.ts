@@ -6,7 +6,7 @@ import { misaddressed } from '../policy/destination/cause.js';
 
 type Definition = DestinationRecord['definition'];
 
-function problemWith(
+export function problemWith(
   user: Definition,
   { field, id }: Reference,
   named: Definition | undefined,

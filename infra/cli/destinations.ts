@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { addImportCommand } from './import.js';
 import { invalidInput, readText, readVariable } from './input.js';
-import { examples, print, table } from './output.js';
+import { examples, print, printable, table } from './output.js';
 import { addPutCommand } from './put.js';
 import { openSession } from './target.js';
 import { addTestCommand } from './test.js';
@@ -51,6 +51,7 @@ export function addDestinationCommands(program: Command): void {
       .description(description)
       .argument('<id>', "the destination's id")
       .addHelpText('after', examples(`destinations ${name} ops`));
+  withId('get', 'show all its fields, without its secrets').action(get);
   addTestCommand(group);
   for (const { name, method, description, done, consequence } of CHANGES) {
     withId(name, description).action(async (id: string, _: unknown, command: Command) => {
@@ -82,6 +83,15 @@ async function list(_: unknown, command: Command): Promise<void> {
     all.length === 0
       ? ['No destinations.']
       : table(['ID', 'SERVICE', 'NAME', 'TEAM', 'FALLBACK', 'EDITED', 'URL'], rows),
+  );
+}
+
+async function get(id: string, _: unknown, command: Command): Promise<void> {
+  const { admin, json } = await openSession(command);
+  const destination = await admin.getDestination(id);
+  const { stringify } = await import('yaml');
+  print(json, destination, () =>
+    stringify(destination, { lineWidth: 0 }).trimEnd().split('\n').map(printable),
   );
 }
 

@@ -18,7 +18,7 @@ export function invalidInput(message: string): AlertpostError {
   return new AlertpostError('invalid_input', message);
 }
 
-function sourceName(path: string): string {
+export function sourceName(path: string): string {
   return path === '-' ? 'standard input' : path;
 }
 

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addAlertCommands } from './alerts.js';
+import { addConfigCommands } from './config.js';
 import { addDestinationCommands } from './destinations.js';
 import { addDoctorCommand } from './doctor/command.js';
 import { addInhibitionCommands } from './inhibitions.js';
@@ -33,6 +34,7 @@ export function createProgram(): Command {
     .configureOutput({ outputError: (text) => printUsageError(program.opts().json === true, text) })
     .exitOverride();
   addLocalCommands(program);
+  addConfigCommands(program);
   addSendCommand(program);
   addDestinationCommands(program);
   addSourceCommands(program);

@@ -94,3 +94,14 @@ it("follows a route's nested rules, and warns of one that can never be reached",
   expect(await json('destinations test r --severity info')).toEqual({ targets: ['drop'] });
   await expect(admin.deleteDestination('drop')).rejects.toThrow('a target of the route "r"');
 });
+
+it('get shows every field but the secrets, and exits with 3 for an unknown id', async () => {
+  const { run, json, admin } = await connected();
+  const fields = { id: 'ops', service: 'slack', name: 'Ops\u202e', channel: 'C1' };
+  await admin.putDestination({ ...fields, token: 'xoxb-hush' });
+  expect(await json('destinations get ops')).toEqual({ ...fields, token: '[redacted]', declared: false });
+  const { stdout } = await run('destinations get ops');
+  expect(stdout).toMatch(/^name: Ops\\u202e\n.*^channel: C1$/ms);
+  expect(stdout).not.toContain('hush');
+  expect((await run('destinations get typo')).code).toBe(3);
+});

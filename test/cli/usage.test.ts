@@ -8,12 +8,12 @@ import { commandLine } from './run.js';
 it('every command has help with an example', () => {
   const leaves = (command) => (command.commands.length > 0 ? command.commands.flatMap(leaves) : [command]);
   const commands = leaves(createProgram());
-  expect(commands).toHaveLength(36);
+  expect(commands).toHaveLength(39);
   for (const command of commands) {
     let help = '';
     command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
     expect(help).toMatch(
-      new RegExp(`Examples:\n  alertpost (destinations |sources |inhibitions )?${command.name()}`),
+      new RegExp(`Examples:\n  alertpost (config |destinations |sources |inhibitions )?${command.name()}`),
     );
   }
 });

@@ -79,7 +79,7 @@ function isHostOrRange(entry: string): boolean {
 
 const whole = (max: number): z.ZodInt => z.int().min(1).max(max);
 
-const settingsSchema = z.strictObject({
+export const settingsSchema = z.strictObject({
   retryDelaysSeconds: z.array(whole(43_200)).min(1).max(50).optional(),
   probeEverySeconds: whole(43_200).optional(),
   retryForSeconds: whole(7 * DAY_SECONDS).default(3600),
