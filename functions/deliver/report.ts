@@ -8,7 +8,7 @@ import { rowOf } from '../policy/event/rows.js';
 import type { Telemetry } from '../telemetry/telemetry.js';
 import { shownId } from '../util/text.js';
 
-function identify({ id, job }: Pick<Notification, 'id' | 'job'>): Record<string, unknown> {
+export function identify({ id, job }: Pick<Notification, 'id' | 'job'>): Record<string, unknown> {
   return {
     notificationId: id,
     eventId: shownId(job.eventId),

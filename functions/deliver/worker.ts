@@ -5,6 +5,7 @@ import { Sender } from '../messaging/sender.js';
 import type { PublishPage } from '../messaging/topic.js';
 import { createTransport, type Transport } from '../receivers/http/transport.js';
 import type { Network } from '../receivers/receiver.js';
+import { createMailer } from '../receivers/smtp/mailer.js';
 import { SourceItems } from '../store/alert/sources.js';
 import { HealthTable } from '../store/destination/health.js';
 import { type ReadSecret, Secrets } from '../store/destination/secrets.js';
@@ -41,7 +42,11 @@ export function createWorker(config: DeliverConfig): Worker {
   );
   return {
     ...stack,
-    network: { request: config.transport ?? createTransport(config.settings), publish: config.publishPage },
+    network: {
+      request: config.transport ?? createTransport(config.settings),
+      mail: createMailer(config.settings),
+      publish: config.publishPage,
+    },
     answerTimes: new AnswerTimes(),
     state,
     health: new HealthTable(health),

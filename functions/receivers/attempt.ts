@@ -14,7 +14,8 @@ export interface Target {
   retiring?: DestinationRecord['retiring'];
 }
 
-export interface Attempt extends Pick<Delivery<unknown>, 'job' | 'story' | 'key' | 'network' | 'reference'> {
+export interface Attempt
+  extends Pick<Delivery<unknown>, 'job' | 'story' | 'key' | 'network' | 'reference' | 'warn'> {
   isPlain?: boolean;
   isEditOnly?: boolean;
   isOverdue?: boolean;
@@ -29,32 +30,13 @@ export function mayTryPlain({ destination }: Target, outcome: Outcome): boolean 
 
 /** One attempt at a notification. Its outcome holds no secret. */
 export async function attempt(target: Target, given: Attempt): Promise<Sent> {
-  const {
-    job,
-    story,
-    key,
-    network,
-    reference,
-    isPlain = false,
-    isEditOnly = false,
-    isOverdue = false,
-  } = given;
+  const { key, network, reference, isPlain = false, isEditOnly = false, isOverdue = false } = given;
   const destination = withRetiringSecret(target);
   const receiver = findReceiver(destination) as Receiver;
   if (isEditOnly && !(reference && receiver.canEdit?.(reference)))
-    return { outcome: { kind: 'delivered', status: 204 } };
+    return { outcome: { kind: 'delivered', status: 204 }, reference };
   return masked({ destination, key, network }, () =>
-    receiver.send({
-      destination,
-      key,
-      network,
-      job,
-      story,
-      reference,
-      isPlain,
-      isEditOnly,
-      isOverdue,
-    }),
+    receiver.send({ ...given, destination, isPlain, isEditOnly, isOverdue }),
   );
 }
 

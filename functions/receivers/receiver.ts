@@ -6,11 +6,13 @@ import type { Job } from '../contract/api/job.js';
 import type { Place, Reference } from '../contract/items/incident.js';
 import type { Story } from '../policy/event/incident.js';
 import type { Transport } from './http/transport.js';
+import type { Mailer } from './smtp/mail.js';
 import type { Notice } from './text/notice.js';
 
 /** The ways out. Each call is one request, and keeps to the destination's pace. */
 export interface Network {
   request: Transport;
+  mail: Mailer;
   /** It rejects with the SDK's error as its cause. */
   publish(input: PublishCommandInput): Promise<unknown>;
 }
@@ -33,6 +35,8 @@ export interface Delivery<Destination> extends Sending<Destination> {
   isEditOnly: boolean;
   /** Several attempts have failed, so an earlier message is no longer worth waiting for. */
   isOverdue: boolean;
+  /** Logs what went wrong without failing the attempt. The fields must hold no secret. */
+  warn(message: string, fields: Record<string, unknown>): void;
 }
 
 /** The failure's `detail` may hold whatever the receiver said. The caller takes the secrets out. */

@@ -10,6 +10,7 @@ import { type Format, jobAt, lines, paragraphs, readEach, someText, someTexts, s
 
 const TITLE_CHARACTERS = 1000;
 const GROUP_CHARACTERS = 200;
+const ANNOTATION_BYTES = 8000;
 /** The labels that most often say where an alert is. */
 const PLACES = ['instance', 'host', 'node', 'cluster', 'namespace', 'pod', 'service'];
 
@@ -80,12 +81,29 @@ export function updateOf(
       endTime,
       link,
       labels,
+      annotations: keptOf(annotations),
     },
   });
   const { id: sourceId, repeatAfterSeconds } = source;
   // A resolve comes after its own firing, even if it ends as it starts.
   const time = isFiring ? startTime : Math.max(endTime, startTime + 1);
   return { sourceId, job, time, receivedAt, repeatAfterSeconds };
+}
+
+/** The shortest first, so that one long text costs no other its place. The first that does not fit is cut. */
+function keptOf(annotations: Record<string, string>): Record<string, string> {
+  if (jsonBytes(annotations) <= ANNOTATION_BYTES) return annotations;
+  const pairs = Object.entries(annotations).sort(([, a], [, b]) => a.length - b.length);
+  const kept: [string, string][] = [];
+  let room = ANNOTATION_BYTES;
+  for (const [name, text] of pairs) {
+    room -= jsonBytes([name]) + 1;
+    if (room < jsonBytes('…')) break;
+    const shown = fit(text, room, { measure: jsonBytes });
+    kept.push([name, shown]);
+    room -= jsonBytes(shown);
+  }
+  return Object.fromEntries(kept);
 }
 
 /** Sorting the pairs themselves would make each a text again at every comparison. */

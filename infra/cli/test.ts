@@ -8,6 +8,8 @@ import { invalidInput, readObject, repeatable, splitPair } from './input.js';
 import { examples, paintStatus, print, printable } from './output.js';
 import { openSession } from './target.js';
 
+const SMTP_OK = 250;
+
 type Flags = Partial<Record<'job' | 'alert' | 'team' | 'group' | 'severity' | 'source', string>> & {
   label?: string[];
 };
@@ -49,7 +51,7 @@ async function test(id: string, flags: Flags, command: Command): Promise<void> {
   const result = await admin.testDestination(id);
   print(json, result, () => [
     result.delivered
-      ? `${id}: ${paintStatus('delivered')} (HTTP ${result.status}, ${result.durationMs} ms)`
+      ? `${id}: ${paintStatus('delivered')} (${result.status === SMTP_OK ? 'SMTP' : 'HTTP'} ${result.status}, ${result.durationMs} ms)`
       : `${id}: not delivered: ${printable(describeCause(result.failure) ?? '')}`,
   ]);
   if (!result.delivered) process.exitCode = 1;

@@ -1,4 +1,5 @@
 import { expect, it, vi } from 'vitest';
+import { startMailServer } from '../receivers/support/mail-server.js';
 import { startVendor } from '../receivers/vendors/index.js';
 import { connected } from './run.js';
 
@@ -26,6 +27,20 @@ it("sets a service's own fields, by their types, and takes none of its secrets a
     code: 2,
     stderr: expect.stringMatching(/^(?!.*hush).*token is a secret/),
   });
+});
+
+it('saves an e-mail destination, and tests it', async () => {
+  const { destination, mails, logins } = await startMailServer();
+  const { run, json } = await connected({ env: { PASSWORD: 'hush' }, files: { 'ca.pem': destination.ca } });
+  const settings = `host=127.0.0.1 port=${destination.port} user=ana from=a@example.com to=b@example.com to=c@example.com`;
+  const put = `destinations put ops --service email ${settings.replace(/\S+/g, '--set $&')}`;
+  await json(`${put} --from-env password=PASSWORD --from-file ca=ca.pem`);
+  expect((await run('destinations test ops')).stdout).toContain('delivered (SMTP 250');
+  expect([logins, mails]).toMatchObject([
+    [{ password: 'hush' }],
+    [{ to: ['b@example.com', 'c@example.com'] }],
+  ]);
+  expect((await run(`${put} --set password=hush`)).stderr).toContain('password is a secret');
 });
 
 it("imports HyperDX's webhooks from an array or from lines, and names a bad one's line", async () => {

@@ -11,6 +11,7 @@ import { startEmulators } from '../../infra/local/emulators.js';
 import { poll } from '../../infra/local/poller.js';
 import { createResources, createTable } from '../../infra/local/resources.js';
 import { posted } from '../intake/leases.js';
+import { startMailServer } from '../receivers/support/mail-server.js';
 import { httpEvent } from '../simulation/intake.js';
 import { alert, bridgeEvent, group } from '../sources/payloads.js';
 import { eventually } from '../support/local.js';
@@ -233,6 +234,13 @@ it('runs the six bundles end to end within their synthesized policies, with logs
   await eventually(async () => expect(await tick(undefined, 'broken')).toHaveLength(1));
   await eventually(async () => expect(await admin.replay('broken')).toEqual({ replayed: 1 }));
   await admin.testDestination('spare');
+  const mailServer = await startMailServer();
+  await admin.putDestination({ id: 'mail', ...mailServer.destination });
+  expect([await admin.testDestination('mail'), mailServer.mails]).toMatchObject([
+    { delivered: true },
+    [{ secure: true }],
+  ]);
+  await admin.deleteDestination('mail');
   await admin.rotateSecret('spare');
   await admin.unmute((await admin.mute({ until: Date.now() + 60_000 })).id);
   expect(await admin.history('ops')).toHaveLength(1);

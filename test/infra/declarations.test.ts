@@ -142,6 +142,29 @@ it('checks options and templates at synth, and warns of a rule that can never be
   expect(warnings.join()).toContain('names "db", which nobody declares');
 });
 
+it("takes an e-mail's password only as a secret, and no format beside a body", () => {
+  const { stack, delivery } = start();
+  const secret = new Secret(stack, 'Smtp');
+  const mail = {
+    service: 'email',
+    host: 'mail.test',
+    user: 'ana',
+    from: 'a@example.com',
+    to: ['b@example.com'],
+  };
+  const add = (props) => () => delivery.addDestination('mail', props);
+  expect(add({ ...mail, password: 'hush' })).toThrow('password: expected');
+  expect(add(mail)).toThrow('password: is required with user');
+  expect(add({ service: 'generic', url: secret, format: 'alertmanager', body: '{}' })).toThrow(
+    'format: cannot',
+  );
+  add({ ...mail, user: { secret, jsonField: 'user' }, password: { secret, jsonField: 'password' } })();
+  const declared = synth(stack).all(RESOURCE)[0].Destinations['Fn::Join'][1].join('');
+  expect(JSON.parse(declared)).toMatchObject([
+    { definition: { to: mail.to }, references: [{ field: 'user' }, { field: 'password' }] },
+  ]);
+});
+
 it("keeps 200 destinations' secrets within IAM's limits", () => {
   const { stack, delivery } = start();
   const arns = Array.from(

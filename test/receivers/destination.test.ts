@@ -5,6 +5,13 @@ import { redactDestination } from '../../functions/receivers/redact.js';
 
 const url = 'https://hooks.test/hush';
 const base = { id: 'ops', service: 'generic', url };
+const mail = {
+  service: 'email',
+  url: undefined,
+  host: 'mail.test',
+  from: 'a@example.com',
+  to: ['b@example.com'],
+};
 
 it.each([
   ['id: ', { id: 'two hush words' }],
@@ -61,11 +68,23 @@ it.each([
   ['token: ', { service: 'telegram', token: 'hush/../', chatId: 1 }],
   ['apiKey: is required', { service: 'jsm' }],
   ['topicArn: ', { service: 'sns', url: undefined, topicArn: 'hush' }],
+  ['format: cannot be used with body', { format: 'alertmanager', body: '"hush"' }],
+  ['format: expected alertmanager', { format: 'hush' }],
+  ['host: expected a host name or address, without a port', { ...mail, host: 'hush.test:587' }],
+  ['port: ', { ...mail, port: 0 }],
+  ['password: is required with user', { ...mail, user: 'hush' }],
+  ['user: is required with password', { ...mail, password: 'hush' }],
+  ['password: ', { ...mail, user: 'ana', password: 'hush\r\nhush' }],
+  ['from: expected one address', { ...mail, from: 'Hush\r\nBcc: x <a@example.com>' }],
+  ['to: ', { ...mail, to: [] }],
+  ['to.0: expected one address', { ...mail, to: ['hush@example.com, Ana <ana@example.com>'] }],
   ['"mention"', { mention: ['hush'] }],
   ['"routingKey"', { routingKey: 'hush' }],
   ['"body"', { service: 'slack', body: '"hush"' }],
 ])('refuses with "%s", and quotes no secret (%#)', async (words, changes) => {
-  const error = await checkDestination({ ...base, ...changes }).catch((thrown) => thrown);
+  const error = await checkDestination(JSON.parse(JSON.stringify({ ...base, ...changes }))).catch(
+    (thrown) => thrown,
+  );
   expect(error).toMatchObject({ code: 'invalid_destination', message: expect.stringContaining(words) });
   expect(inspect(error)).not.toContain('hush');
 });

@@ -52,9 +52,9 @@ const crowded = (n) => ({
 });
 const visible = (text) => text.replaceAll('\u200b', '').replaceAll('＜', '<').replaceAll('＞', '>');
 
-it('has a model to test against for every service', () => {
+it('has a model to test against for every service that speaks HTTP', () => {
   expect(new Set(Object.values(VENDORS).map((model) => model().service))).toEqual(
-    new Set(SERVICES.filter((name) => name !== 'route' && name !== 'none')),
+    new Set(SERVICES.filter((name) => !['route', 'none', 'email'].includes(name))),
   );
 });
 

@@ -50,8 +50,11 @@ describe.each([...CHATS, 'sns'])('%s', (name) => {
 
   it('sends the usual words when a template fails or the title is empty', async () => {
     const bodyTemplate = '{{#if labels.pod}}{{missing 1}}{{/if}}';
-    const { show } = await start(name, { titleTemplate: '{{labels.none}}', bodyTemplate });
+    const { show, send } = await start(name, { titleTemplate: '{{labels.none}}', bodyTemplate });
     expect(await show()).toMatchObject({ title: expect.stringContaining('CPU high'), body: 'It is 97%' });
+    expect(send.warnings).toEqual([
+      { message: 'template failed', field: 'bodyTemplate', error: expect.stringContaining('"missing"') },
+    ]);
   });
 
   it("keeps to the service's limits", async () => {

@@ -19,6 +19,8 @@ function ifTexts<T>(schema: z.ZodType<T>): z.ZodOptional<z.ZodType<T | undefined
 const text = ifValid(z.string());
 const number = ifValid(z.number());
 
+export const textsIfValid = ifTexts(z.record(z.string(), z.string()));
+
 /** The fields of HyperDX's message that its templates use, beyond those of ours. */
 export const templateFields = {
   alertId: text,
@@ -32,7 +34,7 @@ export const templateFields = {
   threshold: number,
   thresholdMax: number,
   value: number,
-  groupValues: ifTexts(z.record(z.string(), z.string())),
+  groupValues: textsIfValid,
   tags: ifTexts(z.array(z.string())),
 };
 

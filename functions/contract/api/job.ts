@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { fit, jsonBytes } from '../../util/text.js';
 import { AlertpostError } from './errors.js';
-import { populatedChannelSchema, templateFields } from './hyperdx.js';
+import { populatedChannelSchema, templateFields, textsIfValid } from './hyperdx.js';
 import { parse } from './parse.js';
 import { SEVERITIES, type Severity, severityIn, severityOf } from './severity.js';
 import { endTimeSchema, millisecondsSchema, timeSchema } from './time.js';
@@ -40,6 +40,8 @@ export interface NotificationJob {
     /** @default - the label `severity`, or else `critical` */
     severity?: Severity;
     labels?: Record<string, string>;
+    /** For templates, and for a webhook in Alertmanager's format. No usual message shows them. */
+    annotations?: Record<string, string>;
   };
 }
 
@@ -134,6 +136,7 @@ const messageFields = {
   link: optional(z.string()),
   severity: severity.transform(severityOf),
   labels: optional(labels),
+  annotations: textsIfValid,
   ...templateFields,
 };
 
@@ -208,7 +211,7 @@ export const givenJobSchema: z.ZodType<Job> = z
 export function parseJob(input: unknown): Job {
   const whole = parse(givenJobSchema, input, 'invalid_job', 'job');
   if (jsonBytes(whole) <= MAX_JOB_BYTES) return whole;
-  const job = { ...whole, message: withoutLargeTemplateFields(whole.message) };
+  const job = { ...whole, message: { ...withoutLargeTemplateFields(whole.message), annotations: undefined } };
   const marker = '… [shortened]';
   const rest = jsonBytes({ ...job, message: { ...job.message, body: '' } });
   if (rest + jsonBytes(marker) > MAX_JOB_BYTES) {

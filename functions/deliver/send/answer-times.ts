@@ -28,6 +28,7 @@ export class AnswerTimes {
     };
     return {
       request: (request) => timed(network.request(request)),
+      mail: (mail) => timed(network.mail(mail)),
       publish: (input) => timed(network.publish(input)),
     };
   }

@@ -12,7 +12,7 @@ import type { Network, Sent } from '../../receivers/receiver.js';
 import { inDeliverySpan } from '../../telemetry/spans.js';
 import type { Invocation } from '../batch/invocation.js';
 import type { PlacedTarget, StoredDestination } from '../destinations.js';
-import { reportAttempt } from '../report.js';
+import { identify, reportAttempt } from '../report.js';
 
 /** The answers that a rotated secret would cause. */
 const STALE_SECRET_STATUSES = new Set([401, 403, 404]);
@@ -61,6 +61,7 @@ export async function makeAttempt(
             network: paced(network, mayGo),
             isPlain,
             isOverdue,
+            warn: (message, fields) => telemetry.logger.warn(message, { ...identify(sendable), ...fields }),
             ...sendable.at(target.place),
           });
     const sent = await unlessPostponed(

@@ -7,7 +7,10 @@ import { type DeliverySettings, parseSettings } from '../../contract/api/setting
 import { misaddressed } from '../../policy/destination/cause.js';
 import { type Destination, parseGiven, receiverOf } from '../../receivers/destination.js';
 import { createTransport } from '../../receivers/http/transport.js';
+import type { Network } from '../../receivers/receiver.js';
+import { createMailer } from '../../receivers/smtp/mailer.js';
 import { activeTrace } from '../../telemetry/spans.js';
+import { type Logger, SILENT } from '../../telemetry/telemetry.js';
 import { within } from '../../util/timers.js';
 import { Outlet } from './outlet.js';
 
@@ -34,9 +37,18 @@ export class DirectDelivery {
   readonly #tails = new Map<string, Promise<unknown>>();
 
   /** `share` is how many attempts one destination may have under way, where nobody is waiting for their end. */
-  constructor({ destinations, ...settings }: DirectOptions, share: number = Infinity) {
+  constructor(
+    { destinations, ...settings }: DirectOptions,
+    share: number = Infinity,
+    warn: Logger['warn'] = SILENT.warn,
+  ) {
     this.#isInBackground = share < Infinity;
-    const transport = createTransport(parseSettings(settings));
+    const parsed = parseSettings(settings);
+    const network: Network = {
+      request: createTransport(parsed),
+      mail: createMailer(parsed),
+      publish: () => Promise.reject(new Error('SNS needs the deployed stack')),
+    };
     if (!Array.isArray(destinations))
       throw new AlertpostError('invalid_settings', 'Invalid settings: destinations: expected an array');
     for (const destination of destinations.map(parseGiven)) {
@@ -48,7 +60,7 @@ export class DirectDelivery {
       for (const option of Object.keys(optionsOf(destination))) refuse(`${option}: needs the deployed stack`);
       if (receiverOf(destination).needsStack)
         refuse(`service: ${destination.service} needs the deployed stack`);
-      this.#outlets.set(destination.id, new Outlet(destination, transport, share));
+      this.#outlets.set(destination.id, new Outlet(destination, network, share, warn));
     }
   }
 

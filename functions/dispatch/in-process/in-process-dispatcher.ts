@@ -52,7 +52,9 @@ export class InProcessNotificationDispatcher implements NotificationDispatcher {
   #shutdown = newShutdown();
 
   constructor({ logger = SILENT, ...options }: InProcessOptions) {
-    this.#delivery = new DirectDelivery(options, WORKERS_FOR_ONE_DESTINATION);
+    this.#delivery = new DirectDelivery(options, WORKERS_FOR_ONE_DESTINATION, (message, fields) =>
+      this.#log(message, fields),
+    );
     this.#logger = logger;
   }
 

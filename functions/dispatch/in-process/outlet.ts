@@ -7,11 +7,11 @@ import { notificationIdOf } from '../../contract/messages/ids.js';
 import type { Envelope } from '../../contract/messages/message.js';
 import { toTell } from '../../policy/event/incident.js';
 import { attempt, mayTryPlain } from '../../receivers/attempt.js';
-import { isChat, type ParsedDestination, placeOf, rateOf } from '../../receivers/destination.js';
-import type { Transport } from '../../receivers/http/transport.js';
+import { type ParsedDestination, rateOf } from '../../receivers/destination.js';
 import { paced } from '../../receivers/network.js';
-import type { Sent } from '../../receivers/receiver.js';
+import type { Network, Sent } from '../../receivers/receiver.js';
 import { inDeliverySpan } from '../../telemetry/spans.js';
+import type { Logger } from '../../telemetry/telemetry.js';
 import { Gate } from './gate.js';
 
 const MAX_OPEN_INCIDENTS = 10_000;
@@ -27,16 +27,18 @@ interface Open {
 export class Outlet {
   readonly destination: ParsedDestination;
   readonly gate: Gate;
-  readonly #transport: Transport;
+  readonly #network: Network;
+  readonly #warn: Logger['warn'];
   readonly #showsIncidents: boolean;
   // With `max`, each destination would allocate the whole at once.
   readonly #incidents = new LRUCache<string, Open>({ maxSize: MAX_OPEN_INCIDENTS, sizeCalculation: () => 1 });
 
-  constructor(destination: ParsedDestination, transport: Transport, share: number) {
+  constructor(destination: ParsedDestination, network: Network, share: number, warn: Logger['warn']) {
     this.destination = destination;
     this.gate = new Gate(rateOf(destination), share);
-    this.#transport = transport;
-    this.#showsIncidents = isChat(destination) || placeOf(destination).keeps !== undefined;
+    this.#network = network;
+    this.#warn = warn;
+    this.#showsIncidents = destination.service !== 'generic' || destination.format !== undefined;
   }
 
   /** One attempt, in the plain form too if the usual one is refused. The gate has let its first request through. */
@@ -44,21 +46,22 @@ export class Outlet {
     const { eventId, message } = job;
     const target = { destination: this.destination };
     const notificationId = notificationIdOf(job);
-    const publish = (): Promise<never> => Promise.reject(new Error('SNS needs the deployed stack'));
-    const network = paced({ request: this.#transport, publish }, () => this.gate.follow());
+    const network = paced(this.#network, () => this.gate.follow());
     const known = this.#incidents.get(eventId);
     const open = message.state === 'OK' || (message.state === 'ALERT' && known?.severity) ? known : undefined;
     const told = toTell({ job, envelope: { shown: open && { since: open.since } } }, open?.severity);
     // Only one message is remembered, so a second would leave the first firing for good. A repeat is not worth that.
     const isOverdue = isLast && told.story.change !== 'repeat';
+    const ids = { notificationId, destinationId: this.destination.id };
     const once = (isPlain: boolean): Promise<Sent> =>
-      inDeliverySpan(trace, { notificationId, destinationId: this.destination.id }, () =>
+      inDeliverySpan(trace, ids, () =>
         attempt(target, {
           key: notificationId,
           network,
           isPlain,
           isOverdue,
           reference: open?.reference,
+          warn: (problem, fields) => this.#warn(problem, { ...ids, ...fields }),
           ...told,
         }),
       );

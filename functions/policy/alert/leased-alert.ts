@@ -221,7 +221,7 @@ function withLatest<T>(byReplica: Record<string, T>, timeOf: (value: T) => numbe
 }
 
 function withoutBody(job: Job): Job {
-  return edited(job, { body: '' });
+  return edited(job, { body: '', annotations: undefined });
 }
 
 function edited(job: Job, changes: Partial<Job['message']>): Job {

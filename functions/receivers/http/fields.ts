@@ -60,7 +60,10 @@ function pemField(read: (pem: string) => unknown, expected: string): z.ZodString
   return z.string().trim().max(65_536).refine(isReadable, expected);
 }
 
-const certificateField = pemField((pem) => new X509Certificate(pem), 'expected a certificate in PEM form');
+export const certificateField = pemField(
+  (pem) => new X509Certificate(pem),
+  'expected a certificate in PEM form',
+);
 
 /** The fields of a destination that is reached by HTTP. */
 export const httpFields = {

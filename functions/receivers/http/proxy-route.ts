@@ -6,7 +6,7 @@ import { HttpsProxyAgent } from 'https-proxy-agent';
 import { retryable } from '../../contract/api/failure.js';
 import { type Answer, type Cutoff, exchange, KnownFailure } from './exchange.js';
 import type { AddressGuard } from './guard.js';
-import { type Route, requestOptions, usableAddresses } from './route.js';
+import { hostsForProxy, type Route, requestOptions } from './route.js';
 
 export function proxyRoute(
   proxyUrl: string,
@@ -21,13 +21,8 @@ export function proxyRoute(
   return async (request, cutoff) => {
     const headers = { host: request.url.host, ...request.headers };
     const options = requestOptions({ ...request, headers }, agents);
-    const name = options.hostname ?? '';
-    // The proxy is told an address that we have judged, so that it cannot resolve the name to another.
-    const hosts = guard.allowsName(name)
-      ? [name]
-      : (await usableAddresses(guard, name)).map(({ address }) => address);
     let failure: unknown;
-    for (const host of hosts) {
+    for (const host of await hostsForProxy(guard, options.hostname ?? '')) {
       try {
         return await tunnel(options, host, request.body, cutoff);
       } catch (error) {

@@ -29,8 +29,7 @@ export function directRoute(guard: AddressGuard, sockets: http.AgentOptions, tim
     ...sockets,
     lookup,
     autoSelectFamily: true,
-    // Node's default gives up on an address after 250 ms, which a distant receiver can need.
-    autoSelectFamilyAttemptTimeout: Math.ceil(Math.min(1000, timeoutMs / 4)),
+    autoSelectFamilyAttemptTimeout: nextAddressMs(timeoutMs),
   };
   const agents: Record<string, http.Agent> = {
     'http:': new http.Agent(agentOptions),
@@ -43,6 +42,16 @@ export function directRoute(guard: AddressGuard, sockets: http.AgentOptions, tim
     const refusal = guard.allowsName(host) || !isIP(host) ? undefined : guard.refusal(host);
     return refusal ? Promise.reject(blocked(refusal)) : exchange(options, request.body, cutoff);
   };
+}
+
+/** Node's default gives up on an address after 250 ms, which a distant receiver can need. */
+export function nextAddressMs(timeoutMs: number): number {
+  return Math.ceil(Math.min(1000, timeoutMs / 4));
+}
+
+/** The proxy is told addresses that we have judged, so that it cannot resolve the name to another. */
+export async function hostsForProxy(guard: AddressGuard, name: string): Promise<string[]> {
+  return guard.allowsName(name) ? [name] : (await usableAddresses(guard, name)).map(({ address }) => address);
 }
 
 /** The addresses of a host that may be used. The socket gets these, and resolves nothing itself. */

@@ -164,7 +164,7 @@ export const discord = defineReceiver({
         // What an edit leaves out stays.
         body: { ...message([]), content: text, embeds: embeds ?? [] },
       });
-      if (delivery.isEditOnly) return afterEdit(outcome);
+      if (delivery.isEditOnly) return { outcome: afterEdit(outcome), reference };
       if (outcome.kind === 'delivered' && notice.change === 'escalation') {
         // An edit pings nobody.
         const news = message(mentions, encode(replyText(notice, TITLE_CHARACTERS)));

@@ -1,4 +1,5 @@
 export { discord } from './discord.js';
+export { email } from './email.js';
 export { generic } from './generic.js';
 export { googlechat } from './googlechat.js';
 export { incidentio } from './incidentio.js';

@@ -133,7 +133,7 @@ async function update(delivery: Delivery<Slack>, notice: Notice, message: object
   // What an edit leaves out stays, and its `parse` is another by default.
   const edit = { channel, ts, parse: 'none', blocks: [], attachments: [], ...message };
   let { outcome } = await api(delivery, 'chat.update', edit);
-  if (delivery.isEditOnly) return afterEdit(outcome);
+  if (delivery.isEditOnly) return { outcome: afterEdit(outcome), reference };
   if (outcome.kind === 'delivered' && notice.change !== 'repeat') {
     const reply = replyMessage(notice, mentionsFor([notice], destination));
     ({ outcome } = await post(delivery, { channel, thread_ts: ts, ...reply }));

@@ -2,12 +2,12 @@ import * as z from 'zod';
 import { commonFields } from '../../contract/api/destination.js';
 import { type Outcome, retryable } from '../../contract/api/failure.js';
 import { plainId } from '../../contract/messages/ids.js';
-import { fit, jsonBytes } from '../../util/text.js';
 import { classify } from '../http/classify.js';
 import { defineReceiver } from '../receiver.js';
 import { checkWording, wordedNotice, wordingFields } from '../template/wording.js';
 import { plainText } from '../text/chat.js';
-import { fitBody, LEAST_TEXT, lines, type Notice, newsOf, shortFacts, timeLine } from '../text/notice.js';
+import { mailText } from '../text/mail.js';
+import { LEAST_TEXT, type Notice, newsOf } from '../text/notice.js';
 import { fitTitle } from '../text/siblings.js';
 
 // https://docs.aws.amazon.com/sns/latest/api/API_Publish.html
@@ -17,9 +17,6 @@ const SMS_CHARACTERS = 600;
 // https://docs.aws.amazon.com/sms-voice/latest/userguide/sms-limitations-character.html
 const MAX_GSM_CHARACTERS = 1530;
 const MAX_OTHER_CHARACTERS = 630;
-/** With the rest, far inside the message's 256 KiB. */
-const BODY_BYTES = 64 * 1024;
-const HEADLINE_CHARACTERS = 1024;
 const ID_CHARACTERS = 128;
 
 /** SNS answers 400 to much that is not this message's fault. */
@@ -84,16 +81,7 @@ export const sns = defineReceiver({
       destination: { topicArn },
     } = delivery;
     const notice = await wordedNotice(delivery);
-    const paragraphs = [
-      fit(notice.headline, HEADLINE_CHARACTERS),
-      fitBody(notice, BODY_BYTES, { measure: jsonBytes }),
-      notice.link,
-      lines(...shortFacts(notice, 100).map((fact) => fact.join(': ')), timeLine(notice)),
-    ];
-    const texts = {
-      default: paragraphs.filter(Boolean).join('\n\n'),
-      sms: smsOf(notice),
-    };
+    const texts = { default: mailText(notice), sms: smsOf(notice) };
     const published = network.publish({
       TopicArn: topicArn,
       Subject: fitTitle(newsOf(notice), notice, SUBJECT_BYTES, { measure: Buffer.byteLength }),

@@ -11,6 +11,8 @@ const MAX_SHOWN_LABELS = 25;
 
 export const TEMPLATE_FIELDS = ['titleTemplate', 'bodyTemplate'] as const;
 
+type TemplateField = (typeof TEMPLATE_FIELDS)[number];
+
 /** The fields that change what people read. */
 export const wordingFields = {
   /** A Handlebars template for the title, which follows the state. All that it gives is text. */
@@ -25,20 +27,22 @@ type Wording = z.output<z.ZodObject<typeof wordingFields>> & { trustMarkup?: boo
 
 /** A notification in its destination's words. The plain form has no templates, since one may be what was refused. */
 export async function wordedNotice(delivery: Delivery<Wording>): Promise<Notice> {
-  const { destination, job, key, isPlain } = delivery;
-  const { titleTemplate, bodyTemplate, showLabels, trustMarkup } = destination;
+  const { destination, job, key, isPlain, warn } = delivery;
+  const { showLabels, trustMarkup } = destination;
   const usual = noticeOf(delivery);
-  const fill = async (source: string | undefined, encode: Escape): Promise<string | undefined> => {
+  const fill = async (field: TemplateField, encode: Escape): Promise<string | undefined> => {
+    const source = destination[field];
     if (source === undefined || isPlain) return undefined;
     try {
       return (await load()).renderText(clean(source), job, key, encode);
-    } catch {
+    } catch (error) {
       // The usual words are better than no page.
+      warn('template failed', { field, error: describeError(error) });
       return undefined;
     }
   };
-  const title = line((await fill(titleTemplate, String)) ?? '') || usual.title;
-  const body = await fill(bodyTemplate, (text) =>
+  const title = line((await fill('titleTemplate', String)) ?? '') || usual.title;
+  const body = await fill('bodyTemplate', (text) =>
     trustMarkup && text === job.message.body ? clean(text) : markValue(clean(text)),
   );
   const pieces = body === undefined ? undefined : piecesOf(body.trim());

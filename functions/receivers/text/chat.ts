@@ -43,13 +43,13 @@ export interface ChatSettings {
   trustMarkup?: boolean;
 }
 
-/** Who is pinged by a message that tells of these: on a new firing or an escalation only. */
+/** Who is pinged by a message that tells of these: on a new firing, an escalation or a reminder. */
 export function mentionsFor(
   notices: readonly Notice[],
   { mention = [], mentionFrom = 'critical' }: ChatSettings,
 ): string[] {
   const isUrgent = (notice: Notice): boolean =>
-    (notice.change === 'new' || notice.change === 'escalation') &&
+    ['new', 'escalation', 'reminder'].includes(notice.change) &&
     bySeverity(notice, { state: 'ALERT', severity: mentionFrom }) <= 0;
   return notices.some(isUrgent) ? [...new Set(mention)] : [];
 }
@@ -118,7 +118,7 @@ export function isGone(
 }
 
 /** For an edit that nothing follows. A message that is gone, or that may not be edited any more, needs none. */
-export function afterEdit(outcome: Outcome): { outcome: Outcome } {
+export function afterEdit(outcome: Outcome): Outcome {
   const { status = 0 } = outcome.kind === 'rejected' ? outcome.failure : {};
-  return { outcome: status === 403 || status === 404 ? { kind: 'delivered', status } : outcome };
+  return status === 403 || status === 404 ? { kind: 'delivered', status } : outcome;
 }
