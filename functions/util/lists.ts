@@ -11,3 +11,14 @@ export async function* inChunks<T>(items: AsyncIterable<T> | Iterable<T>, size: 
   for await (const item of items) if (chunk.push(item) === size) yield chunk.splice(0);
   if (chunk.length > 0) yield chunk;
 }
+
+/** Those with the same key together, in the order in which the keys first come. */
+export function groupedBy<T>(values: readonly T[], keyOf: (value: T) => string): [T, ...T[]][] {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const value of values) {
+    const group = groups.get(keyOf(value));
+    if (group) group.push(value);
+    else groups.set(keyOf(value), [value]);
+  }
+  return [...groups.values()];
+}

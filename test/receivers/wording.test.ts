@@ -151,3 +151,22 @@ it.each([
   expect(vendor.requests[0].body).toMatch(/Owner|users|Run/);
   expect(vendor.requests[0].body).not.toMatch(mention);
 });
+
+it.each([
+  ['[{{labels.a}}]({{labels.b}})', 'Sign in', 'https://evil.example/'],
+  ['[[x] {{labels.a}} [y]](<{{labels.b}}>)', 'Sign in', 'https://evil.example/'],
+  ['[{{labels.a}}](https://{{labels.b}})', 'Sign in', 'evil.example'],
+  ['{{labels.a}}({{labels.b}})', '[Sign in]', 'https://evil.example/'],
+  ['{{labels.a}}]({{labels.b}})', '[Sign in', 'https://evil.example/'],
+  ['[{{labels.a}}]{{labels.b}}', 'Sign in', '(https://evil.example/)'],
+])('in Discord, %s lets no alert word a link to an address of its own', async (bodyTemplate, a, b) => {
+  const { body } = await (await start('discord', { bodyTemplate })).show({ labels: { a, b } });
+  expect(body).toMatch(/Sign in.*evil\.example/);
+  expect(body).not.toContain('](');
+});
+
+it("lets a value word a link to the template's own host", async () => {
+  const bodyTemplate = '[{{labels.host}}](https://wiki.example.com/{{labels.team}}) [Runbook]({{link}})';
+  const { body } = await (await start('discord', { bodyTemplate })).show({ link: 'https://a.example/' });
+  expect(body).toBe('[web-1](https://wiki.example.com/db) [Runbook](https://a.example/)');
+});

@@ -16,7 +16,7 @@ import {
 } from '../text/chat.js';
 import { type Coloured, colourOf } from '../text/colour.js';
 import { inMarkdown as encode } from '../text/markup.js';
-import { fitBody, lines, type Notice, shortFacts, withPublicLink } from '../text/notice.js';
+import { fitBody, lines, type Notice, shortFacts, withoutNews, withPublicLink } from '../text/notice.js';
 import { fitTitle } from '../text/siblings.js';
 
 // https://discord.com/developers/docs/resources/message#embed-object-embed-limits
@@ -147,32 +147,32 @@ export const discord = defineReceiver({
     const { destination, reference, isPlain } = delivery;
     const notice = withPublicLink(await wordedNotice(delivery));
     const mentions = mentionsFor([notice], destination);
-    const text = isPlain
-      ? plainText(notice, CONTENT_CHARACTERS - lines(...mentions, ' ').length, { encode })
-      : '';
-    const embeds = isPlain ? undefined : [embedOf(notice, destination.trustMarkup)];
+    const room = CONTENT_CHARACTERS - lines(...mentions, ' ').length;
+    const contentOf = (shown: Notice): [text: string, embeds?: object[]] =>
+      isPlain ? [plainText(shown, room, { encode })] : ['', [embedOf(shown, destination.trustMarkup)]];
     const title = fitTitle(
       notice.title,
       notice,
       THREAD_NAME_CHARACTERS - (destination.threadName?.replace('{{title}}', '').length ?? 0),
     );
     if ((destination.editInPlace || delivery.isEditOnly) && reference?.id) {
+      const [content, embeds = []] = contentOf(withoutNews(notice));
       const { outcome } = await request(delivery, {
         method: 'PATCH',
         path: `messages/${reference.id}`,
         query: reference.thread ? { thread_id: reference.thread } : {},
         // What an edit leaves out stays.
-        body: { ...message([]), content: text, embeds: embeds ?? [] },
+        body: { ...message([]), content, embeds },
       });
       if (delivery.isEditOnly) return { outcome: afterEdit(outcome), reference };
-      if (outcome.kind === 'delivered' && notice.change === 'escalation') {
+      if (outcome.kind === 'delivered' && (notice.change === 'escalation' || notice.change === 'reminder')) {
         // An edit pings nobody.
-        const news = message(mentions, encode(replyText(notice, TITLE_CHARACTERS)));
+        const news = message(mentions, replyText(notice, room, encode));
         return { outcome: (await post(delivery, title, news, reference.thread)).outcome, reference };
       }
       if (!isGone(outcome, delivery)) return { outcome, reference };
     }
-    return post(delivery, title, message(mentions, text, embeds), reference?.thread);
+    return post(delivery, title, message(mentions, ...contentOf(notice)), reference?.thread);
   },
   digest(notices, destination) {
     const digest = digestText(notices);

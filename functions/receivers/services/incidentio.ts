@@ -5,7 +5,7 @@ import { credentialField, HTTP_SECRETS, httpFields, httpSchema } from '../http/f
 import { type Delivery, defineReceiver } from '../receiver.js';
 import { checkBody, renderBody, templateFields } from '../template/body.js';
 import { defuseMarkdown, inMarkdown } from '../text/markup.js';
-import { exactLabels, fitBody, incidentKey, noticeOf } from '../text/notice.js';
+import { exactLabels, fitBody, incidentKey, noticeOf, titleOf } from '../text/notice.js';
 import { fitTitle } from '../text/siblings.js';
 
 // https://api-docs.incident.io/tag/Alert-Events-V2 limits only the whole event, to 512 KB.
@@ -16,7 +16,7 @@ const DESCRIPTION_BYTES = 64 * 1024;
 function eventOf(delivery: Delivery<unknown>): object {
   const notice = noticeOf(delivery);
   return {
-    title: fitTitle(notice.title, notice, TITLE_CHARACTERS, { encode: defuseMarkdown }),
+    title: fitTitle(titleOf(notice), notice, TITLE_CHARACTERS, { encode: defuseMarkdown }),
     // A test message resolves too, so that it leaves no incident open.
     status: notice.state === 'ALERT' ? 'firing' : 'resolved',
     deduplication_key: incidentKey(delivery.job, KEY_CHARACTERS),

@@ -8,13 +8,23 @@ import { credentialField, HTTP_SECRETS, httpFields, httpSchema, urlField } from 
 import { unlessPostponed } from '../network.js';
 import { type Delivery, defineReceiver } from '../receiver.js';
 import { defuseMarkdown, escapeHtml } from '../text/markup.js';
-import { exactLabels, type Fact, fitBody, incidentKey, type Notice, noticeOf } from '../text/notice.js';
+import {
+  exactLabels,
+  type Fact,
+  fitBody,
+  incidentKey,
+  lines,
+  type Notice,
+  noticeOf,
+  titleOf,
+} from '../text/notice.js';
 import { fitTitle } from '../text/siblings.js';
 
 // https://docs.opsgenie.com/docs/alert-api, whose limits Jira Service Management is taken to share.
 const MESSAGE_CHARACTERS = 130;
 const ALIAS_CHARACTERS = 512;
 const DESCRIPTION_CHARACTERS = 15_000;
+const HEADLINE_CHARACTERS = 1024;
 const DETAILS_CHARACTERS = 8000;
 /** The waits before each look at what became of a request. */
 const LOOKS_MS = [250, 1000];
@@ -38,8 +48,18 @@ function alertsUrl({ destination: { url } }: Jsm): string {
   return below(url.replace(/\/v2(\/alerts)?\/?(?=\?|$)/, ''), 'v2/alerts');
 }
 
+/** For what a request cannot change in an open alert: its title and its description. */
+function noteOf(notice: Notice): string {
+  const head = fit(notice.headline, HEADLINE_CHARACTERS, { encode: escapeHtml });
+  const room = DESCRIPTION_CHARACTERS - head.length - 1;
+  return lines(
+    head,
+    notice.members && fitBody({ ...notice, linkText: undefined }, room, { encode: escapeHtml }),
+  );
+}
+
 function alertOf({ job }: Jsm, notice: Notice): object {
-  const { title, link, linkText = link } = notice;
+  const { link, linkText = link } = notice;
   let room = DETAILS_CHARACTERS;
   const fits = ([name, value]: Fact): boolean => {
     const isTaken = name !== '' && name.length + value.length <= room;
@@ -47,9 +67,10 @@ function alertOf({ job }: Jsm, notice: Notice): object {
     return isTaken;
   };
   return {
-    message: fitTitle(title, notice, MESSAGE_CHARACTERS, { encode: defuseMarkdown }),
+    message: fitTitle(titleOf(notice), notice, MESSAGE_CHARACTERS, { encode: defuseMarkdown }),
     description: fitBody({ ...notice, linkText }, DESCRIPTION_CHARACTERS, { encode: escapeHtml }),
     details: Object.fromEntries(exactLabels(job).filter(fits)),
+    note: notice.change === 'reminder' || notice.joined > 0 ? noteOf(notice) : undefined,
   };
 }
 
@@ -118,7 +139,7 @@ export const jsm = defineReceiver({
     const source = 'alertpost';
     // A test message closes too, so that it leaves no alert open.
     if (notice.state !== 'ALERT') {
-      const note = fit(notice.headline, DESCRIPTION_CHARACTERS, { encode: escapeHtml });
+      const note = noteOf(notice);
       return { outcome: await request(delivery, { source, note }, `${encodeURIComponent(alias)}/close`) };
     }
     const alert = { ...alertOf(delivery, notice), priority: PRIORITIES[notice.severity], alias, source };

@@ -4,7 +4,7 @@ import { fit, jsonBytes } from '../../util/text.js';
 import { call, isOnHost, refusedIf } from '../http/call.js';
 import { HTTP_SECRETS, httpFields, httpSchema, urlField } from '../http/fields.js';
 import { defineReceiver } from '../receiver.js';
-import { exactLabels, fitBody, incidentKey, noticeOf } from '../text/notice.js';
+import { exactLabels, fitBody, incidentKey, noticeOf, titleOf } from '../text/notice.js';
 import { fitTitle } from '../text/siblings.js';
 
 // https://developer.pagerduty.com/docs/events-api-v2-overview
@@ -51,7 +51,7 @@ export const pagerduty = defineReceiver({
       event_action: notice.state === 'ALERT' ? 'trigger' : 'resolve',
       dedup_key: incidentKey(job, KEY_CHARACTERS),
       payload: {
-        summary: fitTitle(notice.title, notice, SUMMARY_CHARACTERS),
+        summary: fitTitle(titleOf(notice), notice, SUMMARY_CHARACTERS),
         source: fit(notice.group || 'alertpost', KEY_CHARACTERS),
         severity: notice.severity,
         timestamp: notice.began,

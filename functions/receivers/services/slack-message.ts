@@ -1,5 +1,5 @@
 import { fit } from '../../util/text.js';
-import { type ChatSettings, digestText, mentionsFor, plainText, replyText } from '../text/chat.js';
+import { type ChatSettings, digestText, isPage, mentionsFor, plainText, replyText } from '../text/chat.js';
 import { colourOf } from '../text/colour.js';
 import { mapLinks } from '../text/links.js';
 import { asTyped, defuseMarkdown, defuseNames, escapeHtml } from '../text/markup.js';
@@ -96,9 +96,8 @@ export function plainMessage(notice: Notice, mentions: readonly string[]): objec
 }
 
 export function replyMessage(notice: Notice, mentions: readonly string[]): object {
-  const text = fit(replyText(notice, HEADLINE_CHARACTERS), SECTION_CHARACTERS / 2, { encode: inText });
-  // An escalation is a page, so it shows in the channel too.
-  return { text: [...mentions, text].join(' '), reply_broadcast: notice.change === 'escalation' };
+  const text = replyText(notice, SECTION_CHARACTERS / 2, inText);
+  return { text: [...mentions, text].join(' '), reply_broadcast: isPage(notice) };
 }
 
 export function digestMessage(notices: readonly Notice[], settings: ChatSettings): object | undefined {
@@ -143,6 +142,7 @@ export function triggerDigest(notices: readonly Notice[], settings: ChatSettings
     state,
     severity,
     change: 'new',
+    joined: 0,
     title: headline,
     headline,
     body,

@@ -4,8 +4,8 @@ import { below, type Call, call, isOnHost, type Reply } from '../http/call.js';
 import { credentialField, HTTP_SECRETS, httpFields, httpSchema, urlField } from '../http/fields.js';
 import { type Delivery, defineReceiver, type Sending, type Sent } from '../receiver.js';
 import { checkWording, wordedNotice } from '../template/wording.js';
-import { afterEdit, chatFields, isGone, mentionsFor } from '../text/chat.js';
-import type { Notice } from '../text/notice.js';
+import { afterEdit, chatFields, isGone, isMarkup, mentionsFor } from '../text/chat.js';
+import { type Notice, withoutNews } from '../text/notice.js';
 import {
   digestMessage,
   plainMessage,
@@ -159,13 +159,13 @@ export const slack = defineReceiver({
     const { destination, isPlain } = delivery;
     const notice = await wordedNotice(delivery);
     const mentions = mentionsFor([notice], destination);
-    const isTrusted = destination.trustMarkup && !isPlain;
+    const isTrusted = isMarkup(notice, destination) && !isPlain;
     if (isTrigger(destination)) return post(delivery, triggerVariables(notice, mentions, isTrusted));
-    const message = (pinged: string[]): object =>
-      isPlain ? plainMessage(notice, pinged) : richMessage(notice, pinged, isTrusted);
+    const message = (shown: Notice, pinged: string[]): object =>
+      isPlain ? plainMessage(shown, pinged) : richMessage(shown, pinged, isTrusted);
     return (
-      (delivery.reference && (await update(delivery, notice, message([])))) ??
-      post(delivery, message(mentions))
+      (delivery.reference && (await update(delivery, notice, message(withoutNews(notice), [])))) ??
+      post(delivery, message(notice, mentions))
     );
   },
   digest(notices, destination) {

@@ -4,7 +4,7 @@ import { call, isOnHost, refusedIf } from '../http/call.js';
 import { HTTP_SECRETS, httpFields, httpSchema } from '../http/fields.js';
 import { defineReceiver, type Sending, type Sent } from '../receiver.js';
 import { checkWording, wordedNotice } from '../template/wording.js';
-import { type ChatSettings, chatFields, digestText, mentionsFor, plainText } from '../text/chat.js';
+import { type ChatSettings, chatFields, digestText, isMarkup, mentionsFor, plainText } from '../text/chat.js';
 import { colourOf } from '../text/colour.js';
 import { defuseMarkdown } from '../text/markup.js';
 import { dotted, factsLine, fitBody, type Notice, timeLine } from '../text/notice.js';
@@ -68,7 +68,7 @@ function decorated(
 }
 
 function rich(notice: Notice, settings: ChatSettings): object {
-  const { trustMarkup: isTrusted } = settings;
+  const isTrusted = isMarkup(notice, settings);
   const facts = dotted([fit(factsLine(notice), LABELS_BYTES, { measure: jsonBytes }), timeLine(notice)]);
   const withBody = (body: string): object =>
     decorated(notice, mentionsFor([notice], settings), [

@@ -76,8 +76,9 @@ function html(notice: Notice, settings: ChatSettings): string {
   const label = 'Open the alert';
   const room = TEXT_CHARACTERS - lines(head, label, foot, ' ').length;
   // A cut would leave a tag open, so markup that is too long goes without its tags.
-  const isWhole = fitBody(notice, room, { encode, isTrusted: true }).startsWith(notice.body);
-  const body = settings.trustMarkup && !isWhole ? notice.body.replace(/<[^<>]*>/g, '') : notice.body;
+  const isCut =
+    settings.trustMarkup && !fitBody(notice, room, { encode, isTrusted: true }).startsWith(notice.body);
+  const body = isCut ? notice.body.replace(/<[^<>]*>/g, '') : notice.body;
   const link = notice.link && `<a href="${escapeHtml(notice.link)}">${label}</a>`;
   return lines(
     head,

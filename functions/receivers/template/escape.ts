@@ -1,6 +1,6 @@
 import { unescape as percentDecode } from 'node:querystring';
+import { clean } from '../text/clean.js';
 import { escapeHtml } from '../text/markup.js';
-import { clean } from '../text/notice.js';
 
 export type Escape = (text: string) => string;
 

@@ -16,12 +16,13 @@ class NotJson extends Error {}
 
 /** Fills in a template, with every text escaped for the content type. */
 export function renderTemplate(template: Template, job: Job, notificationId: string): string {
+  const variables = templateVariables(job, notificationId);
   try {
-    return render(template, job, notificationId);
+    return render(template, variables);
   } catch (error) {
     if (!(error instanceof NotJson)) throw error;
     // A label that was to be a number is missing, or is text such as NaN. That should not cost the page.
-    return render(template, job, notificationId, ({ encode, isQuoted }) => (isQuoted ? encode : jsonValue));
+    return render(template, variables, ({ encode, isQuoted }) => (isQuoted ? encode : jsonValue));
   }
 }
 
@@ -30,8 +31,8 @@ function textTemplate(source: string): Template {
 }
 
 /** Fills in a template of text for people. */
-export function renderText(source: string, job: Job, notificationId: string, encode: Escape): string {
-  return render(textTemplate(source), job, notificationId, () => encode);
+export function renderText(source: string, variables: object, encode: Escape): string {
+  return render(textTemplate(source), variables, () => encode);
 }
 
 export function checkText(source: string): void {
@@ -40,8 +41,7 @@ export function checkText(source: string): void {
 
 function render(
   { source, contentType, checkJson }: Template,
-  job: Job,
-  notificationId: string,
+  variables: object,
   escapeAt?: EscapeAt,
 ): string {
   const key = `${contentType}\n${source}`;
@@ -49,7 +49,7 @@ function render(
   try {
     const fill = compiled.get(key) ?? compile(source, contentType);
     compiled.set(key, fill);
-    body = fill(templateVariables(job, notificationId), escapeAt);
+    body = fill(variables, escapeAt);
   } catch (error) {
     const text = (error as Error).message;
     if (error instanceof TooLarge) throw new Error(text);
@@ -80,11 +80,24 @@ export function checkTemplate(template: Template): void {
       { ...base, message: bare },
       { ...base, alertId: text, group: text, message: { ...bare, body: text, link: text, labels } },
     ];
+    const asGroup = (job: Job): Job => ({
+      ...job,
+      alertGroup: {
+        groupLabels: job.message.labels ?? {},
+        firing: 2,
+        resolved: 0,
+        joined: 0,
+        members: [job, job],
+      },
+    });
     for (const job of jobs) {
+      const tryAll = (one: Job): void => {
+        for (const sample of [one, asGroup(one)]) render(template, templateVariables(sample, 'sample'));
+      };
       try {
-        render(template, job, 'sample');
+        tryAll(job);
       } catch {
-        render(template, withNumbers(job), 'sample');
+        tryAll(withNumbers(job));
       }
     }
   }

@@ -2,12 +2,15 @@ import * as z from 'zod';
 import { AlertpostError, describeError } from '../../contract/api/errors.js';
 import type { Job } from '../../contract/api/job.js';
 import type { Delivery } from '../receiver.js';
-import { clean, type Fact, headlineOf, line, type Notice, noticeOf } from '../text/notice.js';
-import { markValue, piecesOf } from '../text/pieces.js';
+import { clean, line } from '../text/clean.js';
+import { type Fact, headlineOf, type Notice, noticeOf } from '../text/notice.js';
+import { MEMBERS, markValue, piecesOf } from '../text/pieces.js';
 import { load } from './body.js';
 import type { Escape } from './escape.js';
+import { templateVariables } from './variables.js';
 
 const MAX_SHOWN_LABELS = 25;
+const LISTS_ALERTS = /#each\s+alerts\b/;
 
 export const TEMPLATE_FIELDS = ['titleTemplate', 'bodyTemplate'] as const;
 
@@ -29,27 +32,33 @@ type Wording = z.output<z.ZodObject<typeof wordingFields>> & { trustMarkup?: boo
 export async function wordedNotice(delivery: Delivery<Wording>): Promise<Notice> {
   const { destination, job, key, isPlain, warn } = delivery;
   const { showLabels, trustMarkup } = destination;
-  const usual = noticeOf(delivery);
-  const fill = async (field: TemplateField, encode: Escape): Promise<string | undefined> => {
+  const usual = noticeOf(delivery, showLabels);
+  const fill = async (field: TemplateField, body: string, encode: Escape): Promise<string | undefined> => {
     const source = destination[field];
     if (source === undefined || isPlain) return undefined;
     try {
-      return (await load()).renderText(clean(source), job, key, encode);
+      return (await load()).renderText(clean(source), templateVariables(job, key, body), encode);
     } catch (error) {
       // The usual words are better than no page.
       warn('template failed', { field, error: describeError(error) });
       return undefined;
     }
   };
-  const title = line((await fill('titleTemplate', String)) ?? '') || usual.title;
-  const body = await fill('bodyTemplate', (text) =>
-    trustMarkup && text === job.message.body ? clean(text) : markValue(clean(text)),
-  );
-  const pieces = body === undefined ? undefined : piecesOf(body.trim());
+  const title = line((await fill('titleTemplate', job.message.body, String)) ?? '') || usual.title;
+  const given = usual.members ? MEMBERS : job.message.body;
+  const body = await fill('bodyTemplate', given, (text) => {
+    if (text === given && usual.members) return MEMBERS;
+    return text === given && trustMarkup ? clean(text) : markValue(clean(text));
+  });
+  // A template that was written for a lone alert may name no member.
+  const lacksMembers =
+    usual.members && !body?.includes(MEMBERS) && !LISTS_ALERTS.test(destination.bodyTemplate ?? '');
+  const pieces =
+    body === undefined ? undefined : piecesOf((lacksMembers ? `${body.trim()}\n\n${MEMBERS}` : body).trim());
   return {
     ...usual,
     title,
-    headline: headlineOf(usual.state, title),
+    headline: headlineOf({ ...usual, title }),
     ...(pieces && { pieces, body: pieces.map(({ text }) => text).join('') }),
     ...(showLabels && onlyLabels(showLabels, job)),
   };

@@ -7,12 +7,16 @@ import { causeOf } from '../../policy/destination/cause.js';
 import { bySeverity } from '../../policy/event/rank.js';
 import { type FitOptions, fit } from '../../util/text.js';
 import { wordingFields } from '../template/wording.js';
+import { fitMembers } from './member-list.js';
 import { dotted, fitBody, LEAST_TEXT, lines, type Notice, newsOf } from './notice.js';
 import { fitPairs, fitTitle, partsOf } from './siblings.js';
 
 const MAX_MENTIONS = 10;
 const MENTION_CHARACTERS = 128;
 const PAIRS_CHARACTERS = 100;
+const REPLY_TITLE_CHARACTERS = 300;
+/** What an alert group's members may take of a digest. */
+const MEMBERS_CHARACTERS = 300;
 
 const settings = {
   ...wordingFields,
@@ -49,8 +53,7 @@ export function mentionsFor(
   { mention = [], mentionFrom = 'critical' }: ChatSettings,
 ): string[] {
   const isUrgent = (notice: Notice): boolean =>
-    ['new', 'escalation', 'reminder'].includes(notice.change) &&
-    bySeverity(notice, { state: 'ALERT', severity: mentionFrom }) <= 0;
+    isPage(notice) && bySeverity(notice, { state: 'ALERT', severity: mentionFrom }) <= 0;
   return notices.some(isUrgent) ? [...new Set(mention)] : [];
 }
 
@@ -62,16 +65,37 @@ export function plainText(notice: Notice, limit: number, options: FitOptions = {
     notice,
     Math.max(LEAST_TEXT, Math.floor((limit - (linkText?.length ?? 0)) / 3)),
   );
-  return fitBody({ ...notice, body: lines(head, body), pieces: undefined, linkText }, limit, options);
+  if (!notice.members)
+    return fitBody({ ...notice, body: lines(head, body), pieces: undefined, linkText }, limit, options);
+  const { measure = (text) => text.length } = options;
+  const shown = fit(head, Math.floor(limit / 2), options);
+  return lines(shown, fitBody({ ...notice, linkText }, limit - measure(`${shown}\n`), options));
 }
 
-/** The news in one line, for a reply to the incident's message. */
-export function replyText(notice: Notice, limit: number): string {
-  const { change, severity, headline, duration } = notice;
-  // An escalation shows in the channel, away from the message that has the labels.
-  return change === 'escalation'
-    ? dotted([fitTitle(headline, notice, limit), `now ${severity}`])
-    : dotted([fit(headline, limit), duration]);
+/** Whether people must see it in the channel, so that an edit is not enough. */
+export function isPage({ change }: Notice): boolean {
+  return change === 'new' || change === 'escalation' || change === 'reminder';
+}
+
+/** Whether the body that is shown is the service's own markup. A list of members is text. */
+export function isMarkup({ members, pieces }: Notice, { trustMarkup = false }: ChatSettings): boolean {
+  return trustMarkup && (!members || pieces !== undefined);
+}
+
+/** The news in one line, and any new members, for a reply to the incident's message. */
+export function replyText(notice: Notice, limit: number, encode: (text: string) => string): string {
+  const { change, severity, headline, duration, members, joined } = notice;
+  // A page shows in the channel, away from the message that has the labels.
+  const title = isPage(notice)
+    ? fitTitle(headline, notice, REPLY_TITLE_CHARACTERS)
+    : fit(headline, REPLY_TITLE_CHARACTERS);
+  const head = fit(dotted([title, change === 'escalation' ? `now ${severity}` : duration]), limit, {
+    encode,
+  });
+  return lines(
+    head,
+    members && fitMembers(members, limit - head.length - 1, { encode, joined, isOnlyNew: true }),
+  );
 }
 
 export interface Digest {
@@ -98,7 +122,16 @@ export function digestText(notices: readonly Notice[]): Digest {
   return {
     headline: `${notices.length} ${notices.length === 1 ? 'notification' : 'notifications'}, ${firing.length} firing`,
     lines: notices.map((notice) =>
-      dotted([notice.headline, notice.group, labelsOf(notice), notice.state === 'ALERT' && notice.severity]),
+      lines(
+        dotted([
+          notice.headline,
+          notice.group,
+          labelsOf(notice),
+          notice.state === 'ALERT' && notice.severity,
+        ]),
+        notice.members &&
+          fitMembers(notice.members, MEMBERS_CHARACTERS, { joined: notice.joined, isBrief: true }),
+      ),
     ),
     state: firing.length > 0 ? 'ALERT' : 'OK',
     severity: worst.severity,

@@ -23,8 +23,8 @@ export function asTyped(text: string): string {
       .replaceAll('`', 'ˋ')
       .replace(/\S+/g, inCode)
       .replaceAll('` `', ' ')
-      // A heading or a quotation.
-      .replace(/^ *(?=-?#+ |>)/gm, '$&\u200b');
+      // A heading or a quotation, also in a list.
+      .replace(/^ *(- )?(?=-?#+ |>)/gm, '$&\u200b');
     const before = index > 0 && marked.startsWith('`') ? '\u200b' : '';
     return before + marked + (index < length - 1 && marked.endsWith('`') ? '\u200b' : '');
   };

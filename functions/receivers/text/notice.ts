@@ -2,10 +2,13 @@ import type { Job, State } from '../../contract/api/job.js';
 import type { Severity } from '../../contract/api/severity.js';
 import { hashOf, plainId } from '../../contract/messages/ids.js';
 import type { Story } from '../../policy/event/incident.js';
-import { fit, oneLine } from '../../util/text.js';
+import { fit, numeral } from '../../util/text.js';
+import { clean, line } from './clean.js';
 import { toLink } from './links.js';
+import { fitMembers } from './member-list.js';
+import { type Members, membersOf } from './members.js';
 import { fitPieces, type Piece, type PieceOptions } from './pieces.js';
-import { bySpecificity, type Identity, pairsOf, partsOf } from './siblings.js';
+import { bySpecificity, type Identity, isIncidental, pairsOf, partsOf, tagOf } from './siblings.js';
 
 export const STATE_WORDS: Record<State, string> = {
   ALERT: 'FIRING',
@@ -15,12 +18,8 @@ export const STATE_WORDS: Record<State, string> = {
 /** A later time has no four-digit year, and receivers refuse it. */
 const YEAR_10000 = Date.UTC(10_000, 0);
 const FENCE = '```';
-const TAG_CHARACTERS = 6;
 /** What a whole link must leave to the text before it. */
 export const LEAST_TEXT = 200;
-// A colour or a move, a link or a title, or a character set. Node's own pattern can take quadratic time.
-// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for.
-const TERMINAL_CODE = /(\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(\x07|\x1b\\)|\x1b[()][\dA-Z]/g;
 
 export type Fact = [name: string, value: string];
 
@@ -29,13 +28,17 @@ export interface Notice extends Identity {
   state: State;
   severity: Severity;
   change: Story['change'];
+  /** How many new members of its alert group it announces. */
+  joined: number;
   /** One line, never empty. */
   title: string;
-  /** The state and the title. */
+  /** The state, what a reminder has to say, and the title. */
   headline: string;
   body: string;
   /** The same body, if a template gave it: the template's own markup, and the alert's text within that. */
   pieces?: Piece[];
+  /** Of an alert group of several. They are shown in the place of its body. */
+  members?: Members;
   group: string;
   /** A valid URI. */
   link?: string;
@@ -48,13 +51,9 @@ export interface Notice extends Identity {
   duration?: string;
 }
 
-export function noticeOf({
-  job: { eventId, group = '', message },
-  story,
-}: {
-  job: Job;
-  story: Story;
-}): Notice {
+export function noticeOf({ job, story }: { job: Job; story: Story }, showLabels?: readonly string[]): Notice {
+  const { group = '', message, alertGroup } = job;
+  const { change } = story;
   const { state, severity, endTime } = message;
   const title = line(message.title) || 'Alert';
   const given = line(message.link ?? '');
@@ -66,38 +65,46 @@ export function noticeOf({
     .filter((label) => label.every(Boolean))
     .sort(([a], [b]) => bySpecificity(a, b));
   const length = state !== 'INSUFFICIENT_DATA' && endTime < YEAR_10000 && lengthOf(endTime - story.since);
+  const joined = change === 'reminder' || change === 'escalation' ? (alertGroup?.joined ?? 0) : 0;
+  const members = membersOf(job, showLabels);
+  const { eventId } = (!members && alertGroup?.members[0]) || job;
   return {
     state,
     severity,
-    change: story.change,
+    change,
+    joined,
     title,
-    headline: headlineOf(state, title),
+    headline: headlineOf({ state, change, joined, title }),
     body: clean(message.body),
+    members,
     group: line(group),
     link,
     linkText: link ? undefined : given || undefined,
     facts: [['severity', severity], ...(line(group) ? [['group', line(group)] as Fact] : []), ...labels],
-    pairs: pairsOf(line(group), labels),
-    tag: hashOf(eventId).slice(0, TAG_CHARACTERS),
+    pairs: pairsOf(line(group), members ? labels.filter(([name]) => !isIncidental(name)) : labels),
+    tag: tagOf(eventId),
     began: story.since < YEAR_10000 ? new Date(story.since) : undefined,
     duration: !length ? undefined : state === 'OK' ? `lasted ${length}` : `${length} so far`,
   };
 }
 
-export function headlineOf(state: State, title: string): string {
-  return `[${STATE_WORDS[state]}] ${title}`;
+type Titled = Pick<Notice, 'state' | 'change' | 'joined' | 'title'>;
+
+export function headlineOf(notice: Titled): string {
+  return `[${STATE_WORDS[notice.state]}] ${titleOf(notice)}`;
 }
 
-/** Without a terminal's colour codes, and other characters that show as nothing or as rubbish. */
-export function clean(text: string): string {
-  return text
-    .replace(TERMINAL_CODE, '')
-    .replace(/[^\P{Cc}\t\n\r]|[\ufffe\uffff]/gu, '')
-    .toWellFormed();
+/** The title, after what a reminder has to say. */
+export function titleOf({ change, joined, title }: Titled): string {
+  if (change !== 'reminder') return title;
+  return joined > 0 ? `${numeral(joined)} new, ${title}` : `Still firing: ${title}`;
 }
 
-export function line(text: string): string {
-  return oneLine(clean(text));
+/** For the incident's own message, when it is edited and another tells the news. */
+export function withoutNews(notice: Notice): Notice {
+  const { change } = notice;
+  const edited: Notice = { ...notice, joined: 0, change: change === 'reminder' ? 'repeat' : change };
+  return { ...edited, headline: headlineOf(edited) };
 }
 
 /** In its two largest units. */
@@ -129,7 +136,7 @@ export interface BodyOptions extends PieceOptions {
 
 /** The body, followed by a link that can only be text. A cut spares that link, and closes an open code fence. */
 export function fitBody(
-  { body, pieces, linkText }: Notice,
+  { body, pieces, members, joined, linkText }: Notice,
   limit: number,
   options: BodyOptions = {},
 ): string {
@@ -140,9 +147,11 @@ export function fitBody(
     : '';
   const marker = (kept: string): string => (kept.split(FENCE).length % 2 === 0 ? `…\n${FENCE}` : '…');
   const room = limit - (tail ? measure(tail) : 0);
+  const list = members && ((most: number): string => fitMembers(members, most, { ...options, joined }));
   // Where a template's markup is too long it goes as text, since a cut could leave some of it open.
   const shown =
-    (pieces && fitPieces(pieces, room, options)) ??
+    (pieces && fitPieces(pieces, room, options, list)) ??
+    list?.(room) ??
     fit(body, room, { encode: isTrusted && !pieces ? undefined : encode, measure, marker });
   return shown + tail;
 }

@@ -1,8 +1,10 @@
+import { hashOf } from '../../contract/messages/ids.js';
 import { type FitOptions, fit } from '../../util/text.js';
 
 // The alerts of one rule share a title, and may share a group. A line that stands for one must show its labels.
 
 const MAX_PAIRS = 50;
+const TAG_CHARACTERS = 6;
 /** Labels that most often differ within a rule, and those that seldom do. Any other comes between. */
 const SPECIFIC = ['pod', 'host', 'node', 'instance'];
 const GENERAL =
@@ -23,15 +25,27 @@ export function bySpecificity(a: string, b: string): number {
   return rankOf(a) - rankOf(b);
 }
 
+/** Such a label says how an alert was measured. An alert group shows it only where nothing else will do. */
+export function isIncidental(name: string): boolean {
+  return /^(job|endpoint|metrics_path|prometheus|uid|grafana_folder|__.*)$/.test(name);
+}
+
+export function tagOf(eventId: string): string {
+  return hashOf(eventId).slice(0, TAG_CHARACTERS);
+}
+
+export function nameIn(pair: string): string {
+  return pair.split('=', 1).join();
+}
+
 export function partsOf(group: string): string[] {
   return group.split(',').flatMap((part) => part.trim() || []);
 }
 
 export function pairsOf(group: string, labels: readonly (readonly [string, string])[]): string[] {
-  const nameOf = (pair: string): string => pair.split('=', 1).join();
   return [...partsOf(group), ...labels.map((label) => label.join('='))]
-    .filter((pair) => nameOf(pair) !== 'alertname')
-    .sort((a, b) => bySpecificity(nameOf(a), nameOf(b)))
+    .filter((pair) => nameIn(pair) !== 'alertname')
+    .sort((a, b) => bySpecificity(nameIn(a), nameIn(b)))
     .slice(0, MAX_PAIRS);
 }
 

@@ -1,6 +1,7 @@
 import { jobSchema, parseJob } from '../../../functions/contract/api/job.js';
 import { bySeverity } from '../../../functions/policy/event/rank.js';
 import { textOf } from '../../../functions/policy/group/text.js';
+import { updateOf } from '../../../functions/sources/alertmanager.js';
 
 const MAX_LISTED = 100;
 let time = Date.UTC(2026, 11, 25, 9, 30);
@@ -45,4 +46,64 @@ export function groupJob(inputs, changes = {}) {
     },
     alertGroup,
   });
+}
+
+/** A job as Prometheus's alert with these labels becomes one. */
+export function alertOf(alertname, labels, annotations, { isNew, isResolved, age = 0 } = {}) {
+  const startsAt = Date.UTC(2026, 11, 25, 9, 30) - age * 1000;
+  const alert = {
+    status: isResolved ? 'resolved' : 'firing',
+    labels: { alertname, cluster: 'eu-1', prometheus: 'monitoring/k8s', severity: 'warning', ...labels },
+    annotations: { ...annotations, runbook_url: `https://runbooks.example.com/${alertname.toLowerCase()}` },
+    startsAt,
+    endsAt: startsAt + 600_000,
+    generatorURL: `https://prometheus.example.com/graph?g0.expr=${alertname}`,
+  };
+  return { ...updateOf(alert, { id: 's', to: 'ops' }, startsAt).job, isNew };
+}
+
+export const podName = (n) => `checkout-api-7d9f8c6b5-x${n}z`;
+
+export function podAlert(n, state = {}, labels = {}) {
+  const [pod, namespace] = [podName(n), n % 4 ? 'shop' : 'search'];
+  return alertOf(
+    'KubePodNotReady',
+    { job: 'kube-state-metrics', namespace, pod, uid: `0b5c1f0e-${n}`, ...labels },
+    {
+      summary: 'Pod has been in a non-ready state for more than 15 minutes.',
+      description: `Pod ${namespace}/${pod} has been in a non-ready state for longer than 15 minutes.`,
+    },
+    { age: n, ...state },
+  );
+}
+
+export const range = (count, make) => Array.from({ length: count }, (_, n) => make(n));
+
+/** One cause, which is the oldest, and 40 symptoms. */
+export function deadNode(state = {}, severity = 'critical') {
+  const node = 'node-7';
+  const down = { summary: 'Node is unreachable.', description: 'node-7 has not answered for 2 minutes.' };
+  return [
+    alertOf('NodeDown', { node, severity, job: 'node-exporter', instance: '10.0.0.7:9100' }, down, {
+      age: 90,
+      ...state,
+    }),
+    ...range(28, (n) => podAlert(n, state, { node })),
+    ...range(8, (n) =>
+      alertOf(
+        'TargetDown',
+        { node, job: `exporter-${n}`, namespace: 'shop' },
+        { summary: 'One or more targets are unreachable.' },
+        state,
+      ),
+    ),
+    ...range(4, (n) =>
+      alertOf(
+        'HighErrorRate',
+        { node, service: `svc-${n}`, job: 'gateway' },
+        { summary: `svc-${n} fails ${n + 5}% of requests` },
+        state,
+      ),
+    ),
+  ];
 }
