@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { generationFor } from '../admin/destinations.js';
 import { checkReferences, checkUnused, checkUsers } from '../admin/references.js';
 import { checkSource, createdAtFor, noteChange } from '../admin/sources.js';
@@ -143,11 +144,16 @@ async function putDestinations(
       generation: generationFor(current),
     };
     // A new revision would bring another attempt at what the destination has rejected.
-    if (JSON.stringify(current.value) === JSON.stringify(destinationRecordSchema.parse(record))) continue;
+    if (isSame(current.value, destinationRecordSchema.parse(record))) continue;
     await items.put(record, current);
     changed.push(declared.definition.id);
   }
   return changed;
+}
+
+/** As they are stored, in any order of keys: CloudFormation keeps none. */
+function isSame(stored: object | undefined, given: object): boolean {
+  return isDeepStrictEqual(JSON.parse(JSON.stringify(stored ?? null)), JSON.parse(JSON.stringify(given)));
 }
 
 async function putSources(

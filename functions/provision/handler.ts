@@ -1,6 +1,7 @@
 import middy from '@middy/core';
 import type { CloudFormationCustomResourceEvent, Context } from 'aws-lambda';
 import { describeError } from '../contract/api/errors.js';
+import { declarationsIn } from '../contract/stack/property.js';
 import { fit } from '../util/text.js';
 import { sleep } from '../util/timers.js';
 import { declare, type ProvisionConfig, storesOf } from './declare.js';
@@ -19,20 +20,15 @@ export function createHandler(config: ProvisionConfig): ProvisionHandler {
       return null;
     })
     .handler(async (event) => {
-      const {
-        Destinations = '[]',
-        Sources = '[]',
-        Inhibitions = '[]',
-        Expected = '[]',
-        Teams,
-      }: Record<string, string | undefined> = event.RequestType === 'Delete' ? {} : event.ResourceProperties;
+      const { Destinations, Sources, Inhibitions, Expected, Teams }: Record<string, unknown> =
+        event.RequestType === 'Delete' ? {} : event.ResourceProperties;
       const former = event.RequestType === 'Update' ? event.OldResourceProperties.Teams : undefined;
       await declare(stores, {
-        destinations: JSON.parse(Destinations),
-        sources: JSON.parse(Sources),
-        inhibitions: JSON.parse(Inhibitions),
-        expected: JSON.parse(Expected),
-        teams: Teams && JSON.parse(Teams),
+        destinations: declarationsIn(Destinations),
+        sources: declarationsIn(Sources),
+        inhibitions: declarationsIn(Inhibitions),
+        expected: declarationsIn(Expected),
+        teams: Teams && JSON.parse(String(Teams)),
         formerTeams: former && JSON.parse(former),
         isDeleted: event.RequestType === 'Delete',
         owner: event.ResourceProperties.Owner,

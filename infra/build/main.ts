@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, rmSync, writeFileSync } from 'node:fs';
+import { configJsonSchema } from '../config/schema.js';
 import { buildEmulators } from './emulators.js';
 import { jobJsonSchema } from './job-schema.js';
 import { buildLambda } from './lambdas.js';
@@ -15,6 +16,7 @@ for (const unshipped of ['build', 'localstack'])
 cpSync('dist/esm', 'dist/cjs', { recursive: true });
 writeFileSync('dist/cjs/package.json', '{ "type": "commonjs" }\n');
 writeFileSync('dist/job.schema.json', `${JSON.stringify(jobJsonSchema(), null, 2)}\n`);
+writeFileSync('dist/config.schema.json', `${JSON.stringify(configJsonSchema(), null, 2)}\n`);
 
 await Promise.all([
   buildLibrary('esm'),

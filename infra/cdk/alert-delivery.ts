@@ -1,4 +1,4 @@
-import { Annotations, CfnOutput, Duration, RemovalPolicy, Stack } from 'aws-cdk-lib';
+import { Annotations, CfnOutput, Duration, Lazy, RemovalPolicy, Stack } from 'aws-cdk-lib';
 import type { IAlarm, Metric, MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
 import { Rule, RuleTargetInput, Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction as LambdaTarget } from 'aws-cdk-lib/aws-events-targets';
@@ -9,6 +9,7 @@ import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { AlertpostError } from '../../functions/contract/api/errors.js';
+import type { Settings } from '../../functions/contract/api/settings.js';
 import {
   INTAKE_RESOURCES,
   outputName,
@@ -26,8 +27,10 @@ import {
   RECOVER_TIMEOUT_SECONDS,
   SCHEDULE_CONCURRENCY,
   SCHEDULE_TIMEOUT_SECONDS,
+  visibilitySecondsFor,
 } from '../../functions/contract/stack/resources.js';
 import { type BundledFunctionProps, bundledFunction } from './bundled-function.js';
+import { declareConfig } from './config.js';
 import { Declarations } from './declarations.js';
 import type { DestinationProps } from './destination-props.js';
 import { grant } from './grants.js';
@@ -35,7 +38,7 @@ import type { InhibitionProps } from './inhibition-props.js';
 import { Intake } from './intake.js';
 import { deliveryMetric, Monitoring } from './monitoring.js';
 import { operatorTopic } from './operator-topic.js';
-import { type AlertDeliveryProps, checkProps } from './props.js';
+import { type AlertDeliveryProps, checkProps, withSettings } from './props.js';
 import type { CloudWatchAlarmsProps, SourceProps } from './source-props.js';
 import { createStorage, type Storage } from './storage.js';
 import { TeamStacks } from './team-stacks.js';
@@ -63,20 +66,28 @@ export class AlertDelivery extends Construct {
   readonly #monitoring: Monitoring;
   readonly #requestsPerSecond: number;
   readonly #teams = new TeamStacks(this);
+  #props: AlertDeliveryProps;
+  /** `addConfig` may add to them, so what depends on them reads them at synthesis. */
+  #settings: Settings;
   #declarations?: Declarations;
   #intake?: Intake;
 
   constructor(scope: Construct, id: string, props: AlertDeliveryProps = {}) {
     super(scope, id);
-    const settings = checkProps(props);
-    if (URL.parse(settings.proxyUrl ?? '')?.password) {
+    this.#props = props;
+    this.#settings = checkProps(props);
+    if (URL.parse(this.#settings.proxyUrl ?? '')?.password) {
       Annotations.of(this).addWarningV2(
         'alertpost:proxyPassword',
         "proxyUrl's password will be readable in the template.",
       );
     }
     const removalPolicy = props.removalPolicy ?? RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE;
-    const storage = createStorage(this, settings, removalPolicy, props);
+    const seconds = (of: (settings: Settings) => number): Duration =>
+      Duration.seconds(Lazy.uncachedNumber({ produce: () => of(this.#settings) }));
+    const visibility = seconds((settings) => visibilitySecondsFor(deliverTimeoutSeconds(settings)));
+    const recoverEvery = (): Duration => Duration.seconds(this.#settings.recoverEverySeconds);
+    const storage = createStorage(this, visibility, removalPolicy, props);
     const { queue, deadLetterQueue, timerQueue } = storage;
     const { topic, grantPublish } = operatorTopic(this, props);
     this.#storage = storage;
@@ -93,14 +104,16 @@ export class AlertDelivery extends Construct {
     const maxConcurrency = props.maxConcurrency ?? DEFAULT_MAX_CONCURRENCY;
     const environment = {
       ...toVariables(this.#resources),
-      [SETTINGS_VARIABLE]: Stack.of(this).toJsonString({ ...settings, maxConcurrency }),
+      [SETTINGS_VARIABLE]: Lazy.uncachedString({
+        produce: () => Stack.of(this).toJsonString({ ...this.#settings, maxConcurrency }),
+      }),
     };
 
     const deliver = bundledFunction(this, 'Deliver', {
       bundle: 'deliver',
       logs: this.#logs,
       environment,
-      timeout: Duration.seconds(deliverTimeoutSeconds(settings)),
+      timeout: seconds(deliverTimeoutSeconds),
       memorySize: props.memorySize ?? 512,
       recursiveLoop: recursiveLoopOf('deliver'),
       vpc: props.vpc,
@@ -144,7 +157,9 @@ export class AlertDelivery extends Construct {
       // The next run is the retry.
       retryAttempts: 0,
     });
-    const rate = Schedule.rate(Duration.seconds(settings.recoverEverySeconds));
+    const rate = Schedule.expression(
+      Lazy.uncachedString({ produce: () => Schedule.rate(recoverEvery()).expressionString }),
+    );
     new Rule(this, 'RecoverSchedule', { schedule: rate, targets: [new LambdaTarget(recover)] });
     grant(storage, 'recover', recover);
     grantPublish(recover);
@@ -157,7 +172,7 @@ export class AlertDelivery extends Construct {
     this.topic = topic;
     this.deliverFunction = deliver;
     this.#monitoring = new Monitoring(this, 'Monitoring', {
-      settings,
+      recoverEvery,
       queue,
       deadLetterQueue,
       deliver,
@@ -197,6 +212,19 @@ export class AlertDelivery extends Construct {
   grantRead(grantee: IGrantable): Grant {
     this.#teams.noteGrant(grantee);
     return grant(this.#storage, 'read', grantee);
+  }
+
+  /**
+   * Declares all that a configuration file holds, and takes its settings. A mistake or a failing test stops synthesis.
+   *
+   * @example
+   * delivery.addConfig('alertpost.yaml');
+   */
+  addConfig(path: string): void {
+    declareConfig(this, path, (settings) => {
+      this.#props = withSettings(this.#props, settings);
+      this.#settings = checkProps(this.#props);
+    });
   }
 
   /** Declares a destination. It is then edited only here. */

@@ -1,9 +1,9 @@
 import { App, RemovalPolicy } from 'aws-cdk-lib';
 import { AlertpostError, describeError } from '../../functions/contract/api/errors.js';
-import { parseSettings } from '../../functions/contract/api/settings.js';
+import { type DeliverySettings, parseSettings } from '../../functions/contract/api/settings.js';
 import { AlertpostStack } from './stack.js';
 
-// Context, from cdk.json or -c: stage, email, evaluator, intake, maxConcurrency, destroyData and settings.
+// Context, from cdk.json or -c: stage, config, email, evaluator, intake, maxConcurrency, destroyData and settings.
 const app = new App();
 const context = (name: string): string | undefined => app.node.tryGetContext(name);
 
@@ -18,19 +18,19 @@ function readSettings(): unknown {
 
 try {
   const [stage, maxConcurrency] = [context('stage'), context('maxConcurrency')];
+  const settings = readSettings();
+  // Its defaults are left out, since they would contradict a file's settings.
+  parseSettings(settings);
   const props = {
-    ...parseSettings(readSettings()),
+    ...(settings as DeliverySettings),
+    config: context('config'),
+    withEvaluator: String(context('evaluator')) === 'true',
     email: context('email'),
     intake: String(context('intake')) === 'true',
     maxConcurrency: maxConcurrency === undefined ? undefined : Number(maxConcurrency),
     removalPolicy: String(context('destroyData')) === 'true' ? RemovalPolicy.DESTROY : undefined,
   };
-  new AlertpostStack(
-    app,
-    stage ? `alertpost-${stage}` : 'alertpost',
-    props,
-    String(context('evaluator')) === 'true',
-  );
+  new AlertpostStack(app, stage ? `alertpost-${stage}` : 'alertpost', props);
 } catch (error) {
   if (!(error instanceof AlertpostError)) throw error;
   console.error(error.message);

@@ -1,4 +1,4 @@
-import { CfnOutput, CustomResource, Duration, Lazy, Stack } from 'aws-cdk-lib';
+import { CfnOutput, CustomResource, Duration, type IResolvable, Lazy, Stack } from 'aws-cdk-lib';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
 import type { DestinationRecord } from '../../functions/contract/api/destination.js';
@@ -6,6 +6,7 @@ import type { Inhibition } from '../../functions/contract/api/inhibition.js';
 import type { Teams } from '../../functions/contract/api/ownership.js';
 import type { DeclaredSource } from '../../functions/contract/api/source.js';
 import { OUTPUT_DECLARATIONS, outputName } from '../../functions/contract/stack/environment.js';
+import { toProperty } from '../../functions/contract/stack/property.js';
 
 /** One custom resource for all that one stack declares, so that those can name each other in any order. */
 export class DeclaredSet extends Construct {
@@ -25,16 +26,29 @@ export class DeclaredSet extends Construct {
     if (stack !== Stack.of(provision)) this.owner = stack.nested ? stack.node.path : stack.stackName;
     const later = (value: () => object | undefined): string =>
       Lazy.uncachedString({ produce: () => value() && stack.toJsonString(value()) });
+    const byId = <T>(all: () => T[], idOf: (one: T) => string): IResolvable =>
+      Lazy.uncachedAny({
+        produce: () =>
+          all().length === 0
+            ? undefined
+            : toProperty(Object.fromEntries(all().map((one) => [idOf(one), one])), (value) =>
+                stack.toJsonString(value),
+              ),
+      });
+    const idOf = ({ definition }: { definition: { id: string } }): string => definition.id;
     new CustomResource(this, 'Resource', {
       resourceType: 'Custom::AlertpostDestinations',
       serviceToken: provision.functionArn,
       // Enough for Lambda's three tries. By default, a function that cannot answer holds the stack for an hour.
       serviceTimeout: Duration.minutes(10),
       properties: {
-        Destinations: later(() => destinations),
-        Sources: later(() => (sources.length > 0 ? sources : undefined)),
-        Inhibitions: later(() => (inhibitions.length > 0 ? inhibitions : undefined)),
-        Expected: later(() => (this.#expected.size > 0 ? [...this.#expected.values()] : undefined)),
+        Destinations: byId(() => destinations, idOf),
+        Sources: byId(() => sources, idOf),
+        Inhibitions: byId(
+          () => inhibitions,
+          ({ id }) => id,
+        ),
+        Expected: byId(() => [...this.#expected.values()], idOf),
         Teams: later(() => (Object.values(this.#teams).flat().length > 0 ? this.#teams : undefined)),
         Owner: this.owner,
       },

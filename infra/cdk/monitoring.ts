@@ -1,6 +1,7 @@
-import { Duration } from 'aws-cdk-lib';
+import { Duration, Lazy } from 'aws-cdk-lib';
 import {
   type Alarm,
+  type CfnAlarm,
   ComparisonOperator,
   type CreateAlarmOptions,
   Dashboard,
@@ -16,7 +17,6 @@ import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import type { Settings } from '../../functions/contract/api/settings.js';
 import {
   METRIC_NAMESPACE,
   METRIC_UNITS,
@@ -25,7 +25,8 @@ import {
 } from '../../functions/contract/stack/metrics.js';
 
 interface MonitoringProps {
-  readonly settings: Settings;
+  /** It is settled only at synthesis. */
+  readonly recoverEvery: () => Duration;
   readonly queue: IQueue;
   readonly deadLetterQueue: IQueue;
   readonly deliver: IFunction;
@@ -59,7 +60,7 @@ export class Monitoring extends Construct {
 
   constructor(scope: Construct, id: string, props: MonitoringProps) {
     super(scope, id);
-    const { settings, queue, deadLetterQueue, deliver, schedule, recover, topic } = props;
+    const { recoverEvery, queue, deadLetterQueue, deliver, schedule, recover, topic } = props;
     this.#notify = new SnsAction(topic);
     const ours = (name: MetricName, options?: MetricOptions): Metric => deliveryMetric(queue, name, options);
 
@@ -105,16 +106,16 @@ export class Monitoring extends Construct {
       evaluationPeriods: 2,
       datapointsToAlarm: 1,
     });
-    this.alarm(
-      'RecoverNotRunning',
-      recover.metricInvocations({ period: Duration.seconds(settings.recoverEverySeconds) }),
-      {
-        alarmDescription: 'The recover function is not running, so a lost wake-up would not be replaced.',
-        comparisonOperator: ComparisonOperator.LESS_THAN_THRESHOLD,
-        evaluationPeriods: 3,
-        treatMissingData: TreatMissingData.BREACHING,
-      },
-    );
+    const notRunning = this.alarm('RecoverNotRunning', recover.metricInvocations(), {
+      alarmDescription: 'The recover function is not running, so a lost wake-up would not be replaced.',
+      comparisonOperator: ComparisonOperator.LESS_THAN_THRESHOLD,
+      evaluationPeriods: 3,
+      treatMissingData: TreatMissingData.BREACHING,
+    });
+    // A metric takes no token as its period.
+    (notRunning.node.defaultChild as CfnAlarm).period = Lazy.uncachedNumber({
+      produce: () => recoverEvery().toSeconds(),
+    });
 
     const graph = (title: string, ...left: IMetric[]): GraphWidget =>
       new GraphWidget({ title, left, width: 8 });
@@ -145,10 +146,10 @@ export class Monitoring extends Construct {
           graph('Errors and throttles', errors, throttles),
         ],
         [
-          graph(
-            'Events waiting in backlogs',
-            ours('Waiting', { statistic: 'Maximum', period: Duration.seconds(settings.recoverEverySeconds) }),
-          ),
+          graph('Events waiting in backlogs', {
+            toMetricConfig: () =>
+              ours('Waiting', { statistic: 'Maximum', period: recoverEvery() }).toMetricConfig(),
+          }),
           graph('Age of the oldest backlog (s)', ours('BacklogAge', { statistic: 'Maximum' })),
         ],
       ],
@@ -156,11 +157,12 @@ export class Monitoring extends Construct {
   }
 
   /** An alarm on `FILL` needs periods to spare: metrics come late, so its latest values are the filled ones. */
-  alarm(name: string, metric: Metric | MathExpression, options: Partial<CreateAlarmOptions>): void {
+  alarm(name: string, metric: Metric | MathExpression, options: Partial<CreateAlarmOptions>): Alarm {
     const defaults = { threshold: 1, evaluationPeriods: 1, treatMissingData: TreatMissingData.NOT_BREACHING };
     const created = metric.createAlarm(this, name, { ...defaults, ...options });
     created.addAlarmAction(this.#notify);
     created.addOkAction(this.#notify);
     this.alarms.push(created);
+    return created;
   }
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { type RemovalPolicy, Token } from 'aws-cdk-lib';
 import type { ISecurityGroup, IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
@@ -88,6 +89,21 @@ function checkSettings(props: AlertDeliveryProps): Settings {
     allowedHosts: [...settings.allowedHosts, ...lateHosts],
     ...(isProxyLate && { proxyUrl }),
   };
+}
+
+/** Neither a prop nor a file's setting wins in silence. */
+export function withSettings(props: AlertDeliveryProps, settings: DeliverySettings): AlertDeliveryProps {
+  for (const name of SETTING_NAMES)
+    if (
+      props[name] !== undefined &&
+      settings[name] !== undefined &&
+      !isDeepStrictEqual(props[name], settings[name])
+    )
+      throw new AlertpostError(
+        'invalid_settings',
+        `Invalid settings: ${name}: the construct has been given another value. Keep one of the two`,
+      );
+  return { ...props, ...settings };
 }
 
 /** Throws for a bad prop or a bad combination, and returns the delivery settings. */

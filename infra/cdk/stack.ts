@@ -5,11 +5,18 @@ import { AlertDelivery } from './alert-delivery.js';
 import { bundledFunction } from './bundled-function.js';
 import type { AlertDeliveryProps } from './props.js';
 
+interface StackProps extends AlertDeliveryProps {
+  /** The path of a configuration file. */
+  readonly config?: string;
+  readonly withEvaluator?: boolean;
+}
+
 /** The stack that `cdk deploy` makes from this repository, with the example evaluator on request. */
 export class AlertpostStack extends Stack {
-  constructor(scope: Construct, id: string, props: AlertDeliveryProps, withEvaluator: boolean) {
+  constructor(scope: Construct, id: string, { config, withEvaluator, ...props }: StackProps) {
     super(scope, id, { description: 'alertpost: ordered delivery of alert notifications' });
     const delivery = new AlertDelivery(this, 'Alerts', props);
+    if (config !== undefined) delivery.addConfig(config);
     if (!withEvaluator) return;
 
     const removalPolicy = RemovalPolicy.DESTROY;

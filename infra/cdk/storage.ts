@@ -9,10 +9,8 @@ import {
   type QueueProps,
 } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
-import type { Settings } from '../../functions/contract/api/settings.js';
 import {
   ATTRIBUTES,
-  deliverTimeoutSeconds,
   MAX_MESSAGE_BYTES,
   MAX_RECEIVE_COUNT,
   QUEUE,
@@ -42,7 +40,7 @@ export function secured(encryptionKey: IKey | undefined): QueueProps {
 // Users' data lives in these resources. Changing an id or a name here would replace them.
 export function createStorage(
   scope: Construct,
-  settings: Settings,
+  visibilityTimeout: Duration,
   removalPolicy: RemovalPolicy,
   { encryptionKey, deletionProtection }: Pick<AlertDeliveryProps, 'encryptionKey' | 'deletionProtection'>,
 ): Storage {
@@ -62,7 +60,7 @@ export function createStorage(
   const queue = new Queue(scope, 'Queue', {
     ...fifo,
     queueName: `${name}.fifo`,
-    visibilityTimeout: Duration.seconds(visibilitySecondsFor(deliverTimeoutSeconds(settings))),
+    visibilityTimeout,
     deadLetterQueue: { queue: deadLetterQueue, maxReceiveCount: MAX_RECEIVE_COUNT },
   });
   const timerQueue = new Queue(scope, 'TimerQueue', {
