@@ -29,7 +29,7 @@ export function addConfigCommands(program: Command): void {
 }
 
 /** The reader is loaded here, since it would slow the start of every other command. */
-export async function loadConfig(path: string): Promise<Config> {
+async function loadConfig(path: string): Promise<Config> {
   const { parseConfig } = await import('../config/config.js');
   return parseConfig(await readText(path), sourceName(path));
 }

@@ -105,6 +105,11 @@ export function splitPair(pair: string, flag: string): [name: string, value: str
   return [name, value];
 }
 
+export function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw invalidInput('--port: expected 0 to 65535');
+  return Number(text);
+}
+
 export function repeatable(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }

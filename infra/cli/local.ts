@@ -1,9 +1,9 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { describeCause } from '../../functions/admin/words.js';
 import type { Failure } from '../../functions/contract/api/failure.js';
 import { SETTINGS_VARIABLE } from '../../functions/contract/stack/environment.js';
-import { readObject } from './input.js';
-import { examples, paint, paintStatus, printable, printJson } from './output.js';
+import { invalidInput, parsePort, readObject } from './input.js';
+import { examples, logLine, printJson } from './output.js';
 import { announceLocal } from './running-local.js';
 import { stopRequest } from './stop.js';
 
@@ -22,18 +22,31 @@ export function addLocalCommands(program: Command): void {
   program
     .command('local')
     .description('run the embedded stack until you stop it, and show deliveries as they happen')
-    .option('--settings <file>', 'delivery settings as JSON, or - for standard input')
-    .addHelpText('after', examples('local', 'local --settings settings.json'))
+    .option('--config <file>', 'a configuration file, which is loaded again when it changes')
+    .option('--port <port>', 'the port for sources on 127.0.0.1; by default any that is free', parsePort)
+    .addOption(
+      new Option('--settings <file>', 'delivery settings as JSON, or - for standard input').conflicts(
+        'config',
+      ),
+    )
+    .addHelpText('after', examples('local', 'local --config alertpost.yaml --port 9093'))
     .action(runLocal);
 }
 
-async function runLocal(flags: { settings?: string }, command: Command): Promise<void> {
+async function runLocal(
+  { config, port, ...flags }: { config?: string; port?: number; settings?: string },
+  command: Command,
+): Promise<void> {
   const { json } = command.optsWithGlobals();
+  if (config === '-') throw invalidInput('--config takes a file, since it is read again when it changes');
   const settings = flags.settings === undefined ? {} : await readObject(flags.settings);
   const show = (message: string, fields: Record<string, unknown>): void =>
     json ? printJson({ time: new Date(), message, ...fields }) : console.log(describeLog(message, fields));
-  const { startLocal } = await import('../local/index.js');
-  const local = await startLocal({ ...settings, logger: { info: show, warn: show, error: show } });
+  const options = { port, logger: { info: show, warn: show, error: show } };
+  const local =
+    config === undefined
+      ? await (await import('../local/index.js')).startLocal({ ...settings, ...options })
+      : await (await import('./local-config.js')).startOnConfig(config, { ...options, json });
   const stopRequested = stopRequest();
   try {
     const { [SETTINGS_VARIABLE]: _settings, ...env } = local.env;
@@ -77,6 +90,5 @@ function describeLog(message: string, fields: Record<string, unknown>): string {
     error,
     describeCause(failure as Failure),
   ];
-  const time = paint('gray', new Date().toTimeString().slice(0, 8));
-  return `${time}  ${paintStatus(String(outcome ?? message).padEnd(10))}  ${printable(parts.filter(Boolean).join('  '))}`;
+  return logLine(String(outcome ?? message), parts.filter(Boolean).join('  '));
 }

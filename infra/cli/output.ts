@@ -16,6 +16,7 @@ const COLOURS = {
   rejected: 'red',
   exhausted: 'red',
   parked: 'red',
+  'not loaded': 'red',
   disabled: 'yellow',
   waiting: 'yellow',
   retryable: 'yellow',
@@ -39,6 +40,12 @@ export function paint(style: Style, text: string): string {
 export function paintStatus(text: string): string {
   const word = text.trim();
   return Object.hasOwn(COLOURS, word) ? paint(COLOURS[word as keyof typeof COLOURS], text) : text;
+}
+
+/** A line of what is happening now. */
+export function logLine(status: string, text: string): string {
+  const time = paint('gray', new Date().toTimeString().slice(0, 8));
+  return `${time}  ${paintStatus(status.padEnd(10))}  ${printable(text)}`;
 }
 
 export function printJson(value: unknown, indent?: number): void {

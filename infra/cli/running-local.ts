@@ -2,9 +2,11 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 
+export const stateFile = (name: string): string =>
+  join(process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'alertpost', name);
+
 // `alertpost local` leaves this note, so that commands in other terminals find it.
-const file = (): string =>
-  join(process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'alertpost', 'local.json');
+const file = (): string => stateFile('local.json');
 
 interface Note {
   pid: number;

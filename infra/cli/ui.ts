@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { AlertpostAdmin } from '../../functions/index.js';
-import { invalidInput } from './input.js';
+import { parsePort } from './input.js';
 import { addCommand, printJson } from './output.js';
 import { stopRequest } from './stop.js';
 import { openSession } from './target.js';
@@ -13,10 +13,8 @@ export function addUiCommand(program: Command): void {
     'ui',
     'ui --stack alertpost',
   )
-    .option('--port <port>', 'the port on 127.0.0.1; by default any that is free', Number)
+    .option('--port <port>', 'the port on 127.0.0.1; by default any that is free', parsePort)
     .action(async ({ port = 0 }: { port?: number }, command: Command) => {
-      if (!Number.isInteger(port) || port < 0 || port > 65_535)
-        throw invalidInput('--port: expected 0 to 65535');
       const { admin, json } = await openSession(command);
       await showUi(admin, json, port);
     });

@@ -1,5 +1,5 @@
 import type { DestinationRecord } from '../../functions/contract/api/destination.js';
-import type { Inhibition } from '../../functions/contract/api/inhibition.js';
+import type { ListedInhibition } from '../../functions/contract/api/inhibition.js';
 import type { Path } from '../../functions/contract/api/parse.js';
 import type { DeliverySettings } from '../../functions/contract/api/settings.js';
 import type { DeclaredSource } from '../../functions/contract/api/source.js';
@@ -11,7 +11,7 @@ export interface Config {
   settings: DeliverySettings;
   destinations: DestinationRecord[];
   sources: DeclaredSource[];
-  inhibitions: Inhibition[];
+  inhibitions: Omit<ListedInhibition, 'declared'>[];
   tests: RouteTest[];
   /** Such as `alertpost.yaml, line 7`. */
   where(path: Path): string;

@@ -50,6 +50,8 @@ export function configJsonSchema(): JsonSchema {
     io: 'input',
     reused: 'ref',
     override({ zodSchema, jsonSchema }) {
+      // Without the flag u, which a pattern cannot carry, an editor would refuse what is right.
+      if (jsonSchema.pattern?.includes('\\p{')) delete jsonSchema.pattern;
       const { id, ...properties } = jsonSchema.properties ?? {};
       if (!id) return;
       const { secrets = {} } = receivers.find(({ schema }) => schema === zodSchema) ?? {};

@@ -29,7 +29,7 @@ async function toEvent(request: IncomingMessage): Promise<HttpEvent> {
 }
 
 /** Serves `intake` on loopback, as API Gateway does on AWS. */
-export async function startGateway(handler: IntakeHandler): Promise<{ url: string; stop(): void }> {
+export async function startGateway(handler: IntakeHandler, port = 0): Promise<{ url: string; stop(): void }> {
   const server = createServer(async (request, response) => {
     const event = await toEvent(request).catch(() => undefined);
     const answer =
@@ -37,7 +37,7 @@ export async function startGateway(handler: IntakeHandler): Promise<{ url: strin
     if (answer) response.writeHead(answer.statusCode, answer.headers).end(answer.body);
     else response.destroy();
   });
-  await once(server.listen(0, HOST), 'listening');
+  await once(server.listen(port, HOST), 'listening');
   return {
     url: `http://${HOST}:${(server.address() as AddressInfo).port}`,
     stop: () => server.close().closeAllConnections(),

@@ -1,13 +1,19 @@
 import { randomBytes } from 'node:crypto';
 import { CreateTableCommand, DescribeTableCommand, type DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { CreateTopicCommand, SNSClient, SubscribeCommand } from '@aws-sdk/client-sns';
-import { CreateQueueCommand, GetQueueAttributesCommand, type SQSClient } from '@aws-sdk/client-sqs';
+import {
+  CreateQueueCommand,
+  GetQueueAttributesCommand,
+  SetQueueAttributesCommand,
+  type SQSClient,
+} from '@aws-sdk/client-sqs';
 import type { Settings } from '../../functions/contract/api/settings.js';
 import {
   type Environment,
   type Resources,
   SETTINGS_VARIABLE,
   toVariables,
+  VARIABLES,
 } from '../../functions/contract/stack/environment.js';
 import {
   ATTRIBUTES,
@@ -32,6 +38,11 @@ export interface LocalResources {
   eventsQueueUrl: string;
 }
 
+const visibilityOf = (settings: Settings): string =>
+  String(visibilitySecondsFor(deliverTimeoutSeconds(settings)));
+const variableOf = (settings: Settings): string =>
+  JSON.stringify({ ...settings, maxConcurrency: DEFAULT_MAX_CONCURRENCY });
+
 /** Makes in the emulators what the construct makes on AWS. */
 export async function createResources(aws: Environment, settings: Settings): Promise<LocalResources> {
   const { sqs, dynamodb } = localClients(aws);
@@ -48,7 +59,7 @@ export async function createResources(aws: Environment, settings: Settings): Pro
   const deadLetters = await createQueue(sqs, `${name}-dead.fifo`, fifo);
   const queue = await createQueue(sqs, `${name}.fifo`, {
     ...fifo,
-    VisibilityTimeout: String(visibilitySecondsFor(deliverTimeoutSeconds(settings))),
+    VisibilityTimeout: visibilityOf(settings),
     RedrivePolicy: JSON.stringify({
       deadLetterTargetArn: deadLetters.arn,
       maxReceiveCount: MAX_RECEIVE_COUNT,
@@ -81,9 +92,20 @@ export async function createResources(aws: Environment, settings: Settings): Pro
   const env = {
     ...(aws as Record<string, string>),
     ...toVariables(resources),
-    [SETTINGS_VARIABLE]: JSON.stringify({ ...settings, maxConcurrency: DEFAULT_MAX_CONCURRENCY }),
+    [SETTINGS_VARIABLE]: variableOf(settings),
   };
   return { env, eventsQueueUrl: events.url };
+}
+
+/** Changes what a deployment with other settings would: the queue, and the functions' variable in `env`. */
+export async function changeSettings(
+  sqs: SQSClient,
+  env: Record<string, string>,
+  settings: Settings,
+): Promise<void> {
+  const Attributes = { VisibilityTimeout: visibilityOf(settings) };
+  await sqs.send(new SetQueueAttributesCommand({ QueueUrl: env[VARIABLES.queueUrl], Attributes }));
+  env[SETTINGS_VARIABLE] = variableOf(settings);
 }
 
 async function createQueue(

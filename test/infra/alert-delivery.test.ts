@@ -8,6 +8,7 @@ import { Topic } from 'aws-cdk-lib/aws-sns';
 import { EmailSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { declarationsIn } from '../../functions/contract/stack/property.js';
 import { checkDeclared } from '../../functions/receivers/destination.js';
 import { AlertDelivery } from '../../infra/cdk/index.js';
 import { AlertpostStack } from '../../infra/cdk/stack.js';
@@ -31,8 +32,8 @@ describe('two stages of the app, with the defaults', () => {
   beforeAll(() => {
     app = newApp();
     const stacks = [
-      new AlertpostStack(app, 'alertpost-prod', { email }, true),
-      new AlertpostStack(app, 'alertpost-dev', {}, false),
+      new AlertpostStack(app, 'alertpost-prod', { email, withEvaluator: true }),
+      new AlertpostStack(app, 'alertpost-dev', {}),
     ];
     Validations.of(app).addPlugins(new AwsSolutionsChecks(app));
     [prod, dev] = stacks.map(synth);
@@ -226,7 +227,7 @@ describe("with the user's key, VPC and destinations", () => {
   });
 
   it('declares references to secrets, which only deliver can read', () => {
-    const [ops, pager] = JSON.parse(full.all('Custom::AlertpostDestinations')[0].Destinations);
+    const [ops, pager] = declarationsIn(full.all('Custom::AlertpostDestinations')[0].Destinations);
     expect(ops).toEqual({
       definition: { id: 'ops', service: 'slack', fallbackId: 'pager' },
       references: [{ field: 'url', secretId: expect.stringMatching(/secret:slack-AbCdEf$/) }],
@@ -335,7 +336,10 @@ describe('values from elsewhere', () => {
     delivery.addDestination('a', { service: 'slack', url: Secret.fromSecretPartialArn(stack, 'A', arn) });
     delivery.addDestination('b', { service: 'slack', url: Secret.fromSecretNameV2(stack, 'B', 'ours') });
     const [{ Destinations }] = synth(stack).all('Custom::AlertpostDestinations');
-    expect(JSON.parse(Destinations).map(({ references }) => references[0].secretId)).toEqual([arn, 'ours']);
+    expect(declarationsIn(Destinations).map(({ references }) => references[0].secretId)).toEqual([
+      arn,
+      'ours',
+    ]);
   });
 
   it("declares each service's fields as text or as secrets, as its receiver says, and grants a topic", async () => {
@@ -353,7 +357,7 @@ describe('values from elsewhere', () => {
     }))
       delivery.addDestination(id, { service: id, ...props });
     const template = synth(stack);
-    const records = JSON.parse(template.all('Custom::AlertpostDestinations')[0].Destinations);
+    const records = declarationsIn(template.all('Custom::AlertpostDestinations')[0].Destinations);
     expect(records.map(({ references }) => references.map(({ field }) => field).join())).toEqual([
       ...['token', 'url', 'token', 'apiKey', 'url,clientCertificate,clientKey', ''],
     ]);

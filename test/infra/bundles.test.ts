@@ -24,7 +24,11 @@ const SECRET_ARN = 'arn:aws:secretsmanager:us-east-1:111111111111:secret:ops-AbC
 const settings = { retryDelaysSeconds: [1], failureLimit: 1, allowedHosts: ['127.0.0.1'] };
 
 function synthesize() {
-  const stack = new AlertpostStack(newApp(), 'alertpost', { ...settings, email: 'a@example.com' }, true);
+  const stack = new AlertpostStack(newApp(), 'alertpost', {
+    ...settings,
+    email: 'a@example.com',
+    withEvaluator: true,
+  });
   const delivery = stack.node.findChild('Alerts');
   delivery.addDestination('ops', {
     service: 'generic',

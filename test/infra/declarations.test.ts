@@ -10,6 +10,7 @@ import { Topic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { OUTPUT_DECLARATIONS, readStackConfig } from '../../functions/contract/stack/environment.js';
+import { declarationsIn } from '../../functions/contract/stack/property.js';
 import { AlertDelivery } from '../../infra/cdk/index.js';
 import { localClients } from '../../infra/local/clients.js';
 import { saveDeclared } from '../../infra/localstack/declared.js';
@@ -40,9 +41,7 @@ it("declares a team's destinations in the team's own stack, with their grants, a
   const [ours, theirs] = [stack, team].map(synth);
   expect([stack.dependencies, team.dependencies]).toEqual([[], [stack]]);
   const idsIn = ({ all }) =>
-    JSON.stringify(all(RESOURCE).map(({ Expected, ...own }) => own)).match(
-      /(?<=definition\\":\{\\"id\\":\\")\w+/g,
-    );
+    JSON.stringify(all(RESOURCE).map(({ Expected, ...own }) => own)).match(/(?<=definition":\{"id":")\w+/g);
   expect([idsIn(ours), idsIn(theirs)]).toEqual([
     ['ops', 'r'],
     ['db', 'mail', 'prom'],
@@ -101,7 +100,7 @@ it("takes an explicit dependency for a team's, and moves nothing that only names
   }
   delivery.addDestination('r', { service: 'route', rules: [{ to: ['Web', 'Db'] }] });
   const [{ Destinations, Expected }] = synth(stack).all(RESOURCE);
-  const ids = (json) => JSON.parse(json).map(({ definition }) => definition.id);
+  const ids = (property) => declarationsIn(property).map(({ definition }) => definition.id);
   expect([ids(Destinations), ids(Expected)]).toEqual([['r'], ['Web', 'Db']]);
   expect([stack, db, web].map(({ dependencies }) => dependencies.map(String))).toEqual([
     [],
@@ -118,7 +117,7 @@ it("checks a route's matchers at synth", () => {
   expect(() => add({ matchers: ['team=~"("'] })).toThrow('0.match.matchers.0: The matcher team=~"("');
   expect(() => add({ labels: { 'env!': 'dev' } })).toThrow('Write the matcher env!="dev"');
   add({ sourceId: 'prom', matchers: ['env!=dev'] });
-  const [, { definition }] = JSON.parse(synth(stack).all(RESOURCE)[0].Destinations);
+  const [, { definition }] = declarationsIn(synth(stack).all(RESOURCE)[0].Destinations);
   expect(definition.rules).toEqual([{ match: { sourceId: 'prom', matchers: ['env!=dev'] }, to: 'ops' }]);
 });
 
@@ -136,8 +135,8 @@ it('checks options and templates at synth, and warns of a rule that can never be
   delivery.addDestination('ops', { ...ops, ...fields });
   delivery.addDestination('r', { service: 'route', rules });
   const { all, warnings } = synth(stack);
-  const declared = all(RESOURCE)[0].Destinations['Fn::Join'][1].join('');
-  expect(JSON.parse(declared)).toMatchObject([{ definition: fields }, { definition: { rules } }]);
+  const declared = declarationsIn(all(RESOURCE)[0].Destinations);
+  expect(declared).toMatchObject([{ definition: fields }, { definition: { rules } }]);
   expect(warnings.join()).toContain('In the route "r", rules.0.rules.1 can never be reached');
   expect(warnings.join()).toContain('names "db", which nobody declares');
 });
@@ -159,8 +158,8 @@ it("takes an e-mail's password only as a secret, and no format beside a body", (
     'format: cannot',
   );
   add({ ...mail, user: { secret, jsonField: 'user' }, password: { secret, jsonField: 'password' } })();
-  const declared = synth(stack).all(RESOURCE)[0].Destinations['Fn::Join'][1].join('');
-  expect(JSON.parse(declared)).toMatchObject([
+  const declared = declarationsIn(synth(stack).all(RESOURCE)[0].Destinations);
+  expect(declared).toMatchObject([
     { definition: { to: mail.to }, references: [{ field: 'user' }, { field: 'password' }] },
   ]);
 });
@@ -202,7 +201,7 @@ it('declares inhibitions, and refuses a bad one or one twice', () => {
   expect(() => delivery.addInhibition('down', props)).toThrow('"down": it is declared twice');
   expect(() => delivery.addInhibition('x', { ...props, waitSeconds: 0.5 })).toThrow('"x": waitSeconds');
   const [{ Inhibitions }] = synth(stack).all(RESOURCE);
-  expect(JSON.parse(Inhibitions)).toEqual([{ id: 'down', ...props, equal: [], waitSeconds: 30 }]);
+  expect(declarationsIn(Inhibitions)).toEqual([{ id: 'down', ...props, equal: [], waitSeconds: 30 }]);
 });
 
 it('gives the LocalStack script what is declared, which it saves', async () => {

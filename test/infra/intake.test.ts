@@ -4,6 +4,7 @@ import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { describe, expect, it, vi } from 'vitest';
+import { declarationsIn } from '../../functions/contract/stack/property.js';
 import { AlertDelivery } from '../../infra/cdk/index.js';
 import { newApp, permissionsOf, synth } from './synth.js';
 
@@ -31,7 +32,7 @@ it('makes no function and no endpoint for a route, or a heartbeat that has no to
   expect([Object.keys(template.Resources).filter((id) => id.includes('Intake')), delivery.intakeUrl]).toEqual(
     [[], undefined],
   );
-  expect(JSON.parse(all('Custom::AlertpostDestinations')[0].Sources)).toEqual([
+  expect(declarationsIn(all('Custom::AlertpostDestinations')[0].Sources)).toEqual([
     { definition: { id: 'tick', format: 'heartbeat', to: 'r', everySeconds: 300 } },
   ]);
 });
