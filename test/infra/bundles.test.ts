@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { ReceiveMessageCommand, SendMessageCommand } from '@aws-sdk/client-sqs';
 import { AccountRootPrincipal, Role } from 'aws-cdk-lib/aws-iam';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
@@ -112,6 +113,20 @@ async function deploy(template, secrets) {
   });
   return { ...functions, ...config, admin, gateways, errors, sqs, eventsQueueUrl };
 }
+
+it('loads the SMTP client in no cold start', () => {
+  const hasClient = (name, file) => readFileSync(`dist/lambda/${name}/${file}`, 'utf8').includes('EENVELOPE');
+  expect(readdirSync('dist/lambda/deliver').some((file) => hasClient('deliver', file))).toBe(true);
+  for (const name of readdirSync('dist/lambda')) {
+    const loaded = new Set(['index.mjs']);
+    for (const file of loaded)
+      for (const [, next] of readFileSync(`dist/lambda/${name}/${file}`, 'utf8').matchAll(
+        /(?:from|import)"\.\/([^"]+)"/g,
+      ))
+        loaded.add(next);
+    expect([name, [...loaded].filter((file) => hasClient(name, file))]).toEqual([name, []]);
+  }
+});
 
 it('runs the six bundles end to end within their synthesized policies, with logs and metrics', async () => {
   const template = synthesize();

@@ -293,6 +293,11 @@ describe('the network', () => {
     await eventually(() => expect(sockets.map(({ destroyed }) => destroyed)).toEqual([true]));
   });
 
+  it('gives up on a server that stalls inside TLS', async () => {
+    const { server, send } = await start(LOGIN, { attemptTimeoutSeconds: 3 }, { onMailFrom() {} });
+    expect([(await send()).failure.code, server.logins]).toMatchObject(['timeout', [{ secure: true }]]);
+  });
+
   it('tries again after a server hangs up, or a name is unknown', async () => {
     mockDns({});
     const { port } = await listen(createServer((socket) => socket.end('220 Hello\r\n')));

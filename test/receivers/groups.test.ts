@@ -157,6 +157,15 @@ describe('the list of members', () => {
     );
   });
 
+  it('calls no member new that is listed as old, whatever the count says', () => {
+    const input = groupJob([podAlert(1, NEW), podAlert(2), podAlert(3, RESOLVED)]);
+    expect(listOf(input, 3000, { joined: 5 }).match(/^\d.*/gm)).toEqual([
+      '1 new:',
+      '1 still firing:',
+      '1 resolved:',
+    ]);
+  });
+
   it('fills any room with whole lines, and accounts for every member', () => {
     const members = membersOf(storm());
     for (let limit = 40; limit < 7000; limit += 97) {

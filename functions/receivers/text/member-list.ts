@@ -1,5 +1,6 @@
 import { groupedBy } from '../../util/lists.js';
 import { type FitOptions, fit, fitting, numeral } from '../../util/text.js';
+import { type Section, sectionsOf } from './member-sections.js';
 import type { Members, Named } from './members.js';
 
 /** The shares of the room that the resolved members and the first one's body keep, however many fire. */
@@ -9,13 +10,6 @@ const BODY_SHARE = 0.25;
 const FEW_BODIES = 5;
 const BODY_CHARACTERS = 350;
 const ROOM_FOR_ALL_BODIES = 30_000;
-
-interface Section {
-  words: string;
-  count: number;
-  /** In the order in which they get room. */
-  members: Named[];
-}
 
 /** How many members a list names, and how many of them with their bodies. */
 interface Amounts {
@@ -80,11 +74,9 @@ export function fitMembers(members: Members, limit: number, options: ListOptions
     const room = Math.min(limit, measure(write(amounts)) + limit * share);
     const fits = (amount: number): boolean => measure(write({ ...amounts, [name]: amount })) <= room;
     // The last one named also saves the line that counts the rest.
-    for (
-      let [next, high] = [most, most];
-      amounts[name] < high;
-      next = Math.ceil((amounts[name] + high) / 2)
-    ) {
+    if (fits(most)) amounts[name] = most;
+    for (let high = most - 1; amounts[name] < high; ) {
+      const next = Math.ceil((amounts[name] + high) / 2);
       if (fits(next)) amounts[name] = next;
       else high = next - 1;
     }
@@ -98,48 +90,6 @@ export function fitMembers(members: Members, limit: number, options: ListOptions
   raise('resolved', allResolved);
   if (!isBrief && amounts.firing + amounts.resolved === all.length) raise('bodies', withBodies.length);
   return write(amounts);
-}
-
-function sectionsOf(
-  members: Members,
-  joined: number,
-  isOnlyNew = false,
-): Record<'firing' | 'resolved', Section[]> {
-  const { firing, resolved, counts } = members;
-  const isNew = (one: Named): boolean => joined > 0 && one.isNew;
-  const [fresh, gone] = [firing.filter(isNew), resolved.filter(isNew)];
-  const older = firing.filter((one) => !isNew(one));
-  // New ones that the job does not list may be firing or resolved. Where there is room for either, they fire.
-  const unlisted = Math.max(0, joined - fresh.length - gone.length);
-  const newFiring = fresh.length + Math.min(unlisted, counts.firing - firing.length);
-  const newResolved = Math.min(Math.max(gone.length, joined - newFiring), counts.resolved);
-  const sections = (...both: Section[]): Section[] =>
-    both
-      .slice(0, isOnlyNew ? 1 : 2)
-      .filter(({ count }) => count > 0)
-      .map((section) => ({ ...section, members: eachKindFirst(section.members) }));
-  return {
-    firing: sections(
-      { words: 'new', count: newFiring, members: fresh },
-      { words: joined > 0 ? 'still firing' : 'firing', count: counts.firing - newFiring, members: older },
-    ),
-    resolved: sections(
-      { words: 'new and already resolved', count: newResolved, members: gone },
-      {
-        words: 'resolved',
-        count: counts.resolved - newResolved,
-        members: resolved.filter((one) => !isNew(one)),
-      },
-    ),
-  };
-}
-
-/** Within a severity, one of each kind goes first, so that forty symptoms cannot crowd out their cause. */
-function eachKindFirst(members: readonly Named[]): Named[] {
-  return groupedBy(members, ({ severity }) => severity).flatMap((alike) => {
-    const kinds = groupedBy(alike, ({ kind }) => kind).sort((a, b) => a.length - b.length);
-    return [...new Set([...kinds.map(([first]) => first), ...alike])];
-  });
 }
 
 function paragraphsOf(

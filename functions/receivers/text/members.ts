@@ -64,17 +64,13 @@ export function membersOf({ alertGroup, message }: Job, showLabels?: readonly st
   );
   const named = told.map(({ member, title, pairs, lines }): Named => {
     const shownTitle = isInHeadline && title === first.title ? '' : title;
-    const hasTwin = twins.has(member);
+    const telling = twins.has(member) ? [...pairs, `#${tagOf(member.eventId)}`] : pairs;
     const isLeading = member.message.state === first.member.message.state;
     return {
       title: shownTitle,
       kind: member.message.labels?.alertname ?? member.alertId ?? title,
       severity: member.message.severity,
-      pairs: hasTwin
-        ? [...pairs, `#${tagOf(member.eventId)}`]
-        : shownTitle || pairs.length > 0
-          ? pairs
-          : [title],
+      pairs: shownTitle || telling.length > 0 ? telling : [title],
       details: isLeading ? lines.filter((one) => !common.includes(one)) : [],
       isNew: member.isNew === true,
     };
