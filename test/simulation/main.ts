@@ -1,27 +1,34 @@
 import { parseArgs } from 'node:util';
-import { simulate } from './scenario.js';
+import { FAMILIES } from './families.js';
 
-// npm run simulate -- --seeds 10000 [--from 1] [--bail]    or    npm run simulate -- --seed 42
+// npm run simulate -- [--family quiet] --seeds 10000 [--from 1] [--bail]    or    npm run simulate -- [--family quiet] --seed 42
 const option = { type: 'string' } as const;
 const {
   seed,
   seeds = '300',
   from = '1',
+  family,
   bail,
-} = parseArgs({ options: { seed: option, seeds: option, from: option, bail: { type: 'boolean' } } }).values;
+} = parseArgs({
+  options: { seed: option, seeds: option, from: option, family: option, bail: { type: 'boolean' } },
+}).values;
 const [first, count] = seed === undefined ? [Number(from), Number(seeds)] : [Number(seed), 1];
 if (!Number.isInteger(first) || !(count >= 1))
   throw new Error('--seed, --seeds and --from take whole numbers');
+const names = Object.keys(FAMILIES);
+if (family !== undefined && !names.includes(family)) throw new Error(`--family takes ${names.join(' or ')}`);
 
-let [failed, requests] = [0, 0];
-for (let current = first; current < first + count; current++) {
-  const { problems, trace, posts } = await simulate(current);
-  requests += posts.length;
-  if (seed !== undefined) console.log(trace.join('\n'));
-  if (problems.length === 0) continue;
-  failed++;
-  console.log(`seed ${current}: ${[...new Set(problems)].slice(0, 3).join('; ')}`);
-  if (bail) process.exit(1);
+for (const name of family ? [family] : names.slice(0, seed === undefined ? undefined : 1)) {
+  let [failed, requests] = [0, 0];
+  for (let current = first; current < first + count; current++) {
+    const { problems, trace, posts } = await FAMILIES[name](current);
+    requests += posts.length;
+    if (seed !== undefined) console.log(trace.join('\n'));
+    if (problems.length === 0) continue;
+    failed++;
+    console.log(`${name} seed ${current}: ${[...new Set(problems)].slice(0, 3).join('; ')}`);
+    if (bail) process.exit(1);
+  }
+  console.log(`${name}: ${count} seeds, ${requests} requests, ${failed} seeds broke a promise`);
+  if (failed > 0) process.exitCode = 1;
 }
-console.log(`${count} seeds, ${requests} requests, ${failed} seeds broke a promise`);
-process.exitCode = failed > 0 ? 1 : 0;

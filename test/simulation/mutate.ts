@@ -4,14 +4,18 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 import { ROOT } from '../docs/markdown.js';
 import { BREAKS } from './breaks.js';
+import { QUIET_BREAKS } from './quiet/breaks.js';
 
 // npm run mutate [-- WORDS]: makes each break in a bundle of its own, and runs seeds until one catches it, 1,000 at most.
 const folder = join(ROOT, 'node_modules/.cache/mutate');
 mkdirSync(folder, { recursive: true });
 const outfile = join(folder, 'simulate.mjs');
-const chosen = BREAKS.filter(([name]) => name.includes(process.argv[2] ?? ''));
+const chosen = [
+  ...BREAKS.map((one) => ['delivery', ...one]),
+  ...QUIET_BREAKS.map((one) => ['quiet', ...one]),
+].filter(([, name]) => name.includes(process.argv[2] ?? ''));
 let missed = 0;
-for (const [name, file, text, replacement] of chosen) {
+for (const [family, name, file, text, replacement] of chosen) {
   const path = join(ROOT, 'functions', file);
   const source = readFileSync(path, 'utf8');
   if (!source.includes(text)) throw new Error(`${file} no longer has the text for "${name}"`);
@@ -27,10 +31,10 @@ for (const [name, file, text, replacement] of chosen) {
     logLevel: 'error',
     plugins: [{ name: 'break', setup: (plugin) => plugin.onLoad({ filter: /\.ts$/ }, load) }],
   });
-  const { stdout } = spawnSync(process.execPath, [outfile, '--bail', '--seeds', '1000'], {
+  const { stdout } = spawnSync(process.execPath, [outfile, '--family', family, '--bail', '--seeds', '1000'], {
     encoding: 'utf8',
   });
-  const caught = stdout.match(/^seed \d+: [^;\n]*/m)?.[0];
+  const caught = stdout.match(/^\w+ seed \d+: [^;\n]*/m)?.[0];
   if (!caught) missed++;
   console.log(`${caught ? 'caught' : 'MISSED'}  ${name}${caught ? `  (${caught})` : ''}`);
 }

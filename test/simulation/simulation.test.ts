@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { simulateQuiet } from './quiet/scenario.js';
 import { simulate } from './scenario.js';
 
 test.each([0, 100, 200])('the promises hold through faults for 100 seeds after %i', async (base) => {
@@ -7,8 +8,19 @@ test.each([0, 100, 200])('the promises hold through faults for 100 seeds after %
   }
 });
 
-test.each([1, 2])('seed %i replays exactly', async (seed) => {
-  const { trace } = await simulate(seed);
+test.each([0, 50])('nothing is held wrongly or for too long, for 50 seeds after %i', async (base) => {
+  for (let seed = base + 1; seed <= base + 50; seed++) {
+    const command = `npm run simulate -- --family quiet --seed ${seed}`;
+    expect((await simulateQuiet(seed)).problems, command).toEqual([]);
+  }
+});
+
+test.each([
+  [1, simulate],
+  [2, simulate],
+  [3, simulateQuiet],
+])('seed %i replays exactly', async (seed, run) => {
+  const { trace } = await run(seed);
   expect(trace.filter((line) => line.includes('POST')).length).toBeGreaterThan(5);
-  expect((await simulate(seed)).trace).toEqual(trace);
+  expect((await run(seed)).trace).toEqual(trace);
 });

@@ -1,4 +1,5 @@
 import { between, chance, pick } from '../clock.js';
+import { fieldsOf } from '../endpoints.js';
 
 /** A route whose one rule fits nothing that is sent. */
 export const NOWHERE = 'nowhere';
@@ -7,14 +8,6 @@ const SLOW = { count: 1, perSeconds: 11 };
 /** This checker follows each event on its own, and counts a reminder as a duplicate. */
 const LONE = { groupBy: ['...'], remindSeconds: 0 };
 const KINDS = ['generic', 'pagerduty', 'bot', 'webhook'];
-
-/** The fields that make a destination send to an address. `endpoints.ts` reads the address back from a request. */
-const FIELDS = {
-  generic: (host, name) => ({ service: 'generic', url: `${host}/generic/${name}` }),
-  webhook: (host, name) => ({ service: 'slack', url: `${host}/webhook/${name}` }),
-  bot: (host, name) => ({ service: 'slack', url: `${host}/bot/`, token: 'xoxb-token', channel: name }),
-  pagerduty: (host, name) => ({ service: 'pagerduty', url: `${host}/pagerduty`, routingKey: name }),
-};
 
 /**
  * The operator's destinations: `pager`, `chat`, `front`, which nothing names and so may become a route, and perhaps
@@ -129,7 +122,7 @@ export class Destinations {
     if (rules) return this.#admin.putDestination({ id, service: 'route', rules });
     return this.#admin.putDestination({
       id,
-      ...FIELDS[address.kind](`https://${id}.test`, address.name),
+      ...fieldsOf(address),
       ...(fallbackId && { fallbackId, fallbackAfterSeconds: 20 }),
       ...(isPaced && { rateLimit: SLOW }),
       ...((this.#has.alertmanager || this.#has.prometheus) && LONE),

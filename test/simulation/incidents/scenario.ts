@@ -2,6 +2,7 @@ import { parseSettings } from '../../../functions/contract/api/settings.js';
 import { AlertpostAdmin } from '../../../functions/index.js';
 import { sleep } from '../../../functions/util/timers.js';
 import { between, chance, inVirtualTime, pick } from '../clock.js';
+import { Endpoints } from '../endpoints.js';
 import { intakeOf } from '../intake.js';
 import { World } from '../world.js';
 import { checkEnd, loose } from './checker/closed.js';
@@ -10,10 +11,10 @@ import { checkCounts, checkList, hasOpenLeases } from './checker/list.js';
 import { checkRequests } from './checker/requests.js';
 import { checkOnTime } from './checker/timing.js';
 import { Destinations, NOWHERE } from './destinations.js';
-import { Endpoints } from './endpoints.js';
+import { isBadResolve } from './said.js';
 import { createSenders } from './senders.js';
 import { anyTraits } from './traits.js';
-import { flip, meddle, outage } from './trouble.js';
+import { flip, meddle, outageAndLeases } from './trouble.js';
 
 const DAY_MS = 86_400_000;
 const ACTS_MS = [30_000, 60_000, 120_000];
@@ -29,7 +30,7 @@ export function simulateIncidents(seed) {
     const [world, facts, has] = [new World(settings), new IncidentFacts(settings), anyTraits()];
     const { config } = world.process({ isReliable: true });
     const admin = new AlertpostAdmin(config);
-    const endpoints = new Endpoints(facts);
+    const endpoints = new Endpoints(facts, (request) => isBadResolve(facts, request));
     const destinations = new Destinations({ admin, facts, has });
     const stack = {
       world,
@@ -77,7 +78,7 @@ async function act(stack, senders) {
       for (const name of endpoints.moods.keys()) endpoints.setMood(name);
     }),
     has.flips && flip(stack, lengthMs),
-    has.outage && outage(stack, lengthMs),
+    has.outage && outageAndLeases(stack, lengthMs),
   ]);
   world.faultRate = 0;
   await sleep(ROUND_MS);

@@ -1,14 +1,7 @@
 import { sleep } from '../../../functions/util/timers.js';
 import { between, chance, pick } from '../clock.js';
-
-const MOODS = [503, 503, 'hang', 'silent', 'flaky', 404, { status: 429, retryAfter: 12 }];
-
-/** Which calls fail in each kind of outage. */
-const OUTAGES = {
-  DynamoDB: (_, input) => Boolean(input.TableName ?? input.RequestItems),
-  writes: (name) => /^(Put|Delete|BatchWrite)Item/.test(name),
-  everything: () => true,
-};
+import { MOODS } from '../endpoints.js';
+import { outage } from '../outage.js';
 
 /** Edits, mutes and receivers' outages, for one act. */
 export async function meddle(stack, lengthMs) {
@@ -54,17 +47,9 @@ export async function flip({ facts, destinations, endpoints }, lengthMs) {
   while (chance(0.3));
 }
 
-/** AWS fails for minutes, from some moment of an act. */
-export async function outage({ world, facts }, lengthMs) {
-  await sleep(between(1, lengthMs));
-  const [name, refuses] = pick(Object.entries(OUTAGES));
-  const end = facts.begin('outage', 'AWS');
-  facts.note(`outage of ${name}`);
-  world.refuses = refuses;
-  await sleep(between(180_000, 600_000));
-  world.refuses = () => false;
-  facts.note('the outage ends');
-  end();
+export async function outageAndLeases(stack, lengthMs) {
+  const { facts } = stack;
+  await outage(stack, lengthMs);
   // Each sender has a whole lease again.
   for (const { leaseMs } of facts.streams.values()) if (leaseMs) facts.lookAt(Date.now() + leaseMs - 1);
 }

@@ -36,7 +36,7 @@ export function openDisplays(facts, onClose = () => {}) {
 }
 
 /** Not if Slack's answer was lost, or the worker met a fault before it could record it. An edit shows that it could. */
-function canBeEdited(facts, { ts, form, at, invocation, address }) {
+export function canBeEdited(facts, { ts, form, at, invocation, address }) {
   const hasDied = invocation.endedAt === undefined;
   const metFault =
     !invocation.isClean &&

@@ -1,5 +1,6 @@
 import { Facts } from '../../checker/facts.js';
 import { between } from '../../clock.js';
+import { saidBy } from '../said.js';
 import { LISTED_MS } from './due.js';
 
 /** An edit takes effect within this. */
@@ -49,8 +50,9 @@ export class IncidentFacts extends Facts {
 
   posted(request) {
     const { address, form, status, ts } = request;
-    if (request.said.length === 0) this.tests.push(request);
-    for (const { name, index, state } of request.said) {
+    const said = saidBy(request);
+    if (said.length === 0) this.tests.push(request);
+    for (const { name, index, state } of said) {
       const stream = this.streams.get(name);
       const job = jobOf(stream, index, state, request);
       const post = { ...request, stream, job, state, name: `${name}#${job?.index} at ${address.name}` };

@@ -4,7 +4,7 @@ import { getsAll, hasOneWay } from './ways.js';
 
 const FIRST_ATTEMPT_MS = 5000;
 /** The longest wait of a notification's own schedule, and the 20 s that may follow an outage. */
-const AFTER_TROUBLE_MS = 95_000;
+export const AFTER_TROUBLE_MS = 95_000;
 
 /** A stream's last word is on time at the present address, whatever former addresses and failed resolves do. */
 export function checkOnTime(facts) {

@@ -1,16 +1,29 @@
-import { chance } from '../clock.js';
+import { chance } from './clock.js';
 
-const NAMED = /\[(FIRING|RESOLVED)\] (?:\w+: )?(?:(\w+)#(\d+)|No heartbeat from (\w+))/g;
+export const MOODS = [503, 503, 'hang', 'silent', 'flaky', 404, { status: 429, retryAfter: 12 }];
 
-/** A generic webhook, PagerDuty, Slack's API and a chat's webhook: what each answers, and what a request tells it. */
+const FIELDS = {
+  generic: (host, name) => ({ service: 'generic', url: `${host}/generic/${name}` }),
+  webhook: (host, name) => ({ service: 'slack', url: `${host}/webhook/${name}` }),
+  bot: (host, name) => ({ service: 'slack', url: `${host}/bot/`, token: 'xoxb-token', channel: name }),
+  pagerduty: (host, name) => ({ service: 'pagerduty', url: `${host}/pagerduty`, routingKey: name }),
+};
+
+/** The fields that make a destination send to an address. `Endpoints` reads the address back from a request. */
+export const fieldsOf = ({ destination, kind, name }) => FIELDS[kind](`https://${destination}.test`, name);
+
+/** A generic webhook, PagerDuty, Slack's API and a chat's webhook: what each answers. */
 export class Endpoints {
   /** How each address replies just now, by its name. */
   moods = new Map();
   #facts;
+  #failsAlone;
   #messages = new Set();
 
-  constructor(facts) {
+  /** `failsAlone` says which requests get a 500, whatever the mood. */
+  constructor(facts, failsAlone = () => false) {
     this.#facts = facts;
+    this.#failsAlone = failsAlone;
   }
 
   /** Without a mood, the address is well. */
@@ -27,10 +40,8 @@ export class Endpoints {
     const name = payload.routing_key ?? payload.channel ?? last;
     request.address = this.#facts.addressesOf(request.to).find((address) => address.name === name);
     request.form = formOf(request);
-    request.said = saidBy(request);
     const mood = request.address.isDead ? 'hang' : this.moods.get(name);
-    const isBad = ({ name, state }) => state === 'OK' && this.#facts.streams.get(name).hasBadResolves;
-    if (request.form !== 'digest' && request.said.some(isBad)) return 500;
+    if (this.#failsAlone(request)) return 500;
     const status = mood === 'flaky' ? (chance(0.5) ? 503 : 200) : (mood ?? 200);
     if (kind !== 'bot' || status !== 200) return status;
 
@@ -46,15 +57,4 @@ function formOf({ url, payload }) {
   if (url.pathname.endsWith('chat.update')) return 'edit';
   if (payload.thread_ts) return 'reply';
   return /^\d+ notification/.test(payload.text) ? 'digest' : 'message';
-}
-
-/** The notifications that a request names. A test message is none. */
-function saidBy({ payload }) {
-  const word = payload.event_action === 'trigger' ? 'FIRING' : 'RESOLVED';
-  const text = payload.event_action ? `[${word}] ${payload.payload?.summary}` : payload.text;
-  return [...text.matchAll(NAMED)].map(([, shown, name, index, heartbeat]) => ({
-    name: name ?? heartbeat,
-    index: index && Number(index),
-    state: shown === 'FIRING' ? 'ALERT' : 'OK',
-  }));
 }

@@ -1,0 +1,5 @@
+import { simulateQuiet } from './quiet/scenario.js';
+import { simulate } from './scenario.js';
+
+/** Each runs one seed, and returns the broken promises and what happened. */
+export const FAMILIES = { delivery: simulate, quiet: simulateQuiet };

@@ -1,0 +1,30 @@
+import { chance } from '../clock.js';
+
+/** What a seed may have, and how often. Each has only some, so that none hides the rest. */
+const ODDS = {
+  route: 0.4,
+  fallback: 0.25,
+  prometheus: 0.35,
+  alertmanager: 0.25,
+  mutes: 0.35,
+  schedules: 0.35,
+  inhibitions: 0.35,
+  holdResolve: 0.3,
+  noResolves: 0.2,
+  /** Edits of the notify options. */
+  edits: 0.45,
+  /** Edits of an address. */
+  moves: 0.15,
+  moods: 0.3,
+  faults: 0.25,
+  outage: 0.08,
+  /** Hours pass, or a day, with alerts firing. */
+  hours: 0.1,
+};
+
+export function anyTraits() {
+  const has = Object.fromEntries(Object.entries(ODDS).map(([name, odds]) => [name, chance(odds)]));
+  has.silences = has.prometheus && chance(0.4);
+  has.moods ||= has.fallback;
+  return has;
+}
