@@ -6,14 +6,14 @@ import { ROOT } from '../docs/markdown.js';
 import { BREAKS } from './breaks.js';
 import { QUIET_BREAKS } from './quiet/breaks.js';
 
-// npm run mutate [-- WORDS]: makes each break in a bundle of its own, and runs seeds until one catches it, 1,000 at most.
+// npm run mutate [-- WORDS]: makes each break with WORDS in its name or family, in a bundle of its own, and runs seeds until one catches it, 1,000 at most.
 const folder = join(ROOT, 'node_modules/.cache/mutate');
 mkdirSync(folder, { recursive: true });
 const outfile = join(folder, 'simulate.mjs');
 const chosen = [
   ...BREAKS.map((one) => ['delivery', ...one]),
   ...QUIET_BREAKS.map((one) => ['quiet', ...one]),
-].filter(([, name]) => name.includes(process.argv[2] ?? ''));
+].filter(([family, name]) => `${family} ${name}`.includes(process.argv[2] ?? ''));
 let missed = 0;
 for (const [family, name, file, text, replacement] of chosen) {
   const path = join(ROOT, 'functions', file);
@@ -31,10 +31,15 @@ for (const [family, name, file, text, replacement] of chosen) {
     logLevel: 'error',
     plugins: [{ name: 'break', setup: (plugin) => plugin.onLoad({ filter: /\.ts$/ }, load) }],
   });
-  const { stdout } = spawnSync(process.execPath, [outfile, '--family', family, '--bail', '--seeds', '1000'], {
-    encoding: 'utf8',
-  });
+  const { stdout, stderr } = spawnSync(
+    process.execPath,
+    [outfile, '--family', family, '--bail', '--seeds', '1000'],
+    {
+      encoding: 'utf8',
+    },
+  );
   const caught = stdout.match(/^\w+ seed \d+: [^;\n]*/m)?.[0];
+  if (!stdout) throw new Error(`The simulation failed with "${name}": ${stderr}`);
   if (!caught) missed++;
   console.log(`${caught ? 'caught' : 'MISSED'}  ${name}${caught ? `  (${caught})` : ''}`);
 }

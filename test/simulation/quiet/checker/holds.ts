@@ -33,6 +33,14 @@ export class Holds {
     return union(...this.reasons(job, id).map(({ sure }) => sure));
   }
 
+  /** Whether a route may have held it at some time between `from` and `to`, so that its targets knew nothing of it. */
+  mayBeAtRoute(job, from, to) {
+    const { entry } = job.alert;
+    const holdsThere = ({ isLocal, may }) =>
+      !isLocal && may.some(([start, end]) => start <= to && from < this.#delays.by(end));
+    return this.#facts.present(entry).rules !== undefined && this.reasons(job, entry).some(holdsThere);
+  }
+
   #reasons(job, id) {
     const { mutes, inhibitions } = this.#facts;
     return [
@@ -44,7 +52,7 @@ export class Holds {
           isLocal: Boolean(mute.destinationId),
           ...inForce(mute),
         })),
-      this.#schedule(job, id),
+      ...(this.#facts.present(id).rules ? [] : [this.#schedule(job, id)]),
       ...inhibitions.filter(({ hold }) => hold.fits(job)).flatMap((one) => this.#inhibition(job, one)),
     ];
   }

@@ -19,15 +19,11 @@ export function checkListed(view) {
     }
 }
 
-function problemOf({ facts, delays, holds }, job, heldBy, at) {
+function problemOf({ facts, holds }, job, heldBy, at) {
   const names = (reason, { kind, id }) => reason.kind === kind && (reason.id ?? id) === id;
   const reasons = targetsOf(facts, job).flatMap((id) => holds.reasons(job, id));
   // What a route holds has not reached the destination, whose own rules then do not show.
-  const mayBeAtRoute =
-    facts.present(job.alert.entry).rules &&
-    reasons.some(
-      ({ isLocal, may }) => !isLocal && may.some(([from, to]) => from <= at && at < delays.by(to)),
-    );
+  const mayBeAtRoute = holds.mayBeAtRoute(job, at, at);
   const missing = reasons.find(
     (reason) =>
       covers(reason.sure, at) &&

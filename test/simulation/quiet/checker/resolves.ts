@@ -46,7 +46,7 @@ function checkOnTime(view, resolve, id) {
 }
 
 /** A resolve waits for its time, and nobody hears of a firing that cancels it. */
-function checkWait({ facts, delays, shown }, resolve, id) {
+function checkWait({ facts, delays, holds, shown }, resolve, id) {
   const { alert, last, next, startedAt } = resolve;
   const { job, post } = shown.firing(alert, id, startedAt) ?? {};
   if (job !== last || !isKnownDelivered(post) || post.endedAt >= startedAt) return;
@@ -56,7 +56,9 @@ function checkWait({ facts, delays, shown }, resolve, id) {
     .get(id)
     .some(({ from, address }) => address !== post.address && from < until && from > post.at - DUE_MS);
   if (hasMoved || touches(delays.failures, post.at, until)) return;
-  const isCancelled = next && !isWorse(next, last) && delays.by(next.acceptedAt) < until;
+  const cancelledAt = next && delays.by(next.acceptedAt);
+  const isCancelled =
+    cancelledAt < until && !isWorse(next, last) && !holds.mayBeAtRoute(next, next.startedAt, cancelledAt);
   for (const { named, at, name } of facts.postsTo(id))
     for (const { job, isFiring } of named) {
       const isEarly = at < Math.min(until, next && isWorse(next, last) ? next.startedAt : Infinity);
