@@ -37,7 +37,9 @@ export function simulateQuiet(seed) {
     ]);
     world.faultRate = 0;
     for (const name of endpoints.moods.keys()) endpoints.setMood(name);
-    await sleep(has.hours ? pick([1.2, 4.5, has.prometheus ? 4.5 : 25]) * HOUR_MS : between(0, REST_MS));
+    await sleep(between(0, REST_MS));
+    if (has.day) await world.keepQuiet(25 * HOUR_MS);
+    else if (has.hours) await sleep(pick([1.2, 4.5]) * HOUR_MS);
     await look(stack);
 
     if (chance(0.6)) await deleteRules(stack).then(() => sleep(between(0, 30_000)));

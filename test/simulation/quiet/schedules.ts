@@ -28,7 +28,8 @@ export function anySchedule({ timeZone, at }) {
   const { year, month, day, weekday } = wall(pick([-1, 0]));
   const days = [
     { weekdays: [pick([weekday, `${weekday}:saturday`, `${WEEKDAYS[0]}:${weekday}`])] },
-    { daysOfMonth: [pick([`${day}`, `${day}:-1`, '-1', '1:4'])] },
+    { daysOfMonth: [pick([`${day}`, `${day}:-1`, '1:4'])] },
+    { daysOfMonth: ['-1'] },
     { months: [`${month}`] },
     { years: [`${year}`] },
   ];
@@ -38,7 +39,7 @@ export function anySchedule({ timeZone, at }) {
   if (chance(0.15)) edges[1] = minuteAfter(wall(-1).clock);
   const [start, end] = chance(0.7) ? edges.toSorted() : edges;
   const times = start < end ? [`${start}-${end}`] : [`${start}-24:00`, `00:00-${minuteAfter(end)}`];
-  return { timeZone, ...pick([{ times }, { times }, { times, ...pick(days) }, pick(days)]) };
+  return { timeZone, ...pick([{ times }, { times }, { times, ...pick(days) }, pick(days), pick(days)]) };
 }
 
 function minuteAfter(clock) {

@@ -18,13 +18,15 @@ const ODDS = {
   moods: 0.3,
   faults: 0.25,
   outage: 0.08,
-  /** Hours pass, or a day, with alerts firing. */
+  /** Hours pass, with alerts firing. */
   hours: 0.1,
 };
 
 export function anyTraits() {
   const has = Object.fromEntries(Object.entries(ODDS).map(([name, odds]) => [name, chance(odds)]));
   has.silences = has.prometheus && chance(0.4);
+  // A cause is believed for a day. So long a time of resends would cost too much.
+  has.day = has.inhibitions && !has.prometheus && chance(0.25);
   has.moods ||= has.fallback;
   return has;
 }
