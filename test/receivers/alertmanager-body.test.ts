@@ -1,12 +1,15 @@
+import { ScanCommand } from '@aws-sdk/client-dynamodb';
 import { describe, expect, it } from 'vitest';
 import { parseJob } from '../../functions/contract/api/job.js';
+import { readStackConfig } from '../../functions/contract/stack/environment.js';
 import { alertmanager } from '../../functions/sources/alertmanager.js';
 import { prometheus } from '../../functions/sources/prometheus.js';
 import { jsonBytes } from '../../functions/util/text.js';
+import { localClients } from '../../infra/local/clients.js';
 import { isAlertmanagerSkipped, startAlertmanager } from '../intake/real-alertmanager.js';
 import { alert, group, T0 } from '../sources/payloads.js';
 import { job } from '../support/jobs.js';
-import { eventually } from '../support/local.js';
+import { eventually, queueEmptied, startStack } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
 import { groupJob } from './support/groups.js';
 import { sender } from './support/send.js';
@@ -124,3 +127,27 @@ it('drops the annotations of a job that is too large, before its body', () => {
   const { message } = parseJob(job('e1', 'ALERT', { message: { annotations: { a: 'x'.repeat(400_000) } } }));
   expect([message.annotations, message.body.slice(0, 13)]).toEqual([undefined, '97% for 5 min']);
 });
+
+it.each([
+  ['alertmanager', '', (one) => group([one])],
+  ['prometheus', '/api/v2/alerts', ({ labels, annotations }) => [{ labels, annotations }]],
+])(
+  'passes on the annotations from a source of the format %s, and stores none',
+  async (format, path, payloadOf) => {
+    const [{ admin, intakeUrl, env }, receiver] = [await startStack(), await startReceiver()];
+    await admin.putDestination({ id: 'ops', service: 'generic', url: receiver.url, format: 'alertmanager' });
+    const { token } = await admin.putSource({ id: 's', format, to: 'ops' });
+    // No body shows one of this name.
+    const annotations = { summary: 'Disk full', __own__: 'only an annotation' };
+    await fetch(`${intakeUrl}/v1/sources/s${path}`, {
+      method: 'POST',
+      headers: { authorization: `Bearer ${token}` },
+      body: JSON.stringify(payloadOf(alert({ annotations }))),
+    });
+    await eventually(() => expect(receiver.requests[0]?.json.commonAnnotations).toEqual(annotations));
+    await queueEmptied(admin);
+    const scan = new ScanCommand({ TableName: readStackConfig(env).stateTable });
+    const stored = JSON.stringify((await localClients(env).dynamodb.send(scan)).Items);
+    expect(['Disk full', annotations.__own__].map((text) => stored.includes(text))).toEqual([true, false]);
+  },
+);
