@@ -94,6 +94,10 @@ describe('the list of members', () => {
     },
   );
 
+  it('leads a resolve with the cause too, though that resolved first', () => {
+    expect(listOf(groupJob(deadNode(RESOLVED).reverse()))).toMatch(/^41 resolved:\n- NodeDown/);
+  });
+
   it('gives a title once, with what its members agree in', () => {
     expect(listOf(groupJob(deadNode()))).toMatch(
       /^- TargetDown: One or more targets are unreachable. \(warning, namespace=shop\)\n.*targetdown\n( {2}- job=exporter-\d\n){8}/m,

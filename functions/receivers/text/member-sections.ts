@@ -1,3 +1,4 @@
+import { SEVERITIES } from '../../contract/api/severity.js';
 import { groupedBy } from '../../util/lists.js';
 import type { Members, Named } from './members.js';
 
@@ -44,9 +45,10 @@ export function sectionsOf(
   };
 }
 
-/** Within a severity, one of each kind goes first, so that forty symptoms cannot crowd out their cause. */
+/** The most severe first. Within a severity, one of each kind goes first, so that forty symptoms cannot crowd out their cause. */
 function eachKindFirst(members: readonly Named[]): Named[] {
-  return groupedBy(members, ({ severity }) => severity).flatMap((alike) => {
+  return SEVERITIES.flatMap((severity) => {
+    const alike = members.filter((one) => one.severity === severity);
     const kinds = groupedBy(alike, ({ kind }) => kind).sort((a, b) => a.length - b.length);
     return [...new Set([...kinds.map(([first]) => first), ...alike])];
   });
