@@ -3,12 +3,13 @@ import type { State } from '../contract/api/job.js';
 import type { EventRecord, Row } from '../contract/items/event-record.js';
 import type { DestinationHealth } from '../contract/items/health-record.js';
 import type { HeldBy } from '../contract/items/hold.js';
-import { isFormerId, ownerOf } from '../contract/messages/ids.js';
+import { eventKeyAt, groupEventIdOf, isFormerId, ownerOf } from '../contract/messages/ids.js';
 import { stateOf } from '../policy/destination/health.js';
 import { retryDueAt } from '../policy/event/decide.js';
 import { type Entry, waitOf } from '../policy/event/notification.js';
 import { healthItems, wakeUpItem } from '../store/destination/health.js';
 import type { Table } from '../store/dynamo/table.js';
+import { type KeyedRecord, readEvents } from '../store/event/events.js';
 import { PendingItems } from '../store/event/pending.js';
 
 /** One event at one destination, with its latest notifications, oldest first. */
@@ -23,6 +24,8 @@ export interface EventHistory {
   routedBy?: string;
   /** On a route's own entry, where `delivered` means passed on: where it last did so. */
   passedTo?: string[];
+  /** The `eventId` of the alert group that its latest firing went to. */
+  alertGroup?: string;
   /** On an entry that only carries resolves to an address that the destination has left, or edits a message that still says `FIRING`. */
   closes?: 'former address' | 'earlier message';
   notifications: {
@@ -36,9 +39,18 @@ export interface EventHistory {
     /**
      * On one that is held, and will go when this has come: its `turn`, the end of an `earlier` one of its event,
      * the receiver's `pace`, a working `destination`, its own next `retry`, an
-     * `edit` of the destination, a replay by an `operator`, or the end of what it is `heldBy`.
+     * `edit` of the destination, a replay by an `operator`, the next message of its alert `group`, or the end of what it is `heldBy`.
      */
-    waitingFor?: 'turn' | 'earlier' | 'pace' | 'destination' | 'retry' | 'edit' | 'operator' | HeldBy['kind'];
+    waitingFor?:
+      | 'turn'
+      | 'earlier'
+      | 'pace'
+      | 'destination'
+      | 'retry'
+      | 'edit'
+      | 'operator'
+      | 'group'
+      | HeldBy['kind'];
     heldBy?: HeldBy;
     /** The earliest time of its next attempt, where that is known. */
     nextAttemptAt?: Date;
@@ -55,8 +67,10 @@ export interface EventHistory {
     discarded?: true;
     /** On a `delivered` one that the receiver took only in plain form. */
     plain?: true;
-    /** On a `delivered` one that no receiver took: a `route` passed it on, or the service `none` told `nobody`. */
-    takenBy?: 'route' | 'nobody';
+    /** On one that no receiver took: a `route` passed it on, or the service `none` told `nobody`. One that an alert `group` took has the outcome of that group's next message. */
+    takenBy?: 'route' | 'nobody' | 'group';
+    /** On one that no sender gave, but `remindSeconds` made. */
+    reminder?: true;
     /** On a `delivered` one that shared its message. The others of that digest have the same. */
     digestId?: string;
   }[];
@@ -70,13 +84,65 @@ interface Backlog {
   lists: Map<string, Entry[]>;
 }
 
-export interface KeyedRecord {
-  eventKey: string;
-  record: EventRecord;
+/** Adds to each record what its pending list, its destination and its alert group say. */
+export async function describeEvents(
+  state: Table,
+  health: Table,
+  events: readonly KeyedRecord[],
+): Promise<EventHistory[]> {
+  const groupKeyOf = ({ record: { destinationId, groupKey } }: KeyedRecord): string | undefined =>
+    groupKey && eventKeyAt(destinationId, groupEventIdOf(groupKey));
+  const keys = [...new Set(events.flatMap((event) => groupKeyOf(event) ?? []))];
+  const groups = (await readEvents(state, keys)).flatMap((record, index) =>
+    record ? { eventKey: keys[index] ?? '', record: withFirstRow(record) } : [],
+  );
+  const all = await describeRecords(state, health, [...events, ...groups]);
+  const ofGroups = new Map(groups.map(({ eventKey }, index) => [eventKey, all[events.length + index]]));
+  return events.map((event, index) =>
+    inGroup(all[index] as EventHistory, event.record, ofGroups.get(groupKeyOf(event) ?? '')),
+  );
 }
 
-/** Adds to each record what its pending list and its destination say. */
-export async function describeEvents(
+/** With a row, which has no id, for the first firing that was taken, if its own has been forgotten. */
+export function withFirstRow(record: EventRecord): EventRecord {
+  const { told, recent, groupKey } = record;
+  if (!told) return record;
+  const [incident, dispatchedAt, tookMs] = told;
+  const at = dispatchedAt + tookMs;
+  if (recent.some((row) => row.outcome === 'delivered' && row.at === at)) return record;
+  const takenBy = groupKey === undefined ? undefined : 'group';
+  const row: Row = {
+    id: '',
+    state: 'ALERT',
+    outcome: 'delivered',
+    takenBy,
+    attempts: 1,
+    dispatchedAt,
+    at,
+    incident,
+  };
+  return { ...record, recent: [row, ...recent] };
+}
+
+/** A repeat or a resolve need not be followed by any message, but a new member is. */
+function inGroup(history: EventHistory, { groupKey, told }: EventRecord, group?: EventHistory): EventHistory {
+  if (groupKey === undefined) return history;
+  const notifications = history.notifications.map((own): Described => {
+    if (own.takenBy !== 'group') return own;
+    const next = group?.notifications.find(
+      ({ dispatchedAt, outcome, discarded }) =>
+        dispatchedAt >= own.updatedAt && (outcome !== 'superseded' || discarded),
+    );
+    const { notificationId, state, title, dispatchedAt, takenBy } = own;
+    if (next) return { ...next, notificationId, state, title, dispatchedAt, takenBy };
+    return +dispatchedAt === told?.[1]
+      ? { ...own, outcome: 'waiting', waitingFor: 'group', attempts: 0 }
+      : own;
+  });
+  return { ...history, alertGroup: groupEventIdOf(groupKey), notifications };
+}
+
+async function describeRecords(
   state: Table,
   health: Table,
   events: readonly KeyedRecord[],

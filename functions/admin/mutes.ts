@@ -20,10 +20,10 @@ import { covers } from '../policy/hold/mute.js';
 import { asMute, withExpired } from '../policy/hold/silence.js';
 import { Listings, listedIdIn } from '../store/alert/listing.js';
 import type { Table } from '../store/dynamo/table.js';
+import { readAlertEvents } from '../store/event/alert-events.js';
 import { MuteItems } from '../store/hold/mutes.js';
 import { SilenceItems } from '../store/hold/silences.js';
 import { jsonBytes } from '../util/text.js';
-import { readAlertEvents } from './alerts/events.js';
 import { describeMatch } from './words.js';
 
 export interface MuteOptions {

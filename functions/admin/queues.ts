@@ -10,7 +10,9 @@ import {
   encodeDoubt,
   encodeLeaseCheck,
   encodeLeaseUpdate,
+  encodeMemberChange,
   encodeResolveByHand,
+  encodeSenderList,
   encodeSweepPart,
   encodeSweepRequest,
   encodeWord,
@@ -94,6 +96,8 @@ function toOutgoing({ Body: body = '' }: Message): OutgoingMessage | 'obsolete' 
     const message = decodeMessage(body);
     if (message.kind === 'sighting') return encodeAlertUpdate(message.sighting);
     if (message.kind === 'word') return encodeWord(message.word);
+    if (message.kind === 'member') return encodeMemberChange(message.change);
+    if (message.kind === 'senderList') return encodeSenderList(message.list);
     if (message.kind === 'doubt') return encodeDoubt(message.doubt);
     if (message.kind === 'resolve') return encodeResolveByHand(message.resolve);
     if (message.kind === 'lease') return encodeLeaseUpdate(message.update);

@@ -4,12 +4,12 @@ import { withoutFigures } from '../policy/alert/listing.js';
 import { Listings, listedIdIn, listedIdOf } from '../store/alert/listing.js';
 import { MAX_KEYS_PER_GET } from '../store/dynamo/batch-get.js';
 import type { Table } from '../store/dynamo/table.js';
-import { eventKeysOfAlert, readEvents, scanEvents } from '../store/event/events.js';
+import { readAlertEvents } from '../store/event/alert-events.js';
+import { eventKeysOfAlert, type KeyedRecord, readEvents, scanEvents } from '../store/event/events.js';
 import { PendingItems } from '../store/event/pending.js';
 import { inChunks } from '../util/lists.js';
 import { shortened } from '../util/text.js';
-import { readAlertEvents } from './alerts/events.js';
-import { describeEvents, type EventHistory, type KeyedRecord } from './history.js';
+import { describeEvents, type EventHistory } from './history.js';
 import { type Paged, type PageOptions, takePage } from './page.js';
 import type { Tables } from './tables.js';
 

@@ -16,11 +16,14 @@ const AWAITED: Record<NonNullable<Entry['waitingFor']>, string> = {
   retry: 'its own retry',
   edit: 'a change to the destination',
   operator: 'a replay',
+  group: 'the next message of its alert group',
   mute: 'the end of the mute',
   schedule: 'the schedule of',
   inhibition: 'the inhibition',
   holdResolve: 'the holdResolveSeconds of',
 };
+
+const TAKEN_BY = { route: 'passed on', nobody: 'told nobody', group: 'in an alert group' };
 
 const UNITS = [
   ['d', 86_400_000],
@@ -43,12 +46,14 @@ export function describeNotes({
   plain,
   digestId,
   takenBy,
+  reminder,
 }: Entry): string | undefined {
   const notes = [
     waitingFor && `waits for ${AWAITED[waitingFor]}${heldBy ? ` ${heldBy.id}` : ''}`,
     nextAttemptAt && `next attempt in ${describeSpan(nextAttemptAt.getTime() - Date.now())}`,
     duplicates && `${duplicates} ${duplicates === 1 ? 'duplicate' : 'duplicates'} not sent`,
-    takenBy && (takenBy === 'route' ? 'passed on' : 'told nobody'),
+    takenBy && TAKEN_BY[takenBy],
+    reminder && 'a reminder',
     discarded && 'discarded',
     plain && 'sent in plain form',
     digestId && `in digest ${digestId.slice(0, 8)}`,
@@ -65,12 +70,20 @@ export function describeCause(failure: Failure | undefined): string | undefined 
 }
 
 /** What follows "Event e1 to ops". */
-export function describeWay({ fallbackFor, routedBy, passedTo, closes, group }: EventHistory): string[] {
+export function describeWay({
+  fallbackFor,
+  routedBy,
+  passedTo,
+  closes,
+  group,
+  alertGroup,
+}: EventHistory): string[] {
   return [
     fallbackFor && `as the fallback of ${fallbackFor}`,
     routedBy && `by the route ${routedBy}`,
     closes && `to close ${closes === 'former address' ? 'a' : 'an'} ${closes}`,
     group && `for the group ${group}`,
+    alertGroup && `as a member of ${alertGroup}`,
     passedTo && `only passed on to ${passedTo.join(', ')}`,
   ].filter((words): words is string => Boolean(words));
 }

@@ -51,13 +51,17 @@ export class Holds {
       this.#mutes.list(since),
       this.#inhibitions.list(since),
       this.#silencesOf(sourceIdOf(eventId), since),
-      this.#optionSources(
-        destinationId,
-        ways.flatMap((way) => routeOf(way) ?? []),
-        since,
-      ),
+      this.optionSources(destinationId, ways, since),
     ]);
     return { mutes: [...mutesAt(destinationId, mutes), ...silences], inhibitions, ...sources };
+  }
+
+  optionSources(destinationId: string, ways: readonly string[], since?: number): Promise<OptionSources> {
+    return this.#optionSources(
+      destinationId,
+      ways.flatMap((way) => routeOf(way) ?? []),
+      since,
+    );
   }
 
   /** For the destination `heldAt`. If it says no in error, a worker looks at what is held once more than it had to. */

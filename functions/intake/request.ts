@@ -1,7 +1,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { describeError } from '../contract/api/errors.js';
 import { API_PATH, INTAKE_PATH, type SourceDefinition } from '../contract/api/source.js';
-import { encodeHeartbeat, encodeMissed } from '../contract/messages/control.js';
+import { encodeHeartbeat, encodeMissed, encodeSenderList } from '../contract/messages/control.js';
 import { alertmanager } from '../sources/alertmanager.js';
 import { type Format, MAX_PROBLEMS_SHOWN, type Reading, TooLarge } from '../sources/format.js';
 import { grafana } from '../sources/grafana.js';
@@ -44,8 +44,12 @@ export async function takeRequest(intake: Intake, event: HttpEvent): Promise<Htt
     return answer(405, { error: 'Expected a POST' }, { allow: 'POST' });
 
   const { status, ...reading } = read(event, source, receivedAt);
-  const { updates, problems } = reading;
-  await Promise.all([queueAll(intake, updates), noteHeard(intake, id, reading)]);
+  const { updates, problems, list } = reading;
+  await Promise.all([
+    queueAll(intake, updates),
+    list && intake.queue.send(encodeSenderList(list)),
+    noteHeard(intake, id, reading),
+  ]);
   const refused = problems.length > 0 && {
     refused: problems.length,
     problems: problems.slice(0, MAX_PROBLEMS_SHOWN),

@@ -5,12 +5,25 @@ import { severityIn } from '../contract/api/severity.js';
 import type { SourceDefinition } from '../contract/api/source.js';
 import type { AlertUpdate } from '../contract/messages/alert-update.js';
 import { hashOf } from '../contract/messages/ids.js';
-import { fit, jsonBytes } from '../util/text.js';
-import { type Format, jobAt, lines, paragraphs, readEach, someText, someTexts, someTime } from './format.js';
+import { fit, fitting, jsonBytes } from '../util/text.js';
+import {
+  type Format,
+  jobAt,
+  lines,
+  paragraphs,
+  type Reading,
+  readEach,
+  someText,
+  someTexts,
+  someTime,
+} from './format.js';
 
 const TITLE_CHARACTERS = 1000;
 const GROUP_CHARACTERS = 200;
 const ANNOTATION_BYTES = 8000;
+const GROUP_LABELS_BYTES = 4000;
+/** A message has room for this in any script. */
+const LIST_BYTES = 300_000;
 /** The labels that most often say where an alert is. */
 const PLACES = ['instance', 'host', 'node', 'cluster', 'namespace', 'pod', 'service'];
 
@@ -19,6 +32,8 @@ export const groupSchema = z.object({
   alerts: z.array(z.unknown()),
   truncatedAlerts: z.int().min(0).catch(0),
   externalURL: z.string().max(2000).catch(''),
+  groupKey: someText,
+  groupLabels: someTexts.catch({}),
 });
 
 export const alertSchema = z.object({
@@ -134,16 +149,34 @@ function groupOf(labels: Record<string, string>): string | undefined {
   );
 }
 
+/** Has each update say which of its sender's groups it came in. */
+export function inGroup(
+  { updates, problems }: Reading,
+  { groupKey, groupLabels, truncatedAlerts: truncated }: z.output<typeof groupSchema>,
+  { id, to }: SourceDefinition,
+  at: number,
+): Reading {
+  const key = hashOf(id, groupKey, fingerprintOf(groupLabels));
+  const labels = Object.fromEntries(fitting(Object.entries(groupLabels), GROUP_LABELS_BYTES));
+  const idsOf = (state: string): string[] =>
+    updates.flatMap(({ job }) => (job.message.state === state ? job.eventId : []));
+  const list = { key, at, to, firing: idsOf('ALERT'), resolved: idsOf('OK') };
+  const isWhole = truncated === 0 && problems.length === 0 && jsonBytes(list) <= LIST_BYTES;
+  const isGroup = Object.keys(labels).length > 0 && list.firing.length + list.resolved.length > 0;
+  return {
+    updates: updates.map((update) => ({ ...update, senderGroup: { key, labels, at } })),
+    problems,
+    truncated,
+    list: isWhole && isGroup ? list : undefined,
+  };
+}
+
 export const alertmanager: Format<'alertmanager'> = (payload, source, receivedAt) => {
-  const { alerts, truncatedAlerts, externalURL } = parse(
-    groupSchema,
-    payload,
-    'invalid_input',
-    'Alertmanager payload',
-  );
+  const group = parse(groupSchema, payload, 'invalid_input', 'Alertmanager payload');
+  const { alerts, externalURL } = group;
   const reading = readEach(alerts, (input) => {
     const alert = parse(alertSchema, input, 'invalid_input', 'alert');
     return updateOf(alert, source, receivedAt, { link: alert.generatorURL || externalURL });
   });
-  return { ...reading, truncated: truncatedAlerts };
+  return inGroup(reading, group, source, receivedAt);
 };

@@ -4,6 +4,7 @@ import { type JobInput, MAX_LABELS, parseJob } from '../contract/api/job.js';
 import { eventIdAt, type SourceDefinition } from '../contract/api/source.js';
 import { timeSchema } from '../contract/api/time.js';
 import type { AlertUpdate } from '../contract/messages/alert-update.js';
+import type { SenderList } from '../contract/messages/member.js';
 
 /** Above any real group: Lambda takes no body that has many more. */
 export const MAX_ALERTS = 10_000;
@@ -22,6 +23,8 @@ export interface Reading<Update = AlertUpdate> {
   problems: string[];
   /** How many alerts the sender says that it left out. */
   truncated?: number;
+  /** If the payload is the whole of one of its sender's groups. */
+  list?: SenderList;
 }
 
 /** A pure function. It throws if the payload as a whole is not of its format. */

@@ -1,5 +1,5 @@
 import { parse } from '../contract/api/parse.js';
-import { type Alert, alertSchema, groupSchema, updateOf } from './alertmanager.js';
+import { type Alert, alertSchema, groupSchema, inGroup, updateOf } from './alertmanager.js';
 import { type Format, readEach, someText, someTexts } from './format.js';
 
 /** A real group's key is made of matchers in braces. That of a test is its receiver, fingerprint and time. */
@@ -10,9 +10,10 @@ const PROBLEMS = new Map([
 ]);
 
 // https://grafana.com/docs/grafana/latest/alerting/configure-notifications/manage-contact-points/integrations/webhook-notifier/
-export const payloadSchema = groupSchema
-  .extend({ groupKey: someText })
-  .transform(({ groupKey, ...group }) => ({ ...group, isTestGroup: TEST_KEY.test(groupKey) }));
+export const payloadSchema = groupSchema.transform((group) => ({
+  ...group,
+  isTestGroup: TEST_KEY.test(group.groupKey),
+}));
 const schema = alertSchema.extend({
   values: someTexts,
   valueString: someText,
@@ -32,12 +33,8 @@ export function isGrafanasOwn(alert: Alert): boolean {
 }
 
 export const grafana: Format<'grafana'> = (payload, source, receivedAt) => {
-  const { alerts, truncatedAlerts, externalURL, isTestGroup } = parse(
-    payloadSchema,
-    payload,
-    'invalid_input',
-    'Grafana payload',
-  );
+  const group = parse(payloadSchema, payload, 'invalid_input', 'Grafana payload');
+  const { alerts, externalURL, isTestGroup } = group;
   const absolute = (url: string): string => (url && URL.parse(url, externalURL)?.href) || url;
   const reading = readEach(alerts, (input) => {
     const alert = parse(schema, input, 'invalid_input', 'alert');
@@ -59,5 +56,5 @@ export const grafana: Format<'grafana'> = (payload, source, receivedAt) => {
       },
     });
   });
-  return { ...reading, truncated: truncatedAlerts };
+  return inGroup(reading, group, source, receivedAt);
 };

@@ -47,6 +47,8 @@ export type TimelineEntry = { at: Date } & (
       state: State;
       outcome: Notification['outcome'] | 'dropped';
       dispatchedAt: Date;
+      /** An alert group took it, and it has the outcome of that group's next message. */
+      takenBy?: 'group';
     } & Omit<Partial<Notification>, 'outcome' | 'updatedAt' | 'takenBy'>)
 );
 

@@ -1,19 +1,21 @@
 import type { HeldBy } from '../../contract/items/hold.js';
 import type { Listing } from '../../contract/items/listing.js';
-import { sourceIdOf } from '../../contract/messages/ids.js';
+import { groupEventIdOf, isGroupEvent, sourceIdOf } from '../../contract/messages/ids.js';
 import { Holds } from '../../health/holds.js';
 import { Inhibitions } from '../../health/inhibitions.js';
 import { matchedOf, withoutFigures } from '../../policy/alert/listing.js';
 import { firesDirectly, hasUnheardSeverity } from '../../policy/event/incident.js';
+import { isSendersFiring } from '../../policy/event/rows.js';
 import { holdsOf } from '../../policy/hold/hold.js';
 import { lastHeardOf } from '../../store/alert/last-state.js';
 import { listedIdOf } from '../../store/alert/listing.js';
+import type { Table } from '../../store/dynamo/table.js';
+import { type AlertEvent, readAlertEvents } from '../../store/event/alert-events.js';
 import { mapBounded } from '../../util/bounded.js';
 import { once } from '../../util/once.js';
-import { describeEvents, type EventHistory } from '../history.js';
+import { describeEvents, type EventHistory, withFirstRow } from '../history.js';
 import type { Tables } from '../tables.js';
 import type { Alert, AlertDetails, TimelineEntry } from './alert.js';
-import { type AlertEvent, readAlertEvents } from './events.js';
 
 type Entry = Extract<TimelineEntry, { kind: 'notification' }>;
 /** A route or a `none` is not final. */
@@ -23,12 +25,17 @@ type Followed = AlertEvent & { entries: Entry[]; isFinal: boolean };
 export async function describeAlerts(tables: Tables, listings: readonly Listing[]): Promise<AlertDetails[]> {
   const { state, health, destinations } = tables;
   const sourced = listings.flatMap(({ eventId }) => (sourceIdOf(eventId) === undefined ? [] : eventId));
-  const [events, heard] = await Promise.all([readAlertEvents(state, listings), lastHeardOf(state, sourced)]);
+  const [own, heard] = await Promise.all([readAlertEvents(state, listings), lastHeardOf(state, sourced)]);
+  const events = [...own, ...(await groupCopiesOf(state, own))];
   const ids = [...new Set(events.map(({ record }) => record.destinationId))];
   const reads = new Map<string, ReturnType<typeof destinations.get>>();
   const readDestination: typeof destinations.get = (id) => once(reads, id, () => destinations.get(id));
   const [histories, stored] = await Promise.all([
-    describeEvents(state, health, events),
+    describeEvents(
+      state,
+      health,
+      events.map((event) => ({ ...event, record: withFirstRow(event.record) })),
+    ),
     mapBounded(ids, readDestination),
   ]);
   const notFinal = ids.filter((_, index) =>
@@ -45,11 +52,11 @@ export async function describeAlerts(tables: Tables, listings: readonly Listing[
   const holds = new Holds(health, inhibitions, readDestination);
   return Promise.all(
     listings.map(async (listing) => {
-      const own = followed.filter(({ eventId }) => eventId === listing.eventId);
+      const its = followed.filter(({ eventId }) => eventId === listing.eventId);
       return describeAlert(
         listing,
-        own,
-        await heldByOf(holds, inhibitions, listing, own),
+        its,
+        await heldByOf(holds, inhibitions, listing, its),
         heard[sourced.indexOf(listing.eventId)],
       );
     }),
@@ -68,7 +75,7 @@ async function heldByOf(
   const symptoms = await inhibitions.symptomsOf(await inhibitions.list(), job, async () => listing.openedAt);
   const all = await Promise.all(
     events.map(async ({ record }) => {
-      if (record.incident.state !== 'firing') return [];
+      if (record.incident.state !== 'firing' || isGroupEvent(record.eventId)) return [];
       const ways = Object.keys(record.incident.ways);
       return holdsOf({ job, ways, symptoms }, await holds.rules(record, ways), Date.now());
     }),
@@ -84,9 +91,9 @@ function describeAlert(
 ): AlertDetails {
   const { eventId, alertId, group, severity, labels = {}, link, state, since, openedAt } = listing;
   const entries = events.flatMap((event) => event.entries);
-  const heardAt = events.flatMap(({ record }) =>
-    record.recent.flatMap((row) => (row.state === 'ALERT' ? row.dispatchedAt : [])),
-  );
+  const heardAt = events
+    .flatMap(({ record }) => (isGroupEvent(record.eventId) ? [] : record.recent.filter(isSendersFiring)))
+    .map(({ dispatchedAt }) => dispatchedAt);
   return {
     id: listedIdOf(eventId),
     eventId,
@@ -127,24 +134,44 @@ function describeChange([time, severity, reason]: Listing['changes'][number]): T
 }
 
 /** A route's hop tells nobody, so only what a route could not pass on is shown. */
-function entriesOf({ record }: AlertEvent, history: EventHistory | undefined): Entry[] {
-  const { destinationId, told } = record;
-  const own = (history?.notifications ?? []).flatMap(({ updatedAt: at, takenBy, ...rest }) =>
-    takenBy === 'route' ? [] : { at, ...rest, outcome: takenBy ? ('dropped' as const) : rest.outcome },
+function entriesOf(
+  { record: { destinationId }, joinedAt = 0 }: AlertEvent & { joinedAt?: number },
+  history: EventHistory | undefined,
+): Entry[] {
+  return (history?.notifications ?? []).flatMap(({ updatedAt: at, takenBy, notificationId, ...rest }) =>
+    takenBy === 'route' || +rest.dispatchedAt < joinedAt
+      ? []
+      : {
+          kind: 'notification',
+          destinationId,
+          at,
+          ...(notificationId && { notificationId }),
+          ...rest,
+          ...(takenBy === 'group' && { takenBy }),
+          outcome: takenBy === 'nobody' ? 'dropped' : rest.outcome,
+        },
   );
-  const [, sentAt = 0, tookMs = 0] = told ?? [];
-  const first = {
-    at: new Date(sentAt + tookMs),
-    state: 'ALERT',
-    outcome: 'delivered',
-    dispatchedAt: new Date(sentAt),
-  } as const;
-  const isForgotten = told && !own.some(({ at, outcome }) => outcome === 'delivered' && +at === +first.at);
-  return [...(isForgotten ? [first] : []), ...own].map((one) => ({
-    kind: 'notification',
-    destinationId,
-    ...one,
-  }));
+}
+
+/** Where the messages of their groups have been copied to, such as a fallback, since each member joined. */
+async function groupCopiesOf(
+  state: Table,
+  events: readonly AlertEvent[],
+): Promise<(AlertEvent & { joinedAt: number })[]> {
+  const members = events.flatMap(({ eventId, record: { groupKey, destinationId: id, told } }) =>
+    groupKey && told
+      ? { eventId, joinedAt: told[1] + told[2], group: { eventId: groupEventIdOf(groupKey), to: [{ id }] } }
+      : [],
+  );
+  const found = await readAlertEvents(
+    state,
+    members.map(({ group }) => group),
+  );
+  return members.flatMap(({ eventId, joinedAt, group }) =>
+    found
+      .filter((one) => one.eventId === group.eventId && one.record.destinationId !== group.to[0]?.id)
+      .map((one) => ({ ...one, eventId, joinedAt })),
+  );
 }
 
 /** An event that was open at an upgrade may have several records at a destination. */

@@ -21,7 +21,7 @@ export interface Noise {
   alertId?: string;
   /** Those that were open at any time in the period. */
   incidents: number;
-  /** How often a destination took a new incident, or a higher severity. */
+  /** How often a destination took a new incident, a higher severity or a reminder. An alert group's counts once. */
   pings: number;
   /** Within the period, for all its incidents together. */
   firingSeconds: number;

@@ -8,8 +8,8 @@ import { incidentSchema } from './incident.js';
 
 const ROW_OUTCOMES = ['delivered', 'waiting', 'superseded', ...PARK_REASONS] as const;
 
-/** Who took a notification, where that was no receiver: a route, which passed it on, or the service `none`. */
-const TAKERS = ['route', 'nobody'] as const;
+/** Who took a notification, where that was no receiver: a route, the service `none`, or an alert group. */
+const TAKERS = ['route', 'nobody', 'group'] as const;
 const STORED_OUTCOMES = [...ROW_OUTCOMES, ...TAKERS];
 
 const notesSchema = z.object({
@@ -22,6 +22,8 @@ const notesSchema = z.object({
   /** The receiver refused its usual form, and took the plain one. */
   plain: z.literal(true).optional(),
   digestId: z.string().optional(),
+  /** No sender has brought it: it is our own reminder. */
+  reminder: z.literal(true).optional(),
   /** The ways that have brought it, unless that is the record's own alone. */
   ways: z.array(z.string()).optional(),
   /** On a fallback's copy of a route's copy: that route's way. */
@@ -126,11 +128,15 @@ const storedSchema = z.object({
   passed: z.object({ position: z.number(), to: z.array(z.string()) }).optional(),
   /** The latest targets and fallbacks that have been sent a copy, to be found when they are owed nothing more. */
   copiedTo: z.array(z.string()).optional(),
+  /** The key of the alert group that took its latest firing. */
+  groupKey: z.string().optional(),
+  /** While it has reminders: when people last saw it, how the id of the firing that is kept for them begins, and its lane entry's key. */
+  reminder: z.object({ seenAt: z.number(), id: z.string(), timer: z.string().optional() }).optional(),
   /** Each firing that an address is owed the end of went out with `sendResolved: false`. */
   isQuiet: z.literal(true).optional(),
   /** What the list of alerts was last told of it: a hash of a firing, or nothing for a resolve; and how that notification's id begins. */
   listed: z.tuple([z.string(), z.string()]).optional(),
-  /** The first firing of an incident that was taken here, which outlasts its row: that incident, its dispatch, and how long it took. */
+  /** The first firing of an incident that was taken here or by its group, which outlasts its row: that incident, its dispatch, and how long it took. */
   told: z.tuple([number, number, number]).optional(),
   /** SQS's sequence number of the latest message that was dealt with. */
   sequence: z.string(),

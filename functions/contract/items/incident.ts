@@ -19,12 +19,16 @@ const recipientSchema = z.discriminatedUnion('kind', [
     /** That of the last firing that it is known to have taken. */
     severity: severity.optional(),
     reference: referenceSchema.optional(),
+    /** The latest ping of an alert group, or payload of a sender, that it has taken. */
+    pingedAt: z.number().optional(),
     /** On a former address: the positions of the last and the first resolve that it was sent. */
     resolved: z.number().optional(),
     firstResolved: z.number().optional(),
   }),
   z.object({ kind: z.literal('fallback'), id: z.string(), incident }),
   z.object({ kind: z.literal('target'), id: z.string(), incident }),
+  /** An alert group, by its key, with the severity of the last firing that it was given. */
+  z.object({ kind: z.literal('group'), id: z.string(), incident, severity }),
 ]);
 
 /** What a resolve shows of its firing. */

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { jobSchema } from '../api/job.js';
+import { senderGroupSchema } from './member.js';
 
 export const alertUpdateSchema = z.object({
   sourceId: z.string(),
@@ -10,6 +11,7 @@ export const alertUpdateSchema = z.object({
   receivedAt: z.number(),
   /** The source sends the same firing again and again. After this long it is a reminder. */
   repeatAfterSeconds: z.number().optional(),
+  senderGroup: senderGroupSchema.optional(),
   /** The source also sends an `OK` that follows no firing. */
   needsFiring: z.literal(true).optional(),
 });

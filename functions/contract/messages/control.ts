@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { asciiJson } from '../../util/text.js';
 import { jobSchema } from '../api/job.js';
 import { type AlertUpdate, alertUpdateSchema } from './alert-update.js';
-import { hashOf } from './ids.js';
+import { hashOf, membersGroupIdOf } from './ids.js';
 import {
   type LeaseCheck,
   type LeaseUpdate,
@@ -14,6 +14,7 @@ import {
   sweepPartSchema,
   sweepRequestSchema,
 } from './lease.js';
+import { type MemberChange, memberChangeSchema, type SenderList, senderListSchema } from './member.js';
 import type { OutgoingMessage } from './outgoing.js';
 import { type Word, wordSchema } from './word.js';
 
@@ -110,6 +111,8 @@ export const controlSchema = z.discriminatedUnion('kind', [
   z.object({ v: z.literal(1), kind: z.literal('turn'), turn: turnSchema }),
   z.object({ v: z.literal(1), kind: z.literal('wake'), destinationId: z.string().optional() }),
   z.object({ v: z.literal(1), kind: z.literal('word'), word: wordSchema }),
+  z.object({ v: z.literal(1), kind: z.literal('member'), change: memberChangeSchema }),
+  z.object({ v: z.literal(1), kind: z.literal('senderList'), list: senderListSchema }),
   z.object({ v: z.literal(1), kind: z.literal('digest'), order: digestOrderSchema }),
   z.object({ v: z.literal(1), kind: z.literal('sighting'), sighting: alertUpdateSchema }),
   z.object({ v: z.literal(1), kind: z.literal('doubt'), doubt: doubtSchema }),
@@ -141,6 +144,14 @@ export function encodeDigestOrder(order: Omit<DigestOrder, 'id'>): OutgoingMessa
 /** For one that the list of alerts could not take at once. */
 export function encodeWord(word: Word): OutgoingMessage {
   return encode({ v: 1, kind: 'word', word }, `word-${hashOf(word.job.eventId)}`);
+}
+
+export function encodeMemberChange(change: MemberChange): OutgoingMessage {
+  return encode({ v: 1, kind: 'member', change }, membersGroupIdOf(change.groupKey));
+}
+
+export function encodeSenderList(list: SenderList): OutgoingMessage {
+  return encode({ v: 1, kind: 'senderList', list }, `senderList-${list.key}`);
 }
 
 /** Has `deliver` wake a destination's scheduler, or that of each that holds anything, for callers that do not know the timer queue. */

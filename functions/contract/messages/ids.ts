@@ -113,6 +113,20 @@ export function isHeartbeatEvent(eventId: string): boolean {
   return eventId === `source/${sourceIdOf(eventId)}/${HEARTBEAT_EVENT}`;
 }
 
+/** The event that carries an alert group's messages. */
+export function groupEventIdOf(groupKey: string): string {
+  return `alert-group/${groupKey}`;
+}
+
+export function isGroupEvent(eventId: string): boolean {
+  return /^alert-group\/[\da-f]{24}$/.test(eventId);
+}
+
+/** The message group of an alert group's members' changes, and of its timers. */
+export function membersGroupIdOf(groupKey: string): string {
+  return `members-${groupKey}`;
+}
+
 export function alertKeyOf(alertId: string): string {
   return hashOf(alertId);
 }

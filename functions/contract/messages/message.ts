@@ -6,6 +6,7 @@ import { parse } from '../api/parse.js';
 import { referenceSchema, shownSchema } from '../items/incident.js';
 import { type Control, controlSchema } from './control.js';
 import { deduplicationIdOf, eventOf, notificationIdOf } from './ids.js';
+import { senderGroupSchema } from './member.js';
 import type { OutgoingMessage } from './outgoing.js';
 
 export const closesSchema = z.object({
@@ -41,6 +42,11 @@ export const envelopeSchema = z.object({
   /** On a resolve for one former address or one earlier message. */
   closes: closesSchema.optional(),
   shown: shownSchema.optional(),
+  senderGroup: senderGroupSchema.optional(),
+  /** On an alert group's job: the time of its latest ping, whether it is only an edit, and whether its rule sends resolves. */
+  pingedAt: z.number().optional(),
+  isEdit: z.boolean().optional(),
+  sendResolved: z.boolean().optional(),
   /** On a resolve that is not its sender's own: who or what ended the alert, for its timeline. */
   endedBecause: z.string().optional(),
   /** On an operator's resolve of an evaluator's alert: the number of the incident that was open when they asked. */

@@ -1,4 +1,5 @@
 import { type Doubt, encodeDoubt } from '../../contract/messages/control.js';
+import type { SenderGroup } from '../../contract/messages/member.js';
 import { encodeCopy, nextStamp } from '../../contract/messages/message.js';
 import { advance, type Effect, type Input } from '../../policy/alert/alert.js';
 import { getLastState, putLastState } from '../../store/alert/last-state.js';
@@ -14,7 +15,8 @@ export async function takeAlert(worker: Worker, input: Input): Promise<void> {
   const before = read.value ?? { state: 'unheard' };
   const { alert, effects } = advance(before, input, Date.now());
   if (alert !== before) await putLastState(worker.state, eventId, alert, read);
-  for (const effect of effects) await perform(worker, effect);
+  const senderGroup = input.kind === 'byHand' ? undefined : input.update.senderGroup;
+  for (const effect of effects) await perform(worker, effect, senderGroup);
 }
 
 /** Returns when the message is due, if it must stay in the queue. There, unlike a timer, it cannot be lost. */
@@ -26,10 +28,19 @@ export async function takeDoubt(worker: Worker, doubt: Doubt, isBack: boolean): 
   return undefined;
 }
 
-export async function perform({ queue, sources, telemetry }: Worker, effect: Effect): Promise<void> {
+export async function perform(
+  { queue, sources, telemetry }: Worker,
+  effect: Effect,
+  senderGroup?: SenderGroup,
+): Promise<void> {
   if (effect.kind === 'wait') return queue.send(encodeDoubt({ update: effect.update, until: effect.until }));
   if (effect.kind === 'notify') {
-    const envelope = { stamp: nextStamp(), incident: effect.incident, endedBecause: effect.endedBecause };
+    const envelope = {
+      stamp: nextStamp(),
+      incident: effect.incident,
+      endedBecause: effect.endedBecause,
+      senderGroup,
+    };
     return allEnded(effect.to.map((id) => queue.send(encodeCopy(effect.job, id, envelope))));
   }
   const { sourceId, job } = effect.update;

@@ -7,6 +7,7 @@ import type { Envelope } from '../../contract/messages/message.js';
 import type { SendReason } from '../../policy/event/decide.js';
 import { emptyRecord } from '../../policy/event/event.js';
 import type { HoldRules } from '../../policy/hold/hold.js';
+import type { OptionSources } from '../../policy/hold/options.js';
 import { MANY_SLOW } from '../../policy/scheduler/capacity.js';
 import { destinationKey } from '../../store/destination/destinations.js';
 import { healthKey, holdersIn } from '../../store/destination/health.js';
@@ -40,7 +41,13 @@ export interface Invocation {
   destination(destinationId: string, isFresh: boolean): Promise<StoredDestination>;
   health(destinationId: string): BatchHealth;
   /** What may hold back an event that comes by these ways. `isFresh` is as for `destination`. */
-  rules(record: EventRecord, ways: readonly string[], isFresh: boolean): Promise<HoldRules>;
+  rules(
+    event: Pick<EventRecord, 'eventId' | 'destinationId'>,
+    ways: readonly string[],
+    isFresh: boolean,
+  ): Promise<HoldRules>;
+  /** Of those, the part that gives its options. */
+  optionSources(destinationId: string, ways: readonly string[], isFresh: boolean): Promise<OptionSources>;
   /** The destinations that have held anything since the batch began. */
   holders(): Promise<string[]>;
   feedback(alertKey: string): AlertFeedback;
@@ -111,6 +118,8 @@ export async function openInvocation(
       return read.value as EventRecord;
     },
     rules: (record, ways, isFresh) => worker.holds.rules(record, ways, isFresh ? startedAt : undefined),
+    optionSources: (id, ways, isFresh) =>
+      worker.holds.optionSources(id, ways, isFresh ? startedAt : undefined),
     holders() {
       holders ??= holdersIn(worker.health.table);
       return holders;

@@ -21,6 +21,8 @@ import { sendDigest } from '../digest/digest.js';
 import { takeNotification, takeTurn } from '../event/messages.js';
 import { forward } from '../event/ways.js';
 import { EventWriter } from '../event/writer.js';
+import { type ForGroup, isForGroup, takeForGroup } from '../group/group.js';
+import { takeSenderList } from '../group/sender-list.js';
 import type { Worker } from '../worker.js';
 import type { Invocation } from './invocation.js';
 import type { Received } from './received.js';
@@ -52,10 +54,12 @@ export async function deliverGroup(
   const writers: Writers = new Map();
   try {
     const invocation = await opening;
-    for (const message of messages) {
-      await take(invocation, message, writers, result);
-      if (result.dueAt) break;
-      result.finished++;
+    for (let message = messages[0]; message && !result.dueAt; message = messages[result.finished]) {
+      if (isForGroup(message)) await takeForGroupFrom(invocation, result);
+      else {
+        await take(invocation, message, writers, result);
+        if (!result.dueAt) result.finished++;
+      }
     }
   } catch (error) {
     if (!(error instanceof Busy)) await reportOurFault(worker, error, messages[result.finished]);
@@ -63,6 +67,16 @@ export async function deliverGroup(
   for (const { store } of writers.values())
     for (const reason of store.wakeFor) result.wakes.push({ destinationId: store.destinationId, reason });
   return result;
+}
+
+/** An alert group takes the changes that follow each other together, since a storm brings thousands. */
+async function takeForGroupFrom(invocation: Invocation, result: GroupResult): Promise<void> {
+  const rest = result.messages.slice(result.finished);
+  const end = rest.findIndex((message) => !isForGroup(message));
+  const messages = rest.slice(0, end < 0 ? undefined : end) as [ForGroup, ...ForGroup[]];
+  const { destinationId, mustWake } = await takeForGroup(invocation, messages);
+  if (mustWake) result.wakes.push({ destinationId, reason: 'changed' });
+  result.finished += messages.length;
 }
 
 async function take(
@@ -98,6 +112,8 @@ async function take(
       return undefined;
     case 'word':
       return takeWord(worker, message.word);
+    case 'senderList':
+      return takeSenderList(worker, message.list);
     case 'digest':
       return sendDigest(invocation, message.order);
     case 'sighting':

@@ -33,7 +33,13 @@ function memberOf(
   place: Place,
 ): Member {
   const known = knownAt(record?.incident.owed ?? [], place, entry);
-  return { held, record, entry, job: payload.job, notice: noticeOf(toTell(payload, known?.severity)) };
+  return {
+    held,
+    record,
+    entry,
+    job: payload.job,
+    notice: noticeOf(toTell(payload, known?.severity, entry.repeat)),
+  };
 }
 
 /** Claims as many candidates as fit one message, from the first on. `alone` are too large for any digest. */
@@ -97,7 +103,10 @@ async function readCandidates(
       if (!isOurs || !record) return [];
       const [entry] = liveEntries({ record, pending: list.entries });
       const isDue =
-        entry && entry.position > settledThrough(record) && decide(entry, situation).kind === 'send';
+        entry &&
+        entry.repeat !== 'edit' &&
+        entry.position > settledThrough(record) &&
+        decide(entry, situation).kind === 'send';
       const payload = isDue && (await held.payloadOf(entry));
       if (!payload || (await isHeldBack(invocation, record, entry, payload.job))) return [];
       return [memberOf(held, entry, payload, record, place)];

@@ -8,6 +8,7 @@ import { allEnded } from '../../store/dynamo/table.js';
 import { readEvents } from '../../store/event/events.js';
 import type { StoredDestination } from '../destinations.js';
 import { readHolds } from './holds.js';
+import { readReminding } from './reminders.js';
 import { send } from './send.js';
 import type { EventWriter } from './writer.js';
 
@@ -70,6 +71,7 @@ async function readFacts(writer: EventWriter, isBack: boolean): Promise<Input> {
     revision,
     health: await health.current(),
     place,
+    reminding: await readReminding(writer),
     ...ruled,
   };
 }

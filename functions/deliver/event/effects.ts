@@ -2,18 +2,22 @@ import { AlertpostError } from '../../contract/api/errors.js';
 import type { Failure } from '../../contract/api/failure.js';
 import type { Settings } from '../../contract/api/settings.js';
 import type { Parked } from '../../contract/items/event-record.js';
-import { encodeTurn } from '../../contract/messages/control.js';
+import { encodeMemberChange, encodeTurn } from '../../contract/messages/control.js';
 import { type EventAt, isFormerId } from '../../contract/messages/ids.js';
+import type { Notification } from '../../contract/messages/message.js';
 import type { Reason } from '../../health/wake.js';
 import type { Effect, FailureRecord } from '../../policy/event/event.js';
 import { fallbackDeadline } from '../../policy/event/fallback.js';
-import { type Entry, expiryOf, failureOf } from '../../policy/event/notification.js';
+import { alertKeysOf, type Entry, expiryOf, failureOf } from '../../policy/event/notification.js';
+import { memberChangeOf } from '../../policy/group/grouping.js';
 import { laneEntriesOf } from '../../policy/scheduler/lanes.js';
 import { isChat } from '../../receivers/destination.js';
 import { Listings } from '../../store/alert/listing.js';
 import { allEnded } from '../../store/dynamo/table.js';
 import type { EventItem } from '../../store/event/events.js';
 import { type HeldEvent, OWN_WORKER } from '../../store/event/held-event.js';
+import { keepFiring } from '../../store/event/reminders.js';
+import { LaneItems } from '../../store/scheduler/lanes.js';
 import { reportInternalError } from '../../telemetry/telemetry.js';
 import { listAlert } from '../alert/listing.js';
 import type { BatchHealth } from '../batch/batch-health.js';
@@ -35,6 +39,8 @@ export interface EventStore extends EventAt {
   wakeFor: Set<Reason>;
   /** The destination's generation when the pending list was read. It may be deleted during an attempt. */
   generation?: string;
+  /** The latest that has come out of the queue. */
+  arrived?: Notification;
   /** The change to the list of alerts that is under way. */
   listing?: Promise<void>;
 }
@@ -56,6 +62,17 @@ export async function perform(store: EventStore, effect: Effect): Promise<unknow
       const payload = 'job' in effect.of ? effect.of : await held.payloadOf(effect.of);
       return payload && queueCopies(invocation, store.groupId, payload, effect);
     }
+    case 'tellGroup': {
+      const payload = await held.payloadOf(effect.entry);
+      return payload && queue.send(encodeMemberChange(memberChangeOf(store, effect, payload)));
+    }
+    case 'keepForReminders':
+      return keepFiring(state, eventKey, effect.firing);
+    case 'moveTimer': {
+      const lanes = new LaneItems(state, store.destinationId);
+      if (effect.to) store.wakeFor.add('changed');
+      return allEnded([effect.to && lanes.put(effect.to), effect.from && lanes.delete(effect.from)]);
+    }
     case 'list':
       store.listing = listAlert(invocation.worker, effect.word);
       // Whoever takes the message awaits it.
@@ -64,7 +81,7 @@ export async function perform(store: EventStore, effect: Effect): Promise<unknow
       const { entry, at } = effect;
       // A count is not worth holding up its event for another try.
       return new Listings(state)
-        .addPing({ at, alertKey: entry.alertKey }, entry.id)
+        .addPing({ at, alertKey: alertKeysOf(entry)[0] }, entry.id)
         .catch((error: unknown) => reportInternalError(telemetry, error));
     }
     case 'sendTurn':
@@ -142,9 +159,11 @@ export async function tellAlert(
   at: number,
 ): Promise<void> {
   const { invocation, destinationId, eventKey } = store;
-  if (entry.alertKey === undefined || isFormerId(destinationId)) return;
+  if (isFormerId(destinationId)) return;
   const report = { notificationId: entry.id, destinationId, at, failure };
-  await invocation.feedback(entry.alertKey).open(eventKey, report, expiryOf(entry));
+  await allEnded(
+    alertKeysOf(entry).map((key) => invocation.feedback(key).open(eventKey, report, expiryOf(entry))),
+  );
 }
 
 async function park(

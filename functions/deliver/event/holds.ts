@@ -1,18 +1,20 @@
 import type { Job } from '../../contract/api/job.js';
 import type { EventRecord } from '../../contract/items/event-record.js';
 import type { Hold } from '../../contract/items/hold.js';
-import { wayOf } from '../../contract/messages/ids.js';
+import { isGroupEvent, sourceIdOf, wayOf } from '../../contract/messages/ids.js';
+import type { Grouping } from '../../contract/messages/member.js';
 import type { Facts } from '../../policy/event/event.js';
 import { asFiring } from '../../policy/event/incident.js';
 import { type Entry, isOnHold } from '../../policy/event/notification.js';
 import { liveEntries, liveFirings, waysBringing } from '../../policy/event/pending.js';
+import { groupingOf } from '../../policy/group/grouping.js';
 import { areEmpty, holdsOf } from '../../policy/hold/hold.js';
 import { type Options, optionsFor } from '../../policy/hold/options.js';
 import { readOpenedAt } from '../alert/listing.js';
 import type { Invocation } from '../batch/invocation.js';
 import type { EventWriter } from './writer.js';
 
-type Ruled = Pick<Facts, 'holds' | 'options'>;
+type Ruled = Pick<Facts, 'holds' | 'options' | 'groupings'>;
 
 /** What the rules say of each pending notification. */
 export async function readHolds(writer: EventWriter): Promise<Ruled> {
@@ -28,7 +30,7 @@ export async function isHeldBack(
   entry: Entry,
   job: Job,
 ): Promise<boolean> {
-  if (entry.state !== 'ALERT') return false;
+  if (entry.state !== 'ALERT' || job.alertGroup) return false;
   const ways = waysBringing(record, entry);
   const rules = await invocation.rules(record, ways, false);
   // It has had its first wait.
@@ -39,17 +41,29 @@ export async function isHeldBack(
 async function read({ store, event }: EventWriter, isFresh: boolean): Promise<Ruled> {
   const { record } = event;
   const [holds, options] = [new Map<number, Hold>(), new Map<number, Options>()];
+  const groupings = new Map<number, Grouping>();
+  // These have options even where nobody has set any.
+  const hasDefaults = sourceIdOf(record.eventId) !== undefined || isGroupEvent(record.eventId);
   const firings = liveFirings(event);
   for (const entry of record.closes ? [] : liveEntries(event)) {
     const { position, way = wayOf(record) } = entry;
     const ways = waysBringing(record, entry);
     const rules = await store.invocation.rules(record, ways, isFresh);
-    const payload = !areEmpty(rules) && (await store.held.payloadOf(entry));
+    const payload = (hasDefaults || !areEmpty(rules)) && (await store.held.payloadOf(entry));
     if (!payload) continue;
     const job = asFiring(record.incident, payload.job);
     const all = [way, ...(entry.state === 'ALERT' ? ways : [])].map((one) => optionsFor(job, one, rules)[0]);
+    const [first] = all as [Options];
+    if (job.alertGroup) {
+      // Its members have had their holds. Only a fallback or a route has options of its own for it.
+      const { sendResolved = first.values.sendResolved } = payload.envelope;
+      options.set(position, { ...first, values: { sendResolved } });
+      continue;
+    }
+    const grouping = groupingOf(job, payload.envelope.senderGroup, first, rules.destination);
+    if (grouping) groupings.set(position, grouping);
     // A firing is owed its resolve if any of its ways wants one.
-    options.set(position, all.find(({ values }) => values.sendResolved !== false) ?? (all[0] as Options));
+    options.set(position, all.find(({ values }) => values.sendResolved !== false) ?? first);
     if (!firings.includes(entry)) continue;
     const { worker } = store.invocation;
     const symptoms = await worker.inhibitions.symptomsOf(rules.inhibitions, job, async () => {
@@ -61,5 +75,5 @@ async function read({ store, event }: EventWriter, isFresh: boolean): Promise<Ru
     const [hold] = holdsOf({ job, ways, symptoms }, rules, Date.now());
     if (hold) holds.set(position, hold);
   }
-  return { holds, options };
+  return { holds, options, groupings };
 }

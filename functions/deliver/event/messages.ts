@@ -25,6 +25,7 @@ export async function takeNotification(
   const { store } = writer;
   const { invocation, destinationId, eventKey, held } = store;
   const { replay } = notification.envelope;
+  store.arrived = notification;
   if (writer.event.record.trouble) await readPending(writer);
   const parked = replay && (await held.parked.get(eventKey, replay.position));
   const reason = await invocation.reasonFor(destinationId);
@@ -34,8 +35,8 @@ export async function takeNotification(
   );
 
   const [head] = writer.event.pending;
+  if (backSince !== undefined && (head || writer.event.record.reminder)) store.wakeFor.add('changed');
   if (!head) return;
-  if (backSince !== undefined) store.wakeFor.add('changed');
   const why = head.status.kind === 'ready' && reasonForHolding(await store.health.current(), Date.now());
   if (why) await tellAlert(store, head, why, Date.now());
 }

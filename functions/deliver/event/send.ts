@@ -70,7 +70,7 @@ export async function send(
 }
 
 function notification({ event }: EventWriter, entry: Entry, payload: Payload): Sendable {
-  const { id, closes, attempts } = entry;
+  const { id, closes, attempts, repeat } = entry;
   return {
     id,
     job: payload.job,
@@ -78,8 +78,10 @@ function notification({ event }: EventWriter, entry: Entry, payload: Payload): S
     number: attempts + 1,
     at(place) {
       const known = knownAt(event.record.incident.owed, place, entry);
-      const { job, story } = toTell(payload, known?.severity);
-      return { job, story, reference: (closes ?? known)?.reference, isEditOnly: closes?.isEdit };
+      const { job, story } = toTell(payload, known?.severity, repeat);
+      // The address may have changed since the facts were read.
+      const isEditOnly = closes?.isEdit ?? (repeat === 'edit' && story.change === 'repeat');
+      return { job, story, reference: (closes ?? known)?.reference, isEditOnly };
     },
   };
 }

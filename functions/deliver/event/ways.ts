@@ -39,11 +39,20 @@ export function queueCopies(
   { job, envelope: old }: Payload,
   { to, envelope: given, untried = [] }: Effect & { kind: 'copy' },
 ): Promise<void> {
-  const { stamp, trace, position, endedBecause } = old;
+  const { stamp, trace, position, endedBecause, senderGroup, pingedAt, isEdit } = old;
   const isRouted = old.routedBy !== undefined && old.copyOf === undefined && position !== undefined;
   const envelope: Envelope = given.closes
     ? { stamp, trace, shown: old.shown, ...given }
-    : { stamp, trace, endedBecause, origin: isRouted ? { way: wayOf(old), position } : undefined, ...given };
+    : {
+        stamp,
+        trace,
+        endedBecause,
+        senderGroup,
+        pingedAt,
+        isEdit,
+        origin: isRouted ? { way: wayOf(old), position } : undefined,
+        ...given,
+      };
   const evaluators = groupIdOf(job);
   return allEnded(
     to.map(async (id) => {

@@ -6,6 +6,7 @@ import type { Hold } from '../../contract/items/hold.js';
 import type { Incident, Place, Recipient, Reference } from '../../contract/items/incident.js';
 import type { Turn } from '../../contract/messages/control.js';
 import { hashOf, isFormerId, notificationIdOf, ownerOf, wayOf } from '../../contract/messages/ids.js';
+import type { Grouping } from '../../contract/messages/member.js';
 import { BY_HAND, type Notification } from '../../contract/messages/message.js';
 import { shownId } from '../../util/text.js';
 import { digestOf } from '../alert/listing.js';
@@ -13,6 +14,7 @@ import { causeOf, misaddressed } from '../destination/cause.js';
 import { HEALTHY, isCircuitOpen } from '../destination/health.js';
 import type { FailedAttempt } from '../destination/streak.js';
 import { nextLookAt } from '../hold/hold.js';
+import { isKeyOf, timerEntryOf } from '../scheduler/lanes.js';
 import { decide, MAX_STARTS, type SendReason } from './decide.js';
 import type { Effect, Event, Facts, Input, Judging, Question, Step } from './event.js';
 import { nextCopy } from './fallback.js';
@@ -21,7 +23,6 @@ import {
   afterFiring,
   afterResolve,
   afterSharedFiring,
-  changeOf,
   closed,
   firesDirectly,
   firesOnItsOwn,
@@ -33,6 +34,7 @@ import {
 } from './incident.js';
 import {
   accepted,
+  alertKeysOf,
   type Change,
   type Delivered,
   type Entry,
@@ -49,8 +51,10 @@ import {
   FORMER_TRIED_MS,
   forEarlierMessage,
   formerOwed,
+  groupFor,
+  groupsIn,
+  hasMessage,
   isOutdated,
-  knownAt,
   openUnderKey,
   stillOwed,
   unedited,
@@ -74,6 +78,7 @@ import {
   surplus,
 } from './pending.js';
 import { LOWEST_RANK, rankOf } from './rank.js';
+import { reminderOf, repeatOf, seenAtOf } from './repeat.js';
 import { rowOf, waysOf, withChange, withDiscarded, withNotes } from './rows.js';
 
 const NO_MATCH = { code: 'unknown_destination', message: 'no rule of the route matches it' } as const;
@@ -257,7 +262,7 @@ function onShared(event: Draft, notification: Notification): void {
 function list(event: Draft, notification: Notification, before: Incident): void {
   const { id, job, envelope, sequence, sentAt, receiveCount, redriven } = notification;
   const { incident, listed } = event.record;
-  if (wayOf(envelope) !== '' || envelope.closes || envelope.replay) return;
+  if (wayOf(envelope) !== '' || envelope.closes || envelope.replay || job.alertGroup) return;
   const { endedBecause } = envelope;
   const dispatchedAt = Math.floor(envelope.stamp / 1000);
   const word = {
@@ -305,7 +310,10 @@ function join(event: Draft, notification: Notification, parked?: Parked): void {
   const ahead = event.pending.filter((entry) => isWaiting(entry) && entry.position < position);
   const replaced = givingWay(record, ahead, fresh);
   const heard = heardBefore(record, ahead.slice(0, ahead.length - replaced.length), fresh);
-  const entry = { ...fresh, rank: fresh.closes ? LOWEST_RANK : rankOf(fresh, heard) };
+  const entry = {
+    ...fresh,
+    rank: fresh.closes ? LOWEST_RANK : rankOf(fresh, job.alertGroup?.joined ? undefined : heard),
+  };
   const others = event.pending.filter((other) => other.position !== position);
   event.pending = [...others, entry].sort((a, b) => a.position - b.position);
   if (position > record.last)
@@ -362,6 +370,9 @@ function onTurn(event: Draft, turn: Turn): Question | undefined {
         one.address === turn.address &&
         one.incident <= through,
     );
+  const { reminder } = event.record;
+  if (reminder?.timer && reminder.timer === turn.ticket)
+    set(event, { reminder: { ...reminder, timer: undefined } });
   const [head] = liveEntries(event);
   // After a later attempt than the scheduler knew of, the turn allows none.
   event.reason = (head && waitOf(head))?.triedAt === turn.triedAt ? REASONS[purpose] : 'none';
@@ -371,8 +382,11 @@ function onTurn(event: Draft, turn: Turn): Question | undefined {
 /** The record says so last, since the operator is waiting for that. */
 function discard(event: Draft, through: number): void {
   for (const entry of liveEntries(event).filter(({ position }) => position <= through)) {
+    // Or its group would go on firing for ever.
+    if (entry.state === 'OK') leaveGroups(event, entry);
     change(event, entry, { kind: 'discarded' });
     dealtWith(event, entry);
+    noteSeen(event, event.now);
   }
   event.effects.push({ kind: 'discardParked', through });
   // Or the commit would park again one that has only just failed.
@@ -389,6 +403,7 @@ function discard(event: Draft, through: number): void {
 
 function onFacts(event: Draft, facts: Facts): Question | undefined {
   const { destination, place } = facts;
+  if (remind(event, facts)) return FACTS;
   applyHolds(event, facts);
   calmFlapping(event, facts);
   // One that is about to have its attempt is not late yet, but a fallback that is owed gets it first.
@@ -402,6 +417,7 @@ function onFacts(event: Draft, facts: Facts): Question | undefined {
   }
   const [entry] = liveEntries(event);
   if (!entry) return finish(event, destination);
+  if (passToGroup(event, entry, facts) || passOverEdit(event, entry, facts)) return FACTS;
   if (entry.state === 'ALERT' && !isOnHold(entry))
     noteQuiet(event, facts.options.get(entry.position)?.values.sendResolved === false);
   if (entry.state === 'OK' && !isOnHold(entry) && !sendsResolves(event, entry, facts)) {
@@ -419,8 +435,93 @@ function onFacts(event: Draft, facts: Facts): Question | undefined {
   const isOldOpen = place && openUnderKey(event.record.incident.owed, place, entry);
   return {
     kind: isOldOpen && sendsResolves(event, entry, facts) ? 'closeOld' : 'send',
-    entry: forEarlierMessage(entry, facts.owner),
+    entry: forEarlierMessage({ ...entry, repeat: repeatOf(event, entry, facts) }, facts.owner),
   };
+}
+
+/** Keeps a timer for the next reminder. Returns whether one was due, and has joined the pending list. */
+function remind(event: Draft, { reminding }: Facts): boolean {
+  const { incident, reminder } = event.record;
+  // A firing may yet cancel its resolve.
+  if (incident.state === 'resolving') return false;
+  if (!reminding) {
+    if (!reminder) return false;
+    event.effects.push({ kind: 'moveTimer', from: reminder.timer }, { kind: 'keepForReminders' });
+    set(event, { reminder: undefined });
+    return false;
+  }
+  const { firing, everyMs, cause } = reminding;
+  const [id, seenAt] = [notificationIdOf(firing.job).slice(0, 6), seenAtOf(event.record)];
+  if (id !== reminder?.id) event.effects.push({ kind: 'keepForReminders', firing });
+  const wanted = { at: seenAt + everyMs, cause };
+  let timer = reminder?.timer;
+  if (wanted.at > event.now && !isKeyOf(timer, wanted)) {
+    const to = timerEntryOf(event, wanted, LOWEST_RANK, event.now);
+    event.effects.push({ kind: 'moveTimer', from: timer, to });
+    timer = to.key;
+  }
+  if (id !== reminder?.id || timer !== reminder.timer) set(event, { reminder: { seenAt, id, timer } });
+  // A firing that is pending anyway goes as the reminder.
+  if (wanted.at > event.now || liveEntries(event).length > 0) return false;
+  const notification = reminderOf(firing, wanted.at, event.now);
+  join(event, notification);
+  set(event, {
+    recent: withNotes(event.record.recent, notification.id, { reminder: true, ways: undefined }),
+  });
+  return true;
+}
+
+/** The next reminder counts from here. */
+function noteSeen(event: Draft, seenAt: number): void {
+  const { reminder } = event.record;
+  if (reminder) set(event, { reminder: { ...reminder, seenAt } });
+}
+
+/** Returns whether the first pending notification was a repeat that may only edit, where nothing can be edited. */
+function passOverEdit(event: Draft, entry: Entry, facts: Facts): boolean {
+  const as = repeatOf(event, entry, facts);
+  if (as !== entry.repeat) change(event, entry, { kind: 'repeats', as });
+  if (as !== 'edit' || isOnHold(entry) || hasMessage(event.record.incident.owed, facts.place, entry))
+    return false;
+  passOver(event, entry);
+  return true;
+}
+
+/** Returns whether an alert group has taken the first pending notification, which then needs no request. */
+function passToGroup(event: Draft, entry: Entry, { destination, groupings }: Facts): boolean {
+  const { incident, groupKey: last } = event.record;
+  if (isOnHold(entry) || entry.closes) return false;
+  if (entry.state === 'OK') {
+    if (isOfAnotherTeam(incident, entry, destination)) return false;
+    leaveGroups(event, entry);
+    if (last === undefined || incident.owed.some((one) => one.kind === 'address' && !one.resolved))
+      return false;
+  } else {
+    const grouping = groupings.get(entry.position);
+    const groupKey = groupFor(incident.owed, entry, grouping?.groupKey);
+    if (waitOf(entry)?.awaits === 'operator' || misaddressed(entry, destination)) return false;
+    if (groupKey !== last) set(event, { groupKey });
+    if (groupKey === undefined) return false;
+    joinGroup(event, entry, groupKey, grouping?.groupKey === groupKey ? grouping : undefined);
+  }
+  deliver(event, entry, { kind: 'delivered', isPlain: false, takenBy: 'group' }, event.now);
+  return true;
+}
+
+function joinGroup(event: Draft, entry: Entry, groupKey: string, grouping: Grouping | undefined): void {
+  const { owed } = event.record.incident;
+  const { incident, severity } = entry;
+  const others = owed.filter((one) => one.kind !== 'group' || one.id !== groupKey);
+  owe(event, [...others, { kind: 'group', id: groupKey, incident, severity }]);
+  // First: after a crash the options may be others, and the resolve must still find this group.
+  if (others.length === owed.length) save(event);
+  event.effects.push({ kind: 'tellGroup', entry, groupKey, grouping });
+}
+
+function leaveGroups(event: Draft, resolve: Entry): void {
+  const groups = groupsIn(event.record.incident.owed).filter(({ incident }) => incident <= resolve.incident);
+  for (const { id } of groups) event.effects.push({ kind: 'tellGroup', entry: resolve, groupKey: id });
+  release(event, (one) => one.kind === 'group' && groups.includes(one));
 }
 
 /** From the last firing to the first, since what follows one decides whether it can be held. */
@@ -762,8 +863,10 @@ function deliver(
 ): void {
   const { told, incident: before } = event.record;
   const isPage = place && entry.state === 'ALERT' && !delivered.takenBy;
-  const isPing = isPage && changeOf(entry, knownAt(before.owed, place, entry)?.severity) !== 'repeat';
-  if (isPage && told?.[0] !== entry.incident)
+  const isPing = isPage && (entry.repeat === 'reminder' || !hasHeard(event, place, entry));
+  if (isPing || entry.repeat === 'reminder') noteSeen(event, at);
+  const hasJoined = delivered.takenBy === 'group' && entry.state === 'ALERT';
+  if ((isPage || hasJoined) && told?.[0] !== entry.incident)
     set(event, { told: [entry.incident, entry.dispatchedAt, at - entry.dispatchedAt] });
   if (place && entry.state === 'ALERT') owe(event, withAddress(before.owed, place, entry, { reference }));
   if (place && entry.state === 'OK') {
@@ -818,7 +921,9 @@ function release(event: Draft, isGone: (one: Recipient) => boolean, instead: Rec
   const { owed } = event.record.incident;
   if (!owed.some(isGone)) return;
   owe(event, [...owed.filter((one) => !isGone(one)), ...instead]);
-  const ids = owed.flatMap((one) => (one.kind !== 'address' && isGone(one) ? one.id : []));
+  const ids = owed.flatMap((one) =>
+    (one.kind === 'target' || one.kind === 'fallback') && isGone(one) ? one.id : [],
+  );
   if (ids.length > 0) set(event, { copiedTo: withCopiedTo(event.record.copiedTo, ids) });
 }
 
@@ -883,7 +988,7 @@ function commit(event: Draft): void {
   const live = liveEntries(event);
   const troubled = [...live, ...failures.map(({ after }) => after)];
   const known = event.record.trouble;
-  const trouble = [...new Set([...(known ?? []), ...troubled.flatMap(({ alertKey }) => alertKey ?? [])])];
+  const trouble = [...new Set([...(known ?? []), ...troubled.flatMap(alertKeysOf)])];
   if (troubled.length > 0 && trouble.length !== known?.length) set(event, { trouble });
   save(event);
   Object.assign(event, { pending: live, failures: [] });

@@ -6,7 +6,9 @@ import type { EventRecord, Parked, Payload } from '../../contract/items/event-re
 import type { DestinationHealth } from '../../contract/items/health-record.js';
 import type { Hold } from '../../contract/items/hold.js';
 import type { Place, Reference } from '../../contract/items/incident.js';
+import type { LaneEntry } from '../../contract/items/scheduler.js';
 import type { Turn } from '../../contract/messages/control.js';
+import type { Grouping } from '../../contract/messages/member.js';
 import type { Envelope, Notification } from '../../contract/messages/message.js';
 import type { Word } from '../../contract/messages/word.js';
 import { shownId } from '../../util/text.js';
@@ -55,6 +57,18 @@ export interface Facts {
   holds: ReadonlyMap<number, Hold>;
   /** The notify options of each pending notification that may have any, by position. */
   options: ReadonlyMap<number, Options>;
+  /** The alert group that those options give each pending firing, by position. */
+  groupings: ReadonlyMap<number, Grouping>;
+  /** While people know of its incident, and its options ask for reminders. */
+  reminding?: Reminding;
+}
+
+export interface Reminding {
+  /** The event's latest firing. */
+  firing: Payload;
+  everyMs: number;
+  /** That of the options. */
+  cause: string;
 }
 
 /** How an attempt ended. */
@@ -123,6 +137,11 @@ export type Effect =
       envelope: Partial<Envelope>;
       untried?: readonly string[];
     }
+  /** Passes a notification to an alert group. */
+  | { kind: 'tellGroup'; entry: Entry; groupKey: string; grouping?: Grouping }
+  /** Keeps the firing that reminders repeat or, without one, deletes it. */
+  | { kind: 'keepForReminders'; firing?: Payload }
+  | { kind: 'moveTimer'; from?: string; to?: LaneEntry }
   /** It is only begun, so that neither the page nor the list waits for the other. Its message stays until it has ended. */
   | { kind: 'list'; word: Word }
   | { kind: 'countPing'; entry: Entry; at: number }

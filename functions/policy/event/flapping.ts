@@ -4,29 +4,25 @@ import type { Place } from '../../contract/items/incident.js';
 import type { Options } from '../hold/options.js';
 import { changeOf } from './incident.js';
 import type { Entry } from './notification.js';
-import { knownAt } from './owed.js';
+import { lastHeard } from './owed.js';
 import { type Held, liveEntries } from './pending.js';
 
 // `holdResolveSeconds`: a resolve waits, and a firing that is no worse cancels it.
 
-/** Whether an address has taken a firing of this one's incident, and none that was less severe since. */
+/** Whether an address or a group has taken a firing of this one's incident, and none that was less severe since. */
 export function hasHeard({ record }: Held, place: Place | undefined, firing: Entry): boolean {
-  return (
-    place !== undefined &&
-    changeOf(firing, knownAt(record.incident.owed, place, firing)?.severity) === 'repeat'
-  );
+  return changeOf(firing, lastHeard(record.incident.owed, place, firing)) === 'repeat';
 }
 
-/** A resolve waits only from when it comes, while nothing else is pending and the present address shows its firing. */
+/** A resolve waits only from when it comes, while nothing else is pending and the present address, or its group, shows its firing. */
 export function holdOfResolve(
   held: Held,
   resolve: Entry,
   { options, place, isNew }: { options: Options | undefined; place: Place | undefined; isNew: boolean },
   now: number,
 ): Hold | undefined {
-  const { status, since, dispatchedAt, incident } = resolve;
-  const heard = place && knownAt(held.record.incident.owed, place, resolve);
-  if (!options || !heard?.severity || heard.incident !== incident || liveEntries(held).length > 1)
+  const { status, since, dispatchedAt } = resolve;
+  if (!options || !lastHeard(held.record.incident.owed, place, resolve) || liveEntries(held).length > 1)
     return undefined;
   // Neither an edit nor a resolve that is repeated makes the wait longer.
   const latest = status.kind === 'onHold' ? status.hold.until : isNew ? Infinity : now;
@@ -43,6 +39,8 @@ export function resolveCancelledBy(held: Held, { message }: Job, now: number): E
   const hold = resolve?.status.kind === 'onHold' ? resolve.status.hold : undefined;
   if (hold?.kind !== 'holdResolve' || hold.until <= now) return undefined;
   const { owed, number } = held.record.incident;
-  const heard = owed.filter((one) => one.kind === 'address').findLast((one) => one.incident === number);
+  const heard = owed
+    .filter((one) => one.kind === 'address' || one.kind === 'group')
+    .findLast((one) => one.incident === number);
   return changeOf(message, heard?.severity) === 'repeat' ? resolve : undefined;
 }

@@ -5,6 +5,7 @@ import type { Incident, Shown } from '../../contract/items/incident.js';
 import { hashOf } from '../../contract/messages/ids.js';
 import { fit, fitting, jsonBytes } from '../../util/text.js';
 import { misaddressed } from '../destination/cause.js';
+import type { Entry } from './notification.js';
 import { bySeverity, type News } from './rank.js';
 import { waysOf } from './rows.js';
 
@@ -99,7 +100,9 @@ export function hasUnheardSeverity(incident: Incident): boolean {
   const news = { state: 'ALERT', severity: incident.severity ?? 'critical' } as const;
   return incident.owed.every(
     (one) =>
-      one.kind !== 'address' || one.incident !== incident.number || changeOf(news, one.severity) !== 'repeat',
+      (one.kind !== 'address' && one.kind !== 'group') ||
+      one.incident !== incident.number ||
+      changeOf(news, one.severity) !== 'repeat',
   );
 }
 
@@ -177,10 +180,12 @@ export interface Story {
 export function toTell(
   { job, envelope: { shown } }: { job: Job; envelope: Pick<Payload['envelope'], 'shown'> },
   heard: Severity | undefined,
+  repeat?: Entry['repeat'],
 ): { job: Job; story: Story } {
   const { message } = job;
   const since = Math.min(message.startTime, shown?.since ?? Infinity);
-  const story = { change: changeOf(message, heard), since };
+  const change = changeOf(message, heard);
+  const story: Story = { change: change === 'repeat' && repeat === 'reminder' ? repeat : change, since };
   if (story.change !== 'resolve' || !shown) return { job, story };
   const { severity = message.severity, body = message.body, labels = message.labels } = shown;
   return { job: { ...job, message: { ...message, severity, body, labels } }, story };

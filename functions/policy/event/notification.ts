@@ -64,6 +64,8 @@ export interface Entry extends News {
   title?: string;
   group?: string;
   alertKey?: string;
+  /** On an alert group's, if its members are of several alerts: those of the ones that it names. */
+  memberKeys?: string[];
   teamId?: string;
   dispatchedAt: number;
   /** Its age counts from here. */
@@ -73,6 +75,11 @@ export interface Entry extends News {
   parkedAt?: number;
   /** False for one that has had its chance at the fallback. */
   mayFallBack: boolean;
+  /** As in its envelope. A sender's payload counts as a ping. */
+  pingedAt?: number;
+  isEdit?: boolean;
+  /** On a repeat that does not go as usual, once it is the first in its list. */
+  repeat?: 'reminder' | 'edit';
   /** It goes in no digest: it is too large, or was in one that failed in a way that it may have caused. */
   isAlone?: true;
   /** One by one is slow at a slow pace, so it may join one more digest. */
@@ -101,6 +108,7 @@ export type Change =
   | { kind: 'givenUp' }
   /** A fallback's copy has also come by a way that may fall back. */
   | { kind: 'cameOnItsOwn' }
+  | { kind: 'repeats'; as: Entry['repeat'] }
   | { kind: 'waitedLong' }
   | { kind: 'ranOutOfTime' }
   | { kind: 'onHold'; hold: Hold }
@@ -130,6 +138,8 @@ const MAX_SHORTENED_WAITS = 4;
 const REFUSED_AGAIN_MS = 300_000;
 /** A message that is refused this often, each time with another's success between, is itself at fault. */
 const REFUSALS_TO_BLAME = 3;
+/** Each costs writes at every failure. */
+const MAX_MEMBER_KEYS = 100;
 
 export function transition(entry: Entry, change: Change, settings: Settings, now: number): Entry {
   const park = (reason: ParkReason, wait: Omit<Wait, 'tries'>): Entry =>
@@ -166,6 +176,8 @@ export function transition(entry: Entry, change: Change, settings: Settings, now
       return park('exhausted', { awaits: 'operator', failure: failureOf(entry) ?? NEVER_TRIED });
     case 'cameOnItsOwn':
       return { ...entry, mayFallBack: true };
+    case 'repeats':
+      return { ...entry, repeat: change.as };
     case 'waitedLong':
       return { ...entry, status: { kind: 'ready', isLate: true } };
     case 'onHold':
@@ -273,6 +285,11 @@ export function isOnHold({ status }: Entry): boolean {
   return status.kind === 'onHold';
 }
 
+/** The alerts that hear of its failures. */
+export function alertKeysOf({ alertKey, memberKeys = [] }: Entry): string[] {
+  return alertKey === undefined ? memberKeys : [alertKey];
+}
+
 /** What its alert is to be told, if anything. */
 export function failureOf(entry: Entry): Failure | undefined {
   return entry.status.kind === 'ready' && entry.status.isLate ? BACKLOGGED : waitOf(entry)?.failure;
@@ -298,8 +315,9 @@ export function accepted(
   }: Pick<Notification, 'id' | 'job' | 'envelope' | 'sequence' | 'sentAt'>,
   place: Pick<Entry, 'position' | 'incident' | 'way' | 'attempts' | 'parkedAt'>,
 ): Entry {
-  const { alertId, teamId, group, message } = job;
-  const { stamp, copyOf, replay, closes } = envelope;
+  const { alertId, teamId, group, message, alertGroup } = job;
+  const { stamp, copyOf, replay, closes, senderGroup, pingedAt = senderGroup?.at, isEdit } = envelope;
+  const alertIds = alertId ? undefined : alertGroup?.members.flatMap((member) => member.alertId ?? []);
   return {
     id,
     state: message.state,
@@ -307,6 +325,7 @@ export function accepted(
     title: shortened(message.title) || '-',
     group: group && shortened(group),
     alertKey: alertId && alertKeyOf(alertId),
+    memberKeys: alertIds && [...new Set(alertIds)].slice(0, MAX_MEMBER_KEYS).map(alertKeyOf),
     // One longer than a destination's can be matches none, however long it is.
     teamId: teamId?.slice(0, 257),
     dispatchedAt: Math.floor(stamp / 1000),
@@ -315,6 +334,8 @@ export function accepted(
     since: sentAt,
     mayFallBack: copyOf === undefined && !replay,
     closes,
+    pingedAt,
+    isEdit,
     isAlone: closes && true,
     status: { kind: 'ready' },
     ...place,

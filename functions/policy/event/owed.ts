@@ -1,3 +1,4 @@
+import type { Severity } from '../../contract/api/severity.js';
 import type { EventRecord } from '../../contract/items/event-record.js';
 import type { Incident, Place, Recipient, Reference } from '../../contract/items/incident.js';
 import { MAY_COME_BACK_MS } from '../../contract/stack/resources.js';
@@ -15,6 +16,7 @@ const MAX_MESSAGES = 100;
 type Owed = readonly Recipient[];
 type Closes = NonNullable<Entry['closes']>;
 export type AtAddress = Extract<Recipient, { kind: 'address' }>;
+type InGroup = Extract<Recipient, { kind: 'group' }>;
 
 function isAt(recipient: Recipient, { address }: Place): recipient is AtAddress {
   return recipient.kind === 'address' && (recipient.address === address || recipient.address === '');
@@ -31,6 +33,12 @@ export function knownAt(owed: Owed, place: Place, { state, incident }: Entry): A
   return state === 'ALERT' ? known.findLast((one) => one.incident === incident) : undefined;
 }
 
+/** Whether a firing's incident has a message at this address that can be edited. */
+export function hasMessage(owed: Owed, place: Place | undefined, firing: Entry): boolean {
+  const known = place && knownAt(owed, place, firing);
+  return known !== undefined && isEditable(known, place as Place);
+}
+
 /** After a firing that may have reached an address or, with `taken`, is known to have. */
 export function withAddress(
   owed: Owed,
@@ -41,13 +49,14 @@ export function withAddress(
   const known = knownAt(owed, place, firing);
   const reference = taken?.reference ?? known?.reference;
   const severity = taken ? firing.severity : known?.severity;
+  const pingedAt = (taken && firing.pingedAt) ?? known?.pingedAt;
   // An earlier message that this firing has not edited still says FIRING.
   const isLeft = (one: AtAddress): boolean => isEditable(one, place) && !isSame(one.reference, reference);
   const kept = owed.filter((one) => !isAt(one, place) || isLeft(one));
   const excess = kept.filter((one) => isAt(one, place)).slice(0, -MAX_MESSAGES);
   return [
     ...kept.filter((one) => !excess.includes(one as AtAddress)),
-    { kind: 'address', address: place.address, incident: firing.incident, severity, reference },
+    { kind: 'address', address: place.address, incident: firing.incident, severity, reference, pingedAt },
   ];
 }
 
@@ -68,6 +77,23 @@ export function withDestinations(
 ): Recipient[] {
   const others = owed.filter((one) => one.kind !== kind || !ids.includes(one.id));
   return [...others, ...ids.map((id): Recipient => ({ kind, id, incident }))];
+}
+
+export function groupsIn(owed: Owed): InGroup[] {
+  return owed.filter((one) => one.kind === 'group');
+}
+
+/** The alert group that a firing goes to. An incident keeps the grouping that it began with. */
+export function groupFor(owed: Owed, { incident }: Entry, byOptions: string | undefined): string | undefined {
+  const told = owed.filter((one) => one.incident === incident);
+  const isAlone = told.some(({ kind }) => kind === 'address' || kind === 'target');
+  return groupsIn(told)[0]?.id ?? (isAlone ? undefined : byOptions);
+}
+
+/** What its alert group, or else this address, has last heard of a notification's incident. */
+export function lastHeard(owed: Owed, place: Place | undefined, entry: Entry): Severity | undefined {
+  const known = [...groupsIn(owed), place && knownAt(owed, place, entry)];
+  return known.find((one) => one?.incident === entry.incident)?.severity;
 }
 
 /** Whether an address is owed the end of a firing that went out with resolves. */

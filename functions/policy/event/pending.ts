@@ -3,7 +3,7 @@ import type { Hold } from '../../contract/items/hold.js';
 import type { Place, Recipient } from '../../contract/items/incident.js';
 import { wayOf } from '../../contract/messages/ids.js';
 import { type Entry, isOnHold, isWaiting, waitOf } from './notification.js';
-import { bySeverity, isRepeat, type News } from './rank.js';
+import { bySeverity, isRepeat, LOWEST_RANK, type News } from './rank.js';
 import { rowOf, waysOf } from './rows.js';
 
 // Which of an event's pending notifications are still to be sent, and which give way to others.
@@ -75,6 +75,8 @@ export function givingWay(record: EventRecord, ahead: readonly Entry[], news: En
     if (entry.teamId !== news.teamId) return false;
     if (entry.state === news.state)
       return news.state !== 'ALERT' || (entry.way === news.way && bySeverity(news, entry) <= 0);
+    // An alert group's repeat may name new members.
+    if (entry.pingedAt !== undefined && entry.rank < LOWEST_RANK) return false;
     return news.state === 'OK' && isRepeat(entry, heardBefore(record, ahead.slice(0, index), entry));
   };
   return ahead.slice(ahead.findLastIndex((entry, index) => !givesWay(entry, index)) + 1);

@@ -13,8 +13,13 @@ export function rowOf(rows: readonly Row[], id: string): Row | undefined {
   return rows.find((row) => row.id === id);
 }
 
-export function waysOf(record: EventRecord, row: Row): string[] {
-  return row.notes?.ways ?? [wayOf(record)];
+export function waysOf(record: EventRecord, { notes }: Row): string[] {
+  return notes?.ways ?? (notes?.reminder ? [] : [wayOf(record)]);
+}
+
+/** Whether a sender has said with it that the alert fires. */
+export function isSendersFiring({ state, notes }: Row): boolean {
+  return state === 'ALERT' && !notes?.reminder;
 }
 
 /** The rows once a notification has gone from one state to the next. It returns them as they are if they need no change. */

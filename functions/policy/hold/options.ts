@@ -3,9 +3,12 @@ import { type NotifyOptions, optionsOf } from '../../contract/api/notify.js';
 import { type NestedRule, rulesOf } from '../../contract/api/route.js';
 import type { Hold } from '../../contract/items/hold.js';
 import { hashOf, routeOf } from '../../contract/messages/ids.js';
+import { leasedEventOf } from '../../contract/messages/lease.js';
 import type { Matched } from '../route/match.js';
-import { rulesFor } from '../route/targets.js';
+import { rulesFor, type TakingRule } from '../route/targets.js';
 import { heldUntil } from './schedule.js';
+
+const PROMETHEUS_REMIND_SECONDS = 14_400;
 
 /** A destination or a route, as it was read. One that does not exist has its id alone. */
 export interface Saved {
@@ -26,6 +29,8 @@ export interface Options {
   /** The id of the route or the destination that sets an option. */
   setBy(name: keyof NotifyOptions): string;
   cause: string;
+  /** Names the rule, and is empty where there is none. */
+  rule: string;
 }
 
 /** What options hold back is looked at again when any of their sources is saved or deleted. */
@@ -47,13 +52,31 @@ export function optionsFor(job: Matched, way: string, sources: OptionSources): [
   const { id, definition = {} } = sources.destination;
   const route = sources.routes.find((one) => one.id === routeOf(way));
   const rules = rulesFor(rulesOf(route?.definition) ?? [], job).filter(({ to }) => to.includes(id));
-  const [first = {}, ...others] = rules.map(({ options }) => options);
-  const over = (ofRule: NotifyOptions): Options => ({
-    values: { ...optionsOf(definition), ...ofRule },
-    setBy: (name) => (route && name in ofRule ? route.id : id),
+  const [first, ...others] = rules;
+  const over = (rule?: TakingRule): Options => ({
+    values: { ...defaultsFor(job, sources.destination), ...optionsOf(definition), ...rule?.options },
+    setBy: (name) => (route && rule && name in rule.options ? route.id : id),
     cause: causeOfOptions(sources),
+    rule: rule ? JSON.stringify([way, rule.matches]) : '',
   });
   return [over(first), ...others.map(over)];
+}
+
+/** No Alertmanager groups or repeats the alerts that come straight from Prometheus, so we do. */
+function defaultsFor({ eventId }: Matched, destination: Saved): NotifyOptions {
+  if (!leasedEventOf(eventId)) return {};
+  const groupBy = isReadByPeople(destination) ? ['alertname'] : undefined;
+  return { groupBy, remindSeconds: PROMETHEUS_REMIND_SECONDS };
+}
+
+const serviceOf = ({ definition }: Saved): string => definition?.service.trim().toLowerCase() ?? 'none';
+
+export function tellsAnyone(destination: Saved): boolean {
+  return !['route', 'none'].includes(serviceOf(destination));
+}
+
+export function isReadByPeople(destination: Saved): boolean {
+  return tellsAnyone(destination) && serviceOf(destination) !== 'generic';
 }
 
 /** A firing is held only while every rule of every way holds it. */

@@ -47,6 +47,32 @@ export function afterAlert({ key }: LaneEntry): string {
   return `${key.split('#', 3).join('#')}#${LAST}`;
 }
 
+/** Asks for a review at a time, or sooner if its cause is no longer in force. */
+export interface Timer {
+  at: number;
+  cause: string;
+}
+
+function heldPrefixOf({ cause, at }: Timer): string {
+  return `${HELD_PREFIX}${hashOf(cause).slice(0, 12)}#${sortable(at)}#`;
+}
+
+/** A timer stands among the held events. One that is set anew has another key, so that a late turn cannot end it. */
+export function timerEntryOf(
+  { eventKey, groupId }: Pick<LaneEntry, 'eventKey' | 'groupId'>,
+  timer: Timer,
+  rank: number,
+  now: number,
+): LaneEntry {
+  const key = `${heldPrefixOf(timer)}${rank}#${eventKey}#${sortable(now)}`;
+  const expiresAt = Math.max(timer.at, now) + RETENTION_SECONDS * 1000;
+  return { key, eventKey, groupId, alert: eventKey.slice(0, 8), rank, since: now, expiresAt, ...timer };
+}
+
+export function isKeyOf(key: string | undefined, timer: Timer): boolean {
+  return key?.startsWith(heldPrefixOf(timer)) === true;
+}
+
 /** Where the scheduler finds an event that has these live notifications. */
 export function laneEntriesOf(
   { eventKey, groupId }: Pick<LaneEntry, 'eventKey' | 'groupId'>,
@@ -69,12 +95,26 @@ export function laneEntriesOf(
   const lanes = entries.flatMap(({ status, rank, since }): LaneEntry[] => {
     if (status.kind !== 'onHold') return [];
     const [{ kind, id, cause }, at] = [status.hold, nextLookAt(status.hold, since)];
-    const key = `${HELD_PREFIX}${hashOf(cause).slice(0, 12)}#${sortable(at)}#${rank}#${eventKey}`;
-    return [{ key, ...common, at, cause, heldBy: { kind, id } }];
+    return [
+      {
+        key: `${heldPrefixOf({ cause, at })}${rank}#${eventKey}`,
+        ...common,
+        at,
+        cause,
+        heldBy: { kind, id },
+      },
+    ];
   });
   if (isOnHold(head)) return lanes;
   const { awaits, triedAt, notBefore, askedUntil, revision } = wait ?? {};
-  const toSend = { awaits, triedAt, notBefore, askedUntil, revision, isAlone: head.isAlone };
+  const toSend = {
+    awaits,
+    triedAt,
+    notBefore,
+    askedUntil,
+    revision,
+    isAlone: head.repeat === 'edit' || head.isAlone,
+  };
   const ranked = (lane: RankedLane): LaneEntry => ({
     key: `${rankPrefix(lane, common.rank)}${alert}#${sortable(head.since)}#${eventKey}`,
     ...common,

@@ -1,5 +1,6 @@
 import type { Listing } from '../../contract/items/listing.js';
 import { eventKeyAt, sourceIdOf } from '../../contract/messages/ids.js';
+import { isSendersFiring } from '../../policy/event/rows.js';
 import type { Table } from '../dynamo/table.js';
 import { readEvents } from '../event/events.js';
 import { lastHeardOf } from './last-state.js';
@@ -24,9 +25,7 @@ export async function lastFiringOf(table: Table, listings: readonly Listing[]): 
       events[index]?.eventId === eventId ? (record?.recent ?? []) : [],
     );
     // A sender's clock may be ahead.
-    const times = rows.flatMap(({ state, dispatchedAt, at }) =>
-      state === 'ALERT' ? Math.min(dispatchedAt, at) : [],
-    );
+    const times = rows.filter(isSendersFiring).map(({ dispatchedAt, at }) => Math.min(dispatchedAt, at));
     return Math.max(openedAt, heard[sourced.indexOf(eventId)] ?? 0, ...times);
   });
 }

@@ -16,10 +16,9 @@ import { advance } from '../../policy/alert/listing.js';
 import { inChunks } from '../../util/lists.js';
 import { shownId } from '../../util/text.js';
 import { getAll, MAX_KEYS_PER_GET } from '../dynamo/batch-get.js';
-import { SortedList } from '../dynamo/sorted-list.js';
+import { newestFirst, SortedList } from '../dynamo/sorted-list.js';
 import { allEnded, type Key, nameOf, type Table, writtenElsewhere } from '../dynamo/table.js';
 
-const LATEST_TIME = 8.64e15;
 const MAX_CONFLICTS = 5;
 
 /** The `id` by which operators know an alert. */
@@ -29,8 +28,6 @@ export const listedIdOf = (eventId: string): string => hashOf('alert', eventId).
 export const listedIdIn = ({ sk }: Key): string => sk.slice(-16);
 
 export const listingKey = (id: string): Key => ({ pk: `alert#${id}`, sk: '-' });
-
-const newestFirst = (time: number): string => String(LATEST_TIME - Math.floor(time)).padStart(16, '0');
 
 /** Each alert's listing, and the lists that find it without a scan. */
 export class Listings {

@@ -6,6 +6,10 @@ import type { Found, Key, Table } from './table.js';
 const PARTITIONS = 8;
 /** More than this is about the megabyte at which a page ends anyway. */
 const MAX_LIMIT = 2000;
+const LATEST_TIME = 8.64e15;
+
+/** A time as a part of a sort key. */
+export const newestFirst = (time: number): string => String(LATEST_TIME - Math.floor(time)).padStart(16, '0');
 
 /** Items in the order of their sort keys, spread over several partitions. Each key ends in a hex digit, which picks one. */
 export class SortedList<T> {

@@ -15,6 +15,11 @@ export const isRecordKey = ({ pk, sk }: Key): boolean => pk.startsWith(PREFIX) &
 
 export const eventKeyOf = ({ pk }: Key): string => pk.slice(PREFIX.length);
 
+export interface KeyedRecord {
+  eventKey: string;
+  record: EventRecord;
+}
+
 /** One event's record, in the hands of the worker that holds its message group. */
 export class EventItem {
   readonly #table: Table;

@@ -1,12 +1,13 @@
 import type { Job } from '../../contract/api/job.js';
 import type { EventRecord } from '../../contract/items/event-record.js';
-import { alertKeyOf } from '../../contract/messages/ids.js';
+import { alertKeyOf, isGroupEvent } from '../../contract/messages/ids.js';
 import type { Word } from '../../contract/messages/word.js';
 import { firesDirectly } from '../../policy/event/incident.js';
 
 /** Formats 1 and 1.1 had no list of alerts. An `eventId` that the record has cut names neither its alert nor its message group. */
 export function isUnlisted({ incident, listed, eventId }: EventRecord): boolean {
-  return firesDirectly(incident) && !listed && !(eventId.length > 256 && eventId.endsWith('…'));
+  const isCut = eventId.length > 256 && eventId.endsWith('…');
+  return firesDirectly(incident) && !listed && !isCut && !isGroupEvent(eventId);
 }
 
 /** What such a record knows of its firing. Its sender's next repeat brings the rest, unless that is `held` already. */

@@ -210,6 +210,7 @@ export class Driver {
         place,
         holds,
         options: new Map(),
+        groupings: new Map(),
         owner: this.owner,
       };
     }

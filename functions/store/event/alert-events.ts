@@ -1,9 +1,7 @@
-import type { Listing } from '../../contract/items/listing.js';
 import { eventKeyAt, type Via } from '../../contract/messages/ids.js';
-import type { Table } from '../../store/dynamo/table.js';
-import { readEvents } from '../../store/event/events.js';
-import { earlierKeyAt } from '../../store/migrations/event.js';
-import type { KeyedRecord } from '../history.js';
+import type { Table } from '../dynamo/table.js';
+import { earlierKeyAt } from '../migrations/event.js';
+import { type KeyedRecord, readEvents } from './events.js';
 
 /** An alert's event at one destination. */
 export interface AlertEvent extends KeyedRecord {
@@ -14,10 +12,13 @@ export interface AlertEvent extends KeyedRecord {
 type Wanted = Omit<AlertEvent, 'record'>;
 
 /** Follows alerts from the destinations that their senders named to each route's targets and each fallback. */
-export async function readAlertEvents(state: Table, listings: readonly Listing[]): Promise<AlertEvent[]> {
+export async function readAlertEvents(
+  state: Table,
+  alerts: readonly { eventId: string; to: readonly { id: string }[] }[],
+): Promise<AlertEvent[]> {
   const found: AlertEvent[] = [];
   const seen = new Set<string>();
-  let wanted = listings.flatMap(({ eventId, to }) => to.flatMap(({ id }) => keysAt(id, eventId, {})));
+  let wanted = alerts.flatMap(({ eventId, to }) => to.flatMap(({ id }) => keysAt(id, eventId, {})));
   while (wanted.length > 0) {
     const unseen = wanted.filter(({ eventKey }) => !seen.has(eventKey) && seen.add(eventKey));
     const records = await readEvents(
@@ -33,7 +34,9 @@ export async function readAlertEvents(state: Table, listings: readonly Listing[]
 
 function copiesOf({ eventId, record }: AlertEvent): Wanted[] {
   const { destinationId, routedBy, passed, copiedTo = [], incident } = record;
-  const owed = incident.owed.flatMap((one) => (one.kind === 'address' ? [] : one.id));
+  const owed = incident.owed.flatMap((one) =>
+    one.kind === 'target' || one.kind === 'fallback' ? one.id : [],
+  );
   const via = passed ? { routedBy: destinationId } : { copyOf: destinationId, routedBy };
   return [...owed, ...copiedTo, ...(passed?.to ?? [])].flatMap((id) => keysAt(id, eventId, via));
 }

@@ -1,0 +1,60 @@
+import * as z from 'zod';
+import { memberSchema } from '../api/job.js';
+
+const labels = z.record(z.string(), z.string());
+
+/** The payload of Alertmanager or Grafana that an alert came in: its group there, and when it reached us. */
+export const senderGroupSchema = z.object({ key: z.string(), labels, at: z.number() });
+
+export type SenderGroup = z.output<typeof senderGroupSchema>;
+
+export const groupingSchema = z.object({
+  groupKey: z.string(),
+  groupLabels: labels,
+  /** It is a sender's own group. */
+  isSenders: z.boolean(),
+});
+
+/** The alert group that a new firing is to join. */
+export type Grouping = z.output<typeof groupingSchema>;
+
+const common = {
+  destinationId: z.string(),
+  groupKey: z.string(),
+  /** That of the member's own event at the destination. */
+  eventKey: z.string(),
+};
+
+const sender = senderGroupSchema.omit({ labels: true });
+
+export const memberChangeSchema = z.discriminatedUnion('kind', [
+  /** A firing or a resolve, with its place in its own event. */
+  z.object({
+    kind: z.literal('notification'),
+    ...common,
+    member: memberSchema,
+    teamId: z.string().optional(),
+    way: z.string(),
+    position: z.number(),
+    incident: z.number(),
+    sender: sender.optional(),
+    /** On the first firing of an incident. */
+    grouping: groupingSchema.optional(),
+  }),
+  /** Its sender's payload lacks it, or has it again. */
+  z.object({ kind: z.enum(['leftOut', 'listedAgain']), ...common, sender }),
+]);
+
+/** What an alert group hears of one of its members. */
+export type MemberChange = z.output<typeof memberChangeSchema>;
+
+export const senderListSchema = sender.extend({
+  /** Where its source sends. */
+  to: z.string(),
+  /** By `eventId`. */
+  firing: z.array(z.string()),
+  resolved: z.array(z.string()),
+});
+
+/** All the alerts of one payload that was not truncated. */
+export type SenderList = z.output<typeof senderListSchema>;
