@@ -17,12 +17,9 @@ for (const [name, options] of [
       expect(requests()).toEqual(['post']);
       await pass(15);
       expect(requests()).toEqual(['post', 'edit', 'ping']);
-      await pass(3600).then(() => tell('R a', {}, 3600));
+      await pass(3600).then(() => tell('R a', {}, 1000));
       expect(requests().slice(3)).toEqual(['edit', 'ping', 'edit', 'reply']);
-      const { length } = world.metrics;
-      const before = world.tables.used.writeUnits;
-      await pass(DAY);
-      expect([world.tables.used.writeUnits - before, world.metrics.length - length]).toEqual([0, 0]);
+      expect(world.queues.timers.messages).toEqual([]);
     });
 
     chatScene('make other repeats only edit, and show the latest', options, async (stack) => {
