@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Config } from '../config/model.js';
+import { addConfigImport } from './config-import.js';
 import { readText, sourceName, splitPair } from './input.js';
 import { addCommand, paint, print, printable } from './output.js';
 
@@ -26,6 +27,7 @@ export function addConfigCommands(program: Command): void {
     .option('--team <id>', 'for a job: its team')
     .option('--group <group>', 'for a job: its group')
     .action(route);
+  addConfigImport(config);
 }
 
 /** The reader is loaded here, since it would slow the start of every other command. */
