@@ -19,7 +19,7 @@ const DEFAULT_LEASE_SECONDS = 300;
 
 /** What to do instead, for the keys that people will miss. */
 const ADVICE = new Map([
-  ['templates', 'alertpost runs no Go templates; see titleTemplate and bodyTemplate'],
+  ['templates', 'titleTemplate and bodyTemplate take the place of Go templates'],
   ['proxy_url', 'settings.proxyUrl is the proxy of every webhook'],
   ['insecure_skip_verify', 'certificates are always checked, so give ca for one of your own'],
   ['responders', 'the team of the API key gets the alert'],
@@ -70,6 +70,6 @@ function noteTheRest(file: Part, report: Report): void {
     report.add(timeout, 'left out. An alert without an end lasts five minutes; those of Prometheus have one');
   for (const part of file.unread()) {
     const advice = ADVICE.get(part.name) ?? (part.hasTemplate ? 'alertpost runs no Go templates' : undefined);
-    report.add(part, advice ? `left out: ${advice}` : 'left out');
+    report.add(part, advice ? `left out; ${advice}` : 'left out');
   }
 }

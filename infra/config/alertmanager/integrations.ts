@@ -77,7 +77,11 @@ export function fieldsOf(kind: string, own: Part, global: Part, report: Report):
   const translate = Object.hasOwn(INTEGRATIONS, kind) ? INTEGRATIONS[kind] : undefined;
   if (!translate) throw new Unsupported(own, 'alertpost has no such service');
   const http = (own.get('http_config').isSet ? own : global).get('http_config');
-  return { ...translate({ own, global, http, report }), sendResolved: own.get('send_resolved').flag() };
+  const fields = translate({ own, global, http, report });
+  const sendResolved = own.get('send_resolved').flag();
+  if (sendResolved === undefined && (kind === 'slack' || kind === 'email'))
+    report.add(own, 'it now gets resolves too, unless you add sendResolved: false');
+  return { ...fields, sendResolved };
 }
 
 function slack(one: Integration): Fields {

@@ -1,4 +1,4 @@
-import { Document, isPair, isSeq, visit, type YAMLMap } from 'yaml';
+import { Document, isPair, isSeq, type Scalar, visit, type YAMLMap } from 'yaml';
 
 const MAX_FLOW_CHARACTERS = 70;
 /** The document, and a mapping and a pair each for the section and the id. */
@@ -24,6 +24,7 @@ export function printConfig(sections: { destinations: Section } & Record<string,
       node.flow = path.length > ENTRY_DEPTH && !isRule && JSON.stringify(node).length <= MAX_FLOW_CHARACTERS;
     },
   });
+  for (const { key } of (document.contents as YAMLMap<Scalar>).items.slice(1)) key.spaceBefore = true;
   const trees = document.getIn(['destinations', sections.destinations[0]?.[0], 'rules']);
   if (isSeq<YAMLMap>(trees) && trees.items[1]) trees.items[1].commentBefore = SECOND_TREE;
   return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true });

@@ -121,8 +121,9 @@ it.each([
       to: ['ana@example.com', 'bo@example.com'],
     },
   ],
-])('carries over %s, with nothing to list: %#', (kind, integration, global, destination) => {
-  expect(destinationOf(kind, integration, global)).toEqual({ destination, notes: [] });
+])('carries over %s: %#', (kind, integration, global, destination) => {
+  const notes = ['slack', 'email'].includes(kind) ? [expect.stringContaining('gets resolves too')] : [];
+  expect(destinationOf(kind, integration, global)).toEqual({ destination, notes });
 });
 
 it.each([
@@ -130,7 +131,7 @@ it.each([
     'slack',
     { api_url: URL, text: '{{ .Status }} s3cret' },
     'slack',
-    'text: left out: alertpost runs no Go templates',
+    'text: left out; alertpost runs no Go templates',
   ],
   ['slack', { api_url: URL, channel: '#{{ .GroupLabels.team }}' }, 'slack', 'channel: it is a Go template'],
   ['rocketchat', { token: 's3cret', token_id: 's3cret', channel: 'ops' }, 'slack', 'incoming webhook'],
