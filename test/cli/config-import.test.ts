@@ -14,10 +14,14 @@ it('prints a file that passes the check, and lists its secrets and what differs'
   expect(code).toBe(0);
   expect(stdout + stderr).not.toContain('s3cret');
   expect(stderr).toContain(
-    '  alerts/Watchdog/url  ALERTPOST_SECRET_ALERTS_WATCHDOG_URL\n    the text of the file named on line 24 ',
+    '  alerts/Watchdog/url  ALERTPOST_SECRET_ALERTS_WATCHDOG_URL\n    the value on line 24 ',
   );
   expect(stderr).toContain('  line 21: title: left out');
-  expect(await json('config check -', stdout)).toMatchObject({ destinations: 7, inhibitions: 2, warnings: [] });
+  expect(await json('config check -', stdout)).toMatchObject({
+    destinations: 7,
+    inhibitions: 2,
+    warnings: [],
+  });
   expect((await json(IMPORT, `\ufeff${CLUSTER.replaceAll('\n', '\r\n')}`)).config).toBe(stdout);
 });
 
@@ -29,7 +33,10 @@ it.skipIf(isSkipped)('gives a file that config route reads as amtool does the or
     Critical: ['Critical-pagerduty', 'Critical-slack'],
     'shop/checkout/on call': 'shop-checkout-on-call',
   };
-  for (const labels of [{ alertname: 'NoSeverity' }, { namespace: 'shop', service: 'cart', severity: 'critical' }]) {
+  for (const labels of [
+    { alertname: 'NoSeverity' },
+    { namespace: 'shop', service: 'cart', severity: 'critical' },
+  ]) {
     const pairs = Object.entries(labels).map((pair) => pair.join('='));
     expect((await json(`config route - ${pairs.join(' ')}`, stdout)).targets).toEqual(
       (await receiversOf(labels)).flatMap((name) => renamed[name] ?? name),
@@ -41,7 +48,10 @@ it("keeps a file's text from acting on the terminal or on the YAML", async () =>
   const text = 'a\x1b[2J\x9b\u202e\u2028\n#: "b';
   const route = { receiver: text, routes: [{ match: { team: text }, receiver: 'b' }] };
   const { run } = commandLine();
-  const { stdout, stderr } = await run(IMPORT, JSON.stringify({ route, receivers: [{ name: text }, { name: 'b' }] }));
+  const { stdout, stderr } = await run(
+    IMPORT,
+    JSON.stringify({ route, receivers: [{ name: text }, { name: 'b' }] }),
+  );
   expect((stdout + stderr).replaceAll('\n', '')).toMatch(/^[ -~]+$/);
   expect((await run(['config', 'route', '-', `team=${text}`], stdout)).stdout).toContain('It goes to b.');
 });

@@ -21,7 +21,7 @@
         "title": '{{ template "cluster.title" . }}'
   - "name": "Watchdog"
     "webhook_configs":
-      - "url_file": "/etc/alertmanager/s3cret/ping"
+      - "url": "https://ping.example.com/s3cret"
         "send_resolved": false
   - "name": "Critical"
     "pagerduty_configs":
