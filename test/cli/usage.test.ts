@@ -8,7 +8,7 @@ import { commandLine } from './run.js';
 it('every command has help with an example', () => {
   const leaves = (command) => (command.commands.length > 0 ? command.commands.flatMap(leaves) : [command]);
   const commands = leaves(createProgram());
-  expect(commands).toHaveLength(39);
+  expect(commands).toHaveLength(40);
   for (const command of commands) {
     let help = '';
     command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();

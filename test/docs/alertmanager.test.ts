@@ -14,8 +14,14 @@ const TOKEN = 'a-token-of-32-random-characters!';
 
 it.skipIf(isSkipped)('leads from an alertmanager.yml to a page from the real Prometheus', async () => {
   const [, variable] = /export (\w+)/.exec(RUN);
-  const { cwd, start } = commandLine({ env: { [variable]: TOKEN }, files: { 'alertmanager.yml': ALERTMANAGER } });
-  const script = IMPORT.replaceAll('npx alertpost', `"${process.execPath}" "${ROOT}dist/esm/infra/cli/main.js"`);
+  const { cwd, start } = commandLine({
+    env: { [variable]: TOKEN },
+    files: { 'alertmanager.yml': ALERTMANAGER },
+  });
+  const script = IMPORT.replaceAll(
+    'npx alertpost',
+    `"${process.execPath}" "${ROOT}dist/esm/infra/cli/main.js"`,
+  );
   const { stdout, stderr } = await promisify(execFile)('sh', ['-ec', script], { cwd });
   expect(stderr).toBe(codeIn('text')[0]);
   expect(stdout).toContain('It goes to pager.');

@@ -15,6 +15,7 @@ interface Integration {
   report: Report;
 }
 
+const OPSGENIE = /^https:\/\/api\.((eu\.)?opsgenie\.com|atlassian\.com\/jsm\/ops\/integration)\/?$/;
 const PRIVATE_HOST = /^([^.]+|[\d.]+|\[.*\]|.*\.(svc|local|internal|lan))$/i;
 
 /** By what goes before `_configs`. */
@@ -44,9 +45,7 @@ const INTEGRATIONS: Record<string, (integration: Integration) => Fields> = {
   },
   opsgenie: (one) => ({
     service: 'jsm',
-    url:
-      baseOf(partOf(one, 'api_url', 'opsgenie_api_url'), /^https:\/\/api\.[a-z.]+\.com[/a-z]*$/) ??
-      'https://api.opsgenie.com',
+    url: baseOf(partOf(one, 'api_url', 'opsgenie_api_url'), OPSGENIE) ?? 'https://api.opsgenie.com',
     apiKey: secretOf(one, 'api_key', 'opsgenie_api_key'),
     ...httpOf(one, true),
   }),
