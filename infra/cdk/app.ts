@@ -1,6 +1,7 @@
 import { App, RemovalPolicy } from 'aws-cdk-lib';
 import { AlertpostError, describeError } from '../../functions/contract/api/errors.js';
 import { type DeliverySettings, parseSettings } from '../../functions/contract/api/settings.js';
+import { unicodeEscape } from '../../functions/util/text.js';
 import { AlertpostStack } from './stack.js';
 
 // Context, from cdk.json or -c: stage, config, email, evaluator, intake, maxConcurrency, destroyData and settings.
@@ -33,6 +34,6 @@ try {
   new AlertpostStack(app, stage ? `alertpost-${stage}` : 'alertpost', props);
 } catch (error) {
   if (!(error instanceof AlertpostError)) throw error;
-  console.error(error.message);
+  console.error(error.message.replace(/\p{Cc}/gu, unicodeEscape));
   process.exit(1);
 }

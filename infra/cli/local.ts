@@ -29,7 +29,7 @@ export function addLocalCommands(program: Command): void {
         'config',
       ),
     )
-    .addHelpText('after', examples('local', 'local --config alertpost.yaml --port 9093'))
+    .addHelpText('after', examples('local', 'local --config alertpost.yaml --port 9400'))
     .action(runLocal);
 }
 

@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { type DestinationRecord, destinationIdSchema } from '../../functions/contract/api/destination.js';
 import { inhibitionSchema, MAX_INHIBITIONS } from '../../functions/contract/api/inhibition.js';
-import { limited } from '../../functions/contract/api/limited.js';
 import { FieldsError, type Path, parse } from '../../functions/contract/api/parse.js';
 import { rulesOf } from '../../functions/contract/api/route.js';
 import { type DeliverySettings, parseSettings } from '../../functions/contract/api/settings.js';
@@ -33,7 +32,7 @@ const sectionsSchema = z.strictObject(
 );
 
 const check = <T>(schema: z.ZodType<T>, input: unknown): T =>
-  parse(limited(schema), input, 'invalid_input', 'configuration');
+  parse(schema, input, 'invalid_input', 'configuration');
 
 function refuse(path: Path, text: string): never {
   throw new FieldsError('invalid_input', 'configuration', [{ path, text }]);
@@ -68,7 +67,7 @@ export function parseConfig(text: string, name: string): Config {
   mistakes.attempt(['settings'], () => parseSettings(settings));
   const config = {
     settings,
-    destinations: each('destinations', (id, fields) => declaredDestination(id, fields, { secretAt })),
+    destinations: each('destinations', destinationOf),
     sources: each('sources', sourceOf),
     inhibitions: each('inhibitions', (id, fields) => check(inhibitionSchema, { ...fields, id })),
     tests: (sections.tests ?? []).flatMap(
@@ -114,6 +113,11 @@ function secretAt(path: Path, value: unknown): NonNullable<DeclaredSource['token
     const problems = (error as FieldsError).problems.map((one) => ({ ...one, path: [...path, ...one.path] }));
     throw new FieldsError('invalid_input', 'configuration', problems);
   }
+}
+
+function destinationOf(id: string, fields: Record<string, unknown>): DestinationRecord {
+  const { definition, references } = declaredDestination(id, fields, { secretAt });
+  return { definition: { ...definition, service: definition.service.trim().toLowerCase() }, references };
 }
 
 function sourceOf(id: string, { token, ...fields }: Record<string, unknown>): DeclaredSource {

@@ -11,13 +11,18 @@ export type JsonSchema = z.core.JSONSchema.JSONSchema;
 /** A top-level key that is passed over, as a place for anchors. */
 export const EXTENSION = /^x-/;
 
+const EXPECTED_NAME = 'expected the name or the whole ARN of a secret in Secrets Manager, not its value';
+/** Slack's, PagerDuty's and ours would pass for names. */
+const CREDENTIAL = /^((xox[a-z]-|apt_|whsec_).{20,}|[a-f\d]{32}|R0[A-Z\d]{30})$/;
+
 export const secretSchema = z.strictObject({
   secret: z
     .string()
     .regex(
       /^(arn:aws[a-z-]*:secretsmanager:[a-z\d-]+:\d{12}:secret:[\w/+=.@-]+-[A-Za-z\d]{6}|[\w/+=.@-]{1,512})$/,
-      'expected the name or the whole ARN of a secret in Secrets Manager, not its value',
-    ),
+      EXPECTED_NAME,
+    )
+    .refine((name) => !CREDENTIAL.test(name), EXPECTED_NAME),
   jsonField: z.string().min(1).optional(),
 });
 

@@ -9,6 +9,7 @@ import {
   LineCounter,
   type ParsedNode,
   Parser,
+  type Scalar,
   type YAMLMap,
 } from 'yaml';
 import { AlertpostError } from '../../functions/contract/api/errors.js';
@@ -17,10 +18,10 @@ import type { Path } from '../../functions/contract/api/parse.js';
 const MAX_BYTES = 1_000_000;
 const MAX_DEPTH = 64;
 /** With each alias counted as all that it stands for. */
-const MAX_VALUES = 50_000;
+const MAX_VALUES = 20_000;
 const MAX_CHARACTERS = 2 * MAX_BYTES;
 /** More than so many values need, with their marks and indentation. */
-const MAX_TOKENS = 10 * MAX_VALUES;
+const MAX_TOKENS = 12 * MAX_VALUES;
 
 const TOO_DEEP = `it is nested more than ${MAX_DEPTH} deep`;
 const TOO_MANY = `it has more than ${MAX_VALUES} values, with each alias counted as all that it stands for`;
@@ -70,7 +71,7 @@ export function readYaml(text: string, name: string): YamlFile {
   if (error) refuse(error.pos[0], SYNTAX[error.code] ?? NOT_YAML);
   if (second && second.contents?.range[0] !== second.contents?.range[1])
     refuse(second.range[0], 'a second document starts here, and a file holds one');
-  const root = itemOf(document?.contents ?? null, new Map(), refuse);
+  const root = treeOf(document?.contents ?? null, refuse);
   return {
     value: root.value,
     lineOf(path) {
@@ -99,41 +100,49 @@ function* tokensOf(text: string, lines: LineCounter, refuse: Refuse): Generator<
   yield* parser.end();
 }
 
-function itemOf(node: ParsedNode | null, anchors: Map<string, Item>, refuse: Refuse): Item {
-  const offset = node?.range[0] ?? 0;
-  if (isAlias(node))
-    return {
-      ...(anchors.get(node.source) ??
-        refuse(offset, 'this alias has no anchor before it; a value that starts with * needs quotes')),
-      offset,
-    };
-  const inner = (child: ParsedNode | null): Item => itemOf(child, anchors, refuse);
-  let item: Item;
-  if (!node || isScalar(node)) {
-    const isNull = !node || (node.type === 'PLAIN' && !node.tag && /^(|~|null)$/.test(node.source));
-    const value = isNull ? null : node.source;
-    item = { value, offset, children: new Map(), values: 1, characters: value?.length ?? 0, depth: 0 };
-  } else if (isSeq(node)) {
-    const items = node.items.map(inner);
-    item = collectionOf(
-      items.map(({ value }) => value),
-      new Map(Object.entries(items)),
-      offset,
-    );
-  } else {
-    const children = entriesOf(node, inner, refuse);
-    item = collectionOf(
-      Object.fromEntries([...children].map(([key, { value }]) => [key, value])),
-      children,
-      offset,
-    );
-  }
-  if (item.depth > MAX_DEPTH) refuse(offset, TOO_DEEP);
-  if (item.values > MAX_VALUES) refuse(offset, TOO_MANY);
-  if (item.characters > MAX_CHARACTERS)
-    refuse(offset, `its aliases make it larger than ${MAX_CHARACTERS / 1e6} MB`);
-  if (node?.anchor) anchors.set(node.anchor, item);
-  return item;
+function treeOf(root: ParsedNode | null, refuse: Refuse): Item {
+  const anchors = new Map<string, Item>();
+  let values = 0;
+  const itemOf = (node: ParsedNode | null): Item => {
+    const offset = node?.range[0] ?? 0;
+    const named = isAlias(node) ? anchors.get(node.source) : undefined;
+    values += named?.values ?? 1;
+    if (values > MAX_VALUES) refuse(offset, TOO_MANY);
+    if (isAlias(node))
+      return named
+        ? { ...named, offset }
+        : refuse(offset, 'this alias has no anchor before it; a value that starts with * needs quotes');
+    let item: Item;
+    if (!node || isScalar(node)) {
+      const value = node && textOf(node, refuse);
+      item = { value, offset, children: new Map(), values: 1, characters: value?.length ?? 0, depth: 0 };
+    } else if (isSeq(node)) {
+      const items = node.items.map(itemOf);
+      item = collectionOf(
+        items.map(({ value }) => value),
+        new Map(Object.entries(items)),
+        offset,
+      );
+    } else {
+      const children = entriesOf(node, itemOf, refuse);
+      const entries = [...children].map(([key, { value }]) => [key, value]);
+      item = collectionOf(Object.fromEntries(entries), children, offset);
+    }
+    if (item.depth > MAX_DEPTH) refuse(offset, TOO_DEEP);
+    if (item.characters > MAX_CHARACTERS)
+      refuse(offset, `its aliases make it larger than ${MAX_CHARACTERS / 1e6} MB`);
+    if (node?.anchor) anchors.set(node.anchor, item);
+    return item;
+  };
+  return itemOf(root);
+}
+
+function textOf({ type, tag, source, range }: Scalar.Parsed, refuse: Refuse): string | null {
+  if (type !== 'PLAIN') return source;
+  // Text that is copied from a web page has these, and to YAML they are letters.
+  if (/(^|:)\u00a0|\u00a0$/.test(source))
+    refuse(range[0], 'there is a no-break space here; type a plain one');
+  return !tag && /^(|~|null)$/.test(source) ? null : source;
 }
 
 function collectionOf(value: YamlValue, children: Map<string, Item>, offset: number): Item {
@@ -157,14 +166,15 @@ function entriesOf(
   for (const { key, value } of map.items) {
     const [offset] = key.range;
     if (!isScalar(key)) return refuse(offset, 'a key must be text; a value that starts with { needs quotes');
+    const name = textOf(key, refuse) ?? key.source;
     const item = inner(value);
-    if (key.source === '<<' && key.type === 'PLAIN')
+    if (name === '<<' && key.type === 'PLAIN')
       for (const source of Array.isArray(item.value) ? item.children.values() : [item]) {
         if (!isMapping(source.value)) refuse(offset, '<< takes a mapping, or a list of them');
-        for (const [name, child] of source.children) if (!merged.has(name)) merged.set(name, child);
+        for (const [other, child] of source.children) if (!merged.has(other)) merged.set(other, child);
       }
-    else if (own.has(key.source)) refuse(offset, `the key ${shownKey(key.source)} is given twice`);
-    else own.set(key.source, { ...item, offset });
+    else if (own.has(name)) refuse(offset, `the key ${shownKey(name)} is given twice`);
+    else own.set(name, { ...item, offset });
   }
   return new Map([...merged, ...own]);
 }

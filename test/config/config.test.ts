@@ -50,7 +50,7 @@ destinations:
   const saved = `\ufeff
 x-quiet: &quiet { token: { secret: 1 }, sendResolved: no }
 destinations:
-  404: { <<: *quiet, service: slack, channel: 0123, digest: on }
+  404: { <<: *quiet, service: Slack, channel: 0123, digest: on }
   chat: { <<: *quiet, service: telegram, chatId: -1001234567890123456 }
   route:
     service: route
@@ -72,6 +72,11 @@ it.each([
     'retryForSeconds: 7200',
     'proxyUrl: http://me:s3cret@proxy',
     'line 3: settings.proxyUrl: holds a password',
+  ],
+  [
+    'alerts/slack',
+    'xoxb-1234567890-1234567890-s3cret',
+    'line 8: destinations.ops.token.secret: expected the name',
   ],
   ['service: slack', 'service: slak', 'line 7: destinations.ops.service: expected one of'],
   ['{ secret: alerts/slack }', 'xoxb-s3cret', 'line 8: destinations.ops.token: expected { secret: NAME }'],
@@ -146,4 +151,8 @@ it('warns of a rule that cannot be reached, by line', () => {
   expect(warningsOf(parse(EXAMPLE.replace('cluster]', 'cluster]\n      - to: pager')))).toEqual([
     expect.stringContaining('a.yaml, line 22: in by-severity, rules.2 can never be reached'),
   ]);
+});
+
+it('is the example that the manual shows', () => {
+  expect(readFileSync('docs/configuration.md', 'utf8')).toContain(EXAMPLE);
 });

@@ -37,6 +37,8 @@ it.each([
   ['a: {{ s3cret }}', 'line 1: a key must be text'],
   ['a: { url:s3cret, url:s3cret }', 'line 1: the key url… is given twice'],
   ['a: { <<: s3cret }', 'line 1: << takes a mapping'],
+  ['a:\n  b:\u00a0s3cret', 'line 2: there is a no-break space'],
+  ['a:\n\u00a0\u00a0b: 1', 'line 2: there is a no-break space'],
   ['a: 1\n---\nb: 2', 'line 2: a second document'],
 ])('refuses %j by line, and quotes none of it', (text, message) => {
   expect(() => read(text)).toThrow(`a.yaml, ${message}`);
@@ -50,8 +52,13 @@ it.each([
   ['too large', `a: ${'x'.repeat(1_000_000)}`, 'larger than 1 MB'],
   ['too deep', '['.repeat(900_000), 'more than 64 deep'],
   ['too deep by aliases', `k0: &k0 a\n${levels(70, (one) => `[${one}]`)}`, 'more than 64 deep'],
-  ['full of values', `[${'a,'.repeat(400_000)}]`, 'more than 50000 values'],
-  ['full of aliases', `k0: &k0 a\n${levels(30, (one) => `[${one}, ${one}]`)}`, 'more than 50000 values'],
+  ['full of values', `[${'a,'.repeat(400_000)}]`, 'more than 20000 values'],
+  ['full of aliases', `k0: &k0 a\n${levels(30, (one) => `[${one}, ${one}]`)}`, 'more than 20000 values'],
+  [
+    'full of merges',
+    `a: &a {${Array.from({ length: 5000 }, (_, at) => `k${at}`)}}\nb: {${'<<: *a,'.repeat(20)}}`,
+    'more than 20000 values',
+  ],
   ['full of long aliases', `a: &a ${'x'.repeat(500_000)}\nb: [*a, *a, *a, *a]`, 'larger than 2 MB'],
 ])('refuses a file that is %s', (_, text, message) => {
   expect(() => read(text)).toThrow(message);
