@@ -43,6 +43,15 @@ async function setUp() {
   };
 }
 
+it('takes declarations by id, and changes nothing for another order of their keys', async () => {
+  const { send, items } = await setUp();
+  await send('Create', [declared('a', { method: 'PUT', checkJson: false })]);
+  const before = await items.get('a');
+  const Destinations = { a: declared('a', { checkJson: 'json:false', method: 'PUT' }) };
+  expect(await send('Update', [], undefined, [], { Destinations })).toMatchObject({ Status: 'SUCCESS' });
+  expect(await items.get('a')).toEqual(before);
+});
+
 it('creates, updates and deletes declared destinations, and leaves the saved ones', async () => {
   const { admin, send, ids, cloudFormation } = await setUp();
   await admin.putDestination({ id: 'saved', service: 'generic', url: cloudFormation.url });
