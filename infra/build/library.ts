@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import { build, type Plugin } from 'esbuild';
 import { EMULATORS_FILE } from './emulators.js';
@@ -48,5 +48,9 @@ export async function buildLibrary(format: 'esm' | 'cjs'): Promise<void> {
       supported: { 'dynamic-import': false },
     }),
   });
-  if (isCommonJs) writeNotices(metafile, 'dist/cjs/NOTICES.txt');
+  if (!isCommonJs) return;
+  writeNotices(metafile, 'dist/cjs/NOTICES.txt');
+  // esbuild gives `import * as services` a `default`, as Node does for CommonJS, and that would count as a service.
+  for (const file of Object.keys(metafile.outputs))
+    writeFileSync(file, readFileSync(file, 'utf8').replace(/__toESM\((require\("\.[^"]+"\)), 1\)/g, '$1'));
 }

@@ -1,4 +1,5 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Stack } from 'aws-cdk-lib';
@@ -76,4 +77,11 @@ it.each([
   [Buffer.from(`\ufeff${EXAMPLE}`, 'utf16le'), {}, /Cannot read .*a\.yaml: .*utf-8/],
 ])('stops synthesis at a mistake (%#)', (text, props, message) => {
   expect(() => stackWith(text, props)).toThrow(message);
+});
+
+it('reads a file in the CommonJS build too', () => {
+  const built = createRequire(import.meta.url)('../../dist/cjs/infra/config/config.js');
+  expect(built.parseConfig(EXAMPLE, 'a.yaml').destinations).toEqual(
+    parseConfig(EXAMPLE, 'a.yaml').destinations,
+  );
 });
