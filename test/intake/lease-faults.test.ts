@@ -165,7 +165,7 @@ story('a resolve ends an alert without startsAt, if it ends after the incident b
 
 story("a source's new destination hears of what is firing", {}, async (stack) => {
   const { admin, pass, put, accepted } = stack;
-  await put('new');
+  await put('new', { remindSeconds: 0 });
   await admin.putDestination({ id: 'nobody', service: 'none' });
   const { post } = await openPrometheus(stack, { to: 'nobody' });
   const start = Date.now();

@@ -5,6 +5,8 @@ import { openPrometheus, posted } from './leases.js';
 
 const SILENT = expect.stringContaining('fell silent');
 const leaseItems = ({ tables }) => tables.items('state').filter(({ pk }) => pk.S.startsWith('leases#'));
+/** Where only the leases are to tell anyone, or to set timers. */
+const withoutReminders = (stack) => stack.put('ops', { remindSeconds: 0 }).then(() => openPrometheus(stack));
 const many = (count, rest) =>
   Array.from({ length: count }, (_, at) => posted({ instance: `web-${at}`, ...rest }));
 
@@ -30,7 +32,7 @@ for (const lease of [2, 8, 240, 3600, 86_400])
       {},
       async (stack) => {
         const { posts, pass } = stack;
-        const { post, told } = await openPrometheus(stack);
+        const { post, told } = await withoutReminders(stack);
         const start = Date.now();
         let endsAt = 0;
         for (let sent = 0; sent <= resends; sent++) {
@@ -45,7 +47,7 @@ for (const lease of [2, 8, 240, 3600, 86_400])
     );
 
 story('a lease is a day at most, and five minutes if none is given', {}, async (stack) => {
-  const { post, told } = await openPrometheus(stack);
+  const { post, told } = await withoutReminders(stack);
   await post(posted({ lease: 1e8 }), { labels: { alertname: 'Bare' } }).then(() => stack.pass(299));
   expect(told()).toBe('ALERT,ALERT');
   await stack.pass(605);
@@ -111,7 +113,7 @@ story('a resend costs half a read unit, and a message and a write one time in fo
 
 story('the leases of 10,000 alerts all end, and none before its time', {}, async (stack) => {
   const { world, posts, pass } = stack;
-  const { post } = await openPrometheus(stack);
+  const { post } = await withoutReminders(stack);
   expect((await post(many(10_000))).statusCode).toBe(200);
   await pass(240);
   expect(posts).toHaveLength(10_000);
@@ -235,7 +237,7 @@ for (const [what, change] of Object.entries({
 story('duplicated timers do not add up', {}, async (stack) => {
   const { timers } = stack.world.queues;
   timers.duplicateRate = 0.5;
-  const { post } = await openPrometheus(stack);
+  const { post } = await withoutReminders(stack);
   await post(posted({ lease: 7200 })).then(() => stack.pass(7000));
   expect(timers.messages.length).toBeGreaterThan(0);
   expect(timers.messages.length).toBeLessThan(4);

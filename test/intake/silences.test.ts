@@ -275,7 +275,7 @@ silencing('no firing stays held, however closely the end of its silence follows 
 
 silencing('a digest names no firing that a silence has come to fit', async (scene) => {
   const { stack, put, pass, posts } = scene;
-  await put('chat', { service: 'slack', rateLimit: { count: 1, perSeconds: 20 } });
+  await put('chat', { service: 'slack', groupBy: ['...'], rateLimit: { count: 1, perSeconds: 20 } });
   const { call, silence } = await open(stack, 'storm', { to: 'chat' });
   const alerts = ['Disk', 'Load'].flatMap((alertname) =>
     Array.from({ length: 150 }, (_, host) => ({

@@ -33,12 +33,14 @@ it('gives a nested rule the targets and options above it, but for the schedules'
     { to: 'pager', rules: [{ holdResolveSeconds: 0 }] },
   ];
   expect(rulesFor([{ ...PARENT, rules }, { to: 'rest' }], JOB)).toStrictEqual([
-    { to: ['ops'], options: { holdResolveSeconds: 60, sendResolved: false } },
-    { to: ['pager'], options: { holdResolveSeconds: 0, sendResolved: false } },
+    { to: ['ops'], options: { holdResolveSeconds: 60, sendResolved: false }, matches: [{}, {}] },
+    { to: ['pager'], options: { holdResolveSeconds: 0, sendResolved: false }, matches: [{}, {}, {}] },
   ]);
 });
 
 it('lets a rule take what none of its own rules does', () => {
   const { to, ...options } = PARENT;
-  expect(rulesFor([{ ...PARENT, rules: [OTHER] }], JOB)).toStrictEqual([{ to: [to], options }]);
+  expect(rulesFor([{ ...PARENT, rules: [OTHER] }], JOB)).toStrictEqual([
+    { to: [to], options, matches: [{}] },
+  ]);
 });
