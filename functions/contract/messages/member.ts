@@ -8,7 +8,7 @@ export const senderGroupSchema = z.object({ key: z.string(), labels, at: z.numbe
 
 export type SenderGroup = z.output<typeof senderGroupSchema>;
 
-export const groupingSchema = z.object({
+const groupingSchema = z.object({
   groupKey: z.string(),
   groupLabels: labels,
   /** It is a sender's own group. */

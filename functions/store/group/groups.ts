@@ -21,8 +21,7 @@ const keyIn = (groupKey: string, sk: string): Key => ({ pk: `group#${groupKey}`,
 const resolvedIn = (period: number): string => `resolved#${period}#`;
 const expiryOf = (isFiring: boolean): number => Date.now() + (isFiring ? FIRING_KEPT_MS : MAY_COME_BACK_MS);
 
-export const membershipKey = (groupKey: string, eventKey: string): Key =>
-  keyIn(groupKey, `member#${eventKey}`);
+const membershipKey = (groupKey: string, eventKey: string): Key => keyIn(groupKey, `member#${eventKey}`);
 
 /** Where a member stands in its group's lists, if anywhere. */
 function placeOf(eventKey: string, membership: Membership | undefined): string | undefined {
