@@ -12,7 +12,7 @@ import type { Read, Table } from '../store/dynamo/table.js';
 
 /** An edit takes effect within five seconds. */
 const CACHE_MS = 3000;
-const EDIT_MS = 5000;
+export const EDIT_MS = 5000;
 const FORGOTTEN = rejected('unknown_destination', 'its former address is no longer known');
 
 export type StoredDestination = Read<DestinationRecord>;

@@ -88,7 +88,7 @@ export class Holds {
   ): Promise<OptionSources> {
     const read = async (id: string): Promise<Saved> => {
       const { value, revision } = await this.#readDestination(id, since);
-      return { id, definition: value?.definition, revision };
+      return { id, definition: value?.definition, revision, savedAt: value?.savedAt };
     };
     const [destination, ...routes] = await Promise.all([
       read(destinationId),

@@ -54,6 +54,8 @@ export const destinationRecordSchema = versionSchema.extend({
   ...ownershipSchema.shape,
   /** Set when it is created, so that it is not taken for an earlier destination with its id. */
   generation: z.string().optional(),
+  /** When it was last saved, if by a release that says so. */
+  savedAt: z.number().optional(),
   /** The signing secret before the latest rotation, and when it stops being used. */
   retiring: z.object({ secret: z.string(), until: z.number() }).optional(),
 });

@@ -12,6 +12,7 @@ import { areEmpty, holdsOf } from '../../policy/hold/hold.js';
 import { type Options, optionsFor } from '../../policy/hold/options.js';
 import { readOpenedAt } from '../alert/listing.js';
 import type { Invocation } from '../batch/invocation.js';
+import { EDIT_MS } from '../destinations.js';
 import type { EventWriter } from './writer.js';
 
 type Ruled = Pick<Facts, 'holds' | 'options' | 'groupings'>;
@@ -36,6 +37,19 @@ export async function isHeldBack(
   // It has had its first wait.
   const symptoms = await invocation.worker.inhibitions.symptomsOf(rules.inhibitions, job, async () => 0);
   return holdsOf({ job, ways, symptoms }, rules, Date.now()).length > 0;
+}
+
+/** The alert group that the options give the first pending firing, unless they may have been others since then. */
+export async function groupKeySince(writer: EventWriter, since: number): Promise<string | undefined> {
+  const { invocation, destinationId } = writer.store;
+  const [firing] = liveFirings(writer.event);
+  if (!firing) return undefined;
+  const ways = waysBringing(writer.event.record, firing);
+  const { destination, routes } = await invocation.optionSources(destinationId, ways, true);
+  const isSteady = [destination, ...routes].every(
+    ({ definition, savedAt = 0 }) => definition && savedAt + EDIT_MS < since,
+  );
+  return isSteady ? (await read(writer, true)).groupings.get(firing.position)?.groupKey : undefined;
 }
 
 async function read({ store, event }: EventWriter, isFresh: boolean): Promise<Ruled> {

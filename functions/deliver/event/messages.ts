@@ -11,6 +11,7 @@ import { isUnlisted, wordOf } from '../../store/migrations/listing.js';
 import { listAlert } from '../alert/listing.js';
 import { answerAll } from './answers.js';
 import { tellAlert } from './effects.js';
+import { groupKeySince } from './holds.js';
 import type { EventWriter } from './writer.js';
 
 /** A message's `backSince` is when it was sent, if it has been received before: its last worker may have failed. */
@@ -74,6 +75,7 @@ async function take(writer: EventWriter, input: Input, backSince: BackSince): Pr
     await writer.apply({
       kind: 'cameBack',
       places: await invocation.worker.destinations.placesSince(value, backSince),
+      groupKey: await groupKeySince(writer, backSince),
     });
   }
   await answerAll(writer, question, backSince !== undefined);

@@ -120,10 +120,8 @@ function take(event: Draft, input: Input): Question | void {
       return FACTS;
     case 'turn':
       return onTurn(event, input.turn);
-    case 'cameBack': {
-      const [firing] = liveFirings(event);
-      return firing && owe(event, withUnknown(event.record.incident.owed, input.places, firing));
-    }
+    case 'cameBack':
+      return onCameBack(event, input);
     case 'facts':
       return onFacts(event, input);
     case 'starting':
@@ -356,6 +354,12 @@ function entryFor({ record }: Draft, notification: Notification, position: numbe
     ),
     parkedAt: parked?.parkedAt,
   });
+}
+
+/** The last worker may have sent the firing, unless that is a member of an alert group. */
+function onCameBack(event: Draft, { places, groupKey }: Of<'cameBack'>): void {
+  const [[firing], { owed }] = [liveFirings(event), event.record.incident];
+  if (firing && groupFor(owed, firing, groupKey) === undefined) owe(event, withUnknown(owed, places, firing));
 }
 
 function onTurn(event: Draft, turn: Turn): Question | undefined {

@@ -105,8 +105,8 @@ export type Input =
       destination: Facts['destination'];
     }
   | { kind: 'turn'; turn: Turn }
-  /** The message has been received before, when the destination may have had any of these addresses. */
-  | { kind: 'cameBack'; places: readonly Place[] }
+  /** The message has been received before, when the destination may have had any of these addresses. With `groupKey`, it was for that alert group all along. */
+  | { kind: 'cameBack'; places: readonly Place[]; groupKey?: string }
   | ({ kind: 'facts' } & Facts)
   /** An attempt is about to make its first request, and the last one may have killed its worker. */
   | { kind: 'starting'; entry: Entry }

@@ -15,6 +15,7 @@ export interface Saved {
   id: string;
   definition?: DestinationRecord['definition'];
   revision?: string;
+  savedAt?: number;
 }
 
 /** Where an event's notify options come from: its destination, and the routes that bring it there. */

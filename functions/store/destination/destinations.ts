@@ -22,7 +22,7 @@ export class DestinationItems {
 
   async put(record: DestinationRecord, over: Read<DestinationRecord>): Promise<void> {
     const { id } = record.definition;
-    if (await this.table.put(destinationKey(id), record, { over })) return;
+    if (await this.table.put(destinationKey(id), { ...record, savedAt: Date.now() }, { over })) return;
     throw new AlertpostError(
       'conflict',
       `Destination "${id}" was changed by someone else meanwhile. Try again`,
