@@ -96,3 +96,15 @@ chatScene('a reminder is no word from the sender', HOURLY, async ({ admin, tell,
   expect(+cause.lastHeardAt - firedAt).toBeLessThan(60_000);
   expect(symptom.told).toMatchObject([{ outcome: 'delivered' }]);
 });
+
+chatScene(
+  'reminders make nobody forget when the sender was last heard',
+  { remindSeconds: 600 },
+  async (stack) => {
+    const { admin, tell } = stack;
+    await tell('F a', {}, 100);
+    const heardAt = Date.now();
+    await tell('F a', {}, 20 * 600);
+    expect((await admin.alerts())[0].lastHeardAt).toEqual(new Date(heardAt));
+  },
+);

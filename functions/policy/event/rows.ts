@@ -61,7 +61,7 @@ export function withChange(
   };
   const rows = old
     ? recent.map((one) => (one === old ? row : one))
-    : [...recent, row].slice(-(trouble ? REMEMBERED_IN_TROUBLE : REMEMBERED));
+    : [...lastOf(recent, (trouble ? REMEMBERED_IN_TROUBLE : REMEMBERED) - 1), row];
   if (outcome !== 'delivered') return rows;
   const own = rows.indexOf(row);
   return rows.map((one, index) =>
@@ -69,6 +69,13 @@ export function withChange(
       ? { ...one, outcome: 'superseded' }
       : one,
   );
+}
+
+/** Old reminders go first, or a few hours of them would leave nothing of what the sender has said. */
+function lastOf(rows: readonly Row[], most: number): Row[] {
+  const reminders = rows.filter(({ notes, outcome }) => notes?.reminder && outcome !== 'waiting');
+  const dropped = reminders.slice(0, Math.max(0, rows.length - most));
+  return rows.filter((row) => !dropped.includes(row)).slice(-most);
 }
 
 export function withNotes(rows: readonly Row[], id: string, notes: Row['notes']): Row[] {
