@@ -54,6 +54,13 @@ for (const format of ['alertmanager', 'grafana'])
       expect(stack.chat.messages.filter(isFiring).map(namesIn)).toEqual([['a']]);
     });
 
+    chatScene('loses a member that was held while a payload lacked it', {}, async (stack) => {
+      const post = await open(stack, format);
+      await stack.mute(60, { match: { labels: { pod: 'pod-a.' } } });
+      await post('ab').then(() => post('B', {}, 120));
+      expect(stack.chat.messages.filter(isFiring)).toEqual([]);
+    });
+
     chatScene('keeps a member that a truncated payload lacks', {}, async (stack) => {
       const post = await open(stack, format);
       await post('ab').then(() => post('B', { truncatedAlerts: 1 }));

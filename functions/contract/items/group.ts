@@ -145,6 +145,8 @@ export const senderListItemSchema = z.object({
   to: z.array(z.string()),
   firing: z.array(z.string()),
   leftOut: z.array(z.string()),
+  /** Those that were left out until this payload. */
+  listedAgain: z.array(z.string()),
 });
 
 /** The `eventId`s that a sender has last listed as firing in one of its groups, and those that it has stopped listing. */

@@ -14,6 +14,7 @@ import { LaneItems } from '../../store/scheduler/lanes.js';
 import type { Invocation } from '../batch/invocation.js';
 import type { Received } from '../batch/received.js';
 import { holdsOfAll } from './holds.js';
+import { dropLeftOut } from './sender-list.js';
 
 export type ForGroup = Received & { kind: 'member' | 'turn' };
 
@@ -51,6 +52,10 @@ export async function takeForGroup(
 
   // The members are still as they were when the last worker decided on its message.
   let group = await takeChanges(items, await send(await items.load()), arrived);
+  await dropLeftOut(
+    invocation.worker,
+    arrived.map(({ change }) => change),
+  );
   if (spent.length > 0) group = withoutHolds(group);
   const setting = await readSetting(group);
   // After a crash, the rest of the changes that it has counted are still to come.

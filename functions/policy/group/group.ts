@@ -45,7 +45,8 @@ export function onChange(
   };
   const group =
     known.state === 'closed' && membership?.state === 'firing' ? opened(known, membership, now) : known;
-  if (group.state === 'closed') return { group, membership };
+  const staysOn = change.kind === 'listedAgain' && was?.state === 'firing';
+  if (group.state === 'closed' || staysOn) return { group, membership };
 
   const count = (isCounted: (one: Membership) => boolean): number =>
     Number(!!membership && isCounted(membership)) - Number(!!was && isCounted(was));

@@ -29,10 +29,20 @@ export function afterChange(
       const end = { title, body: LEFT_OUT, endTime: sentAt };
       return { ...before, state: 'leftOut', ...ended, listed: { ...listed, end } };
     }
-    if (change.kind === 'leftOut' || before.state !== 'leftOut') return before;
+    if (change.kind === 'leftOut' || before.state === 'resolved') return before;
+    // It keeps the payload's time, since word of an earlier one that lacked it may yet come.
+    if (before.state === 'firing') return { ...before, sequence, sender: change.sender };
     const { position, incident } = before;
     const back = { ...listed, round, end: undefined };
-    return { state: 'firing', sequence, position, incident, joinedAt: sentAt, sender, listed: back };
+    return {
+      state: 'firing',
+      sequence,
+      position,
+      incident,
+      joinedAt: sentAt,
+      sender: change.sender,
+      listed: back,
+    };
   }
 
   const { member, way, position, incident, sender } = change;

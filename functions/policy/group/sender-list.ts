@@ -1,5 +1,6 @@
 import type { SenderListItem } from '../../contract/items/group.js';
-import type { SenderList } from '../../contract/messages/member.js';
+import { eventKeyAt } from '../../contract/messages/ids.js';
+import type { MemberChange, SenderList } from '../../contract/messages/member.js';
 import { fitting } from '../../util/text.js';
 
 const LEFT_OUT_BYTES = 50_000;
@@ -7,14 +8,15 @@ const DESTINATIONS = 5;
 
 export interface Step {
   item: SenderListItem;
-  /** All that are missing, and not only the new ones, since one may have been held and have joined its group since. */
+  /** All that are missing, though the item may have no room for some. */
   leftOut: string[];
-  listedAgain: string[];
 }
 
 /** Alertmanager never resolves an alert that it has silenced or inhibited. It only leaves it out of its payloads. */
 export function afterList(before: SenderListItem | undefined, list: SenderList): Step | undefined {
-  if (before && list.at <= before.at) return undefined;
+  if (before && list.at < before.at) return undefined;
+  // After a crash, the groups may have yet to hear of it.
+  if (before?.at === list.at) return { item: before, leftOut: before.leftOut };
   const [firing, resolved] = [new Set(list.firing), new Set(list.resolved)];
   const known = [...(before?.firing ?? []), ...(before?.leftOut ?? [])];
   const leftOut = known.filter((id) => !firing.has(id) && !resolved.has(id));
@@ -23,6 +25,17 @@ export function afterList(before: SenderListItem | undefined, list: SenderList):
     to: [...new Set([list.to, ...(before?.to ?? [])])].slice(0, DESTINATIONS),
     firing: [...firing],
     leftOut: fitting(leftOut, LEFT_OUT_BYTES),
+    listedAgain: before?.leftOut.filter((id) => firing.has(id)) ?? [],
   };
-  return { item, leftOut, listedAgain: before?.leftOut.filter((id) => firing.has(id)) ?? [] };
+  return { item, leftOut };
+}
+
+/** What must follow a firing that was held or late, if a later payload of its sender has lacked it meanwhile. */
+export function leftOutSince(change: MemberChange, list: SenderListItem): MemberChange | undefined {
+  const { destinationId, groupKey, eventKey, sender } = change;
+  const isMissing =
+    sender && list.at > sender.at && list.leftOut.some((id) => eventKeyAt(destinationId, id) === eventKey);
+  return isMissing
+    ? { kind: 'leftOut', destinationId, groupKey, eventKey, sender: { key: sender.key, at: list.at } }
+    : undefined;
 }
