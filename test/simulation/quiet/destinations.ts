@@ -3,7 +3,8 @@ import { fieldsOf } from '../endpoints.js';
 import { CRITICAL, FIRST_NODE, MILD, NOT_NODE, OF_DB } from './matches.js';
 import { anySchedule } from './schedules.js';
 
-export const KINDS = { hook: 'generic', chat: 'bot', pager: 'pagerduty' };
+const GROUPINGS = [[], [], ['alertname'], ['node'], ['alertname', 'team'], ['severity'], ['...']];
+const KINDS = { hook: 'generic', chat: 'bot', pager: 'pagerduty' };
 export const FALLBACK = { id: 'backup', afterSeconds: 20 };
 
 /**
@@ -76,7 +77,12 @@ export class Destinations {
       ...maybe(has.schedules, () => chance(0.4) && { activeDuring: schedules() }),
       ...maybe(has.holdResolve, () => ({ holdResolveSeconds: pick([0, 20, 45, 90]) })),
       ...maybe(has.noResolves, () => ({ sendResolved: chance(0.3) })),
-      ...(odds > 0.5 && { groupBy: ['...'], remindSeconds: 0 }),
+      ...maybe(has.groups, () => ({ groupBy: pick(GROUPINGS) })),
+      ...maybe(has.groups, () => chance(0.4) && { groupWaitSeconds: pick([0, 12, 30]) }),
+      ...maybe(has.groups, () => chance(0.8) && { groupIntervalSeconds: pick([0, 30, 30, 90]) }),
+      ...maybe(has.reminders, () => ({
+        remindSeconds: pick(has.hours || has.day ? [0, 3600, 7200] : [0, 70, 200]),
+      })),
     };
   }
 

@@ -8,6 +8,7 @@ import { outage } from '../outage.js';
 import { World } from '../world.js';
 import { Alerts } from './alerts.js';
 import { check } from './checker/check.js';
+import { DUE_MS } from './checker/delays.js';
 import { QuietFacts } from './checker/facts.js';
 import { Destinations } from './destinations.js';
 import { Operator } from './operator.js';
@@ -19,7 +20,7 @@ const INHIBITIONS = ['first', 'second'];
 /** Longer than any wait that an option sets, with any deadline after it. */
 const REST_MS = 480_000;
 
-/** Alerts that are held back, while the rules change under them. It returns the same as `simulate`. */
+/** Alerts that are held back, grouped and announced again, while the rules change under them. It returns the same as `simulate`. */
 export function simulateQuiet(seed) {
   return inVirtualTime(seed, async () => {
     const [has, moment, lengthMs] = [anyTraits(), anyMoment(), pick([90_000, 180_000, 360_000])];
@@ -73,15 +74,14 @@ async function setUp(has, moment) {
   await stack.destinations.create();
   await stack.alerts.create();
   if (has.inhibitions && chance(0.7)) await stack.operator.inhibit(INHIBITIONS[0]);
-  // An eventual read may miss what is new for a second.
-  await sleep(1000);
+  await sleep(DUE_MS);
   void world.runRecover();
   return stack;
 }
 
 async function look({ facts, admin }) {
   const at = Date.now();
-  facts.looks.push({ at, listed: await admin.alerts() });
+  facts.looks.push({ at, listed: await admin.alerts({ limit: 500 }) });
 }
 
 /** The operator's work in an act. Mutes and silences overlap, and edits follow each other. */

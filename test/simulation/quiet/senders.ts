@@ -1,6 +1,7 @@
 import { SqsNotificationDispatcher } from '../../../functions/index.js';
 import { sleep } from '../../../functions/util/timers.js';
 import { insist } from '../incidents/evaluator.js';
+import { isLeftOut } from './checker/jobs.js';
 
 // Each returns a function that tells of some alerts' next changes, given as `{ alert, state, severity }`, until they are accepted.
 
@@ -43,29 +44,45 @@ export function prometheus({ facts }, { request }) {
   return (changes) => inTurn(() => tell(facts, changes, post));
 }
 
-/** It groups by `alertname`, and sends the whole group for any change. */
+/** It groups by `alertname`, and sends the whole group for any change. The state `gap` leaves an alert out, or lists it again. */
 export function alertmanager({ facts }, send) {
   const inTurn = oneAtATime();
-  const post = async (jobs) => {
-    for (const alertname of new Set(jobs.map(({ alert }) => alert.labels.alertname))) {
-      const members = [...new Set([...firingAt(facts, 'alertmanager'), ...jobs])].filter(
-        ({ alert }) => alert.labels.alertname === alertname,
-      );
-      const payload = {
-        version: '4',
-        status: members.some(isFiring) ? 'firing' : 'resolved',
-        groupKey: `{}:{alertname="${alertname}"}`,
-        groupLabels: { alertname },
-        alerts: members.map((job) => ({
-          ...alertOf(job, Date.parse('0001-01-01T00:00:00Z')),
-          status: isFiring(job) ? 'firing' : 'resolved',
-          fingerprint: job.alert.name,
-        })),
-      };
-      await insist(async () => (await send(payload)).statusCode === 202);
-    }
+  const listedWith = (alertname) =>
+    firingAt(facts, 'alertmanager').filter(
+      ({ alert }) => alert.labels.alertname === alertname && !isLeftOut(alert),
+    );
+  const postGroup = (alertname, changed = []) => {
+    const members = [...new Set([...listedWith(alertname), ...changed])];
+    const payload = {
+      version: '4',
+      status: members.some(isFiring) ? 'firing' : 'resolved',
+      groupKey: `{}:{alertname="${alertname}"}`,
+      groupLabels: { alertname },
+      alerts: members.map((job) => ({
+        ...alertOf(job, Date.parse('0001-01-01T00:00:00Z')),
+        status: isFiring(job) ? 'firing' : 'resolved',
+        fingerprint: job.alert.name,
+      })),
+    };
+    return insist(async () => (await send(payload)).statusCode === 202);
   };
-  return (changes) => inTurn(() => tell(facts, changes, post));
+  const post = async (jobs) => {
+    for (const name of new Set(jobs.map(({ alert }) => alert.labels.alertname)))
+      await postGroup(
+        name,
+        jobs.filter(({ alert }) => alert.labels.alertname === name),
+      );
+  };
+  const toggle = async (alert) => {
+    const { alertname } = alert.labels;
+    // It sends no empty group.
+    if (!isLeftOut(alert) && listedWith(alertname).length === 1) return;
+    const word = facts.toggled(alert);
+    await postGroup(alertname);
+    facts.accepted(word);
+  };
+  return (changes) =>
+    inTurn(() => (changes[0].state === 'gap' ? toggle(changes[0].alert) : tell(facts, changes, post)));
 }
 
 async function tell(facts, changes, post) {

@@ -11,6 +11,11 @@ const ODDS = {
   inhibitions: 0.35,
   holdResolve: 0.3,
   noResolves: 0.2,
+  /** Options of alert groups. Without them, the sources' alerts are grouped by default. */
+  groups: 0.5,
+  reminders: 0.3,
+  /** Over a hundred alerts of one name. */
+  crowd: 0.03,
   /** Edits of the notify options. */
   edits: 0.45,
   /** Edits of an address. */
@@ -27,6 +32,9 @@ export function anyTraits() {
   has.silences = has.prometheus && chance(0.4);
   // A cause is believed for a day. So long a time of resends would cost too much.
   has.day = has.inhibitions && !has.prometheus && chance(0.25);
+  // An Alertmanager stops listing an alert, as when it is silenced there.
+  has.gaps = has.alertmanager && chance(0.5);
+  has.groups ||= has.crowd;
   has.moods ||= has.fallback;
   return has;
 }

@@ -33,6 +33,12 @@ export class Delays {
     return this.at(id).reduce((at, [from, to]) => (from <= at + DUE_MS ? Math.max(at, to) : at), time);
   }
 
+  /** The earliest at which work that was done at `time` can have come. */
+  since(time, id) {
+    const start = (at, [from, to]) => (from <= time && at <= to ? Math.min(at, from - DUE_MS) : at);
+    return this.at(id).reduceRight(start, time - DUE_MS);
+  }
+
   /** By when it is done. */
   by(time, id) {
     return this.clear(time, id) + DUE_MS;

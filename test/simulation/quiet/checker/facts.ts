@@ -1,9 +1,12 @@
 import { Facts } from '../../checker/facts.js';
+import { DUE_MS } from './delays.js';
+import { isLeftOut } from './jobs.js';
 import { readRequest } from './read.js';
 
 /**
  * What the checker knows of holding back. An alert has `jobs`, one for each change that its sender told of. A job's
- * `opener` is the firing that began its incident, and `next` is the job after it.
+ * `opener` is the firing that began its incident, and `next` is the job after it. Each of an alert's `gaps` is a payload
+ * that left it out while it fired, with the one that listed it again as `next`.
  */
 export class QuietFacts extends Facts {
   startedAt = Date.now();
@@ -30,6 +33,15 @@ export class QuietFacts extends Facts {
     return job;
   }
 
+  /** Begins or ends a gap. */
+  toggled(alert) {
+    const word = { alert, name: `the gap in ${alert.name}`, startedAt: Date.now(), last: alert.jobs.at(-1) };
+    this.note(`send ${alert.name} ${isLeftOut(alert) ? 'listed again' : 'left out'}`);
+    if (isLeftOut(alert)) alert.gaps.at(-1).next = word;
+    else alert.gaps.push(word);
+    return word;
+  }
+
   accepted(job) {
     job.acceptedAt = Date.now();
   }
@@ -37,8 +49,10 @@ export class QuietFacts extends Facts {
   /** Returns a function for when the call has returned. */
   saving(id, version) {
     const earlier = this.versions.get(id) ?? [];
-    this.versions.set(id, [...earlier, { ...version, from: Date.now(), to: Infinity }]);
+    const saved = { ...version, from: Date.now(), to: Infinity };
+    this.versions.set(id, [...earlier, saved]);
     return () => {
+      saved.savedAt = Date.now();
       if (earlier.length > 0) earlier.at(-1).to = Date.now();
     };
   }
@@ -50,13 +64,44 @@ export class QuietFacts extends Facts {
 
   posted(request) {
     const post = { ...request, ...readRequest(this, request) };
-    const { address, form, status, state, severity, event, named, ts = '' } = post;
+    // PagerDuty's extra resolve before a new incident has no list of members.
+    if (post.named.length === 0 && post.state === 'OK' && post.address.kind === 'pagerduty')
+      post.named = this.posts
+        .findLast(({ event }) => event === post.event)
+        .named.map(({ job }) => ({ job, isFiring: false }));
+    const { address, form, status, state, severity, event = '', named, unnamed, ts = '' } = post;
     const names = named.map(({ job, isFiring }) => `${isFiring ? '+' : '-'}${job.name}`).slice(0, 8);
     post.name = `the ${form} to ${address.name} at ${this.timeOf(post.at)}`;
     this.note(
-      `POST ${address.name} ${status} ${form} ${ts} ${event} ${state} ${severity} ${names.join(' ')}`,
+      `POST ${address.name} ${status} ${form} ${ts} ${event.slice(0, 18)} ${state} ${severity} ${names.join(' ')} ${unnamed || ''}`,
     );
-    this.posts.push(post);
+    if (named.length > 0) this.posts.push(post);
+    else this.broke('grouped', `${post.name} names nobody`);
+  }
+
+  alertNamed(name) {
+    return this.alerts[name.slice(1) - 1];
+  }
+
+  /** Whether a request's destination may have had another address, between then and a given time. */
+  hasMoved({ to, address, at }, until) {
+    return this.versions
+      .get(to)
+      .some((one) => one.address !== address && one.from <= until && one.to + DUE_MS > at);
+  }
+
+  isAtFormer({ to, address, at }) {
+    return !this.versions.get(to).some((one) => one.address === address && at < one.to + DUE_MS);
+  }
+
+  wasSaved(ids, from, to) {
+    return ids
+      .flatMap((id) => this.versions.get(id))
+      .some((one) => one.from <= to && from <= (one.savedAt ?? Infinity));
+  }
+
+  fallingBack() {
+    return [...this.versions.keys()].filter((id) => this.present(id).fallbackId);
   }
 
   present(id) {

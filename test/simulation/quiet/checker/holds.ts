@@ -1,6 +1,5 @@
 import { calendar, remembered } from './calendar.js';
 import { DUE_MS } from './delays.js';
-import { phasesOf } from './options.js';
 import { ALWAYS, common, covers, endLater, not, span, startLater, union, without } from './spans.js';
 
 const DAY_MS = 86_400_000;
@@ -12,10 +11,12 @@ const DAY_MS = 86_400_000;
 export class Holds {
   #facts;
   #delays;
+  #options;
   #fitting;
   #known = remembered((job) => remembered((id) => this.#reasons(job, id)));
 
-  constructor(facts, delays) {
+  constructor({ facts, delays, options }) {
+    this.#options = options;
     this.#facts = facts;
     this.#delays = delays;
     this.#fitting = calendar(facts.startedAt, Date.now());
@@ -64,7 +65,7 @@ export class Holds {
         ...muteDuring.map(this.#fitting),
         activeDuring.length > 0 ? not(union(...activeDuring.map(this.#fitting))) : [],
       );
-    const phases = phasesOf(this.#facts, job, id).map((one) => ({
+    const phases = this.#options.phases(job, id).map((one) => ({
       ...one,
       held: common(...one.all.map(heldBy)),
     }));

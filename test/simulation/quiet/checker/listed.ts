@@ -1,5 +1,5 @@
 import { DUE_MS } from './delays.js';
-import { firingsOf } from './firings.js';
+import { firingsOf } from './jobs.js';
 import { targetsOf } from './options.js';
 import { covers, touches } from './spans.js';
 

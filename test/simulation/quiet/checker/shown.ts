@@ -1,37 +1,78 @@
+import { isRefusal } from '../../checker/facts.js';
+import { canBeEdited } from '../../incidents/checker/displays.js';
 import { remembered } from './calendar.js';
-import { DUE_MS } from './delays.js';
+import { firingIn } from './jobs.js';
+
+/** A message whose edit is refused counts as gone. */
+const isGone = (post) => post.form === 'edit' && isRefusal(post);
+export const isTaken = (post) => post.isAccepted || (isGone(post) && post.state === 'OK');
 
 /** What each destination's people have been shown, over time. */
 export class Shown {
+  #facts;
+
   constructor(facts) {
-    /** The requests that a destination took. Those that close a former address or an earlier message are left out. */
-    this.taken = remembered((id) => {
+    this.#facts = facts;
+    nameThreads(facts);
+    /** A destination's requests, but for those that close a former address or an earlier message. */
+    this.sent = remembered((id) => {
       const latest = new Map();
-      return facts.postsTo(id).filter(({ isAccepted, event, form, ts, state, address, at }) => {
-        if (!isAccepted) return false;
-        if (form === 'message') latest.set(event, ts);
-        const isFormer = !facts.versions
-          .get(id)
-          .some((one) => one.address === address && at < one.to + DUE_MS);
-        return (
-          !(isFormer && state === 'OK') &&
-          !(state === 'OK' && form === 'edit' && ts && ts !== latest.get(event))
-        );
+      return facts.postsTo(id).filter((post) => {
+        const { event, form, payload, ts, state, isAccepted } = post;
+        if (form === 'message' && isAccepted) latest.set(event, ts);
+        const isEarlier = form !== 'message' && (payload.ts ?? payload.thread_ts) !== latest.get(event);
+        return state === 'ALERT' || !(isEarlier || facts.isAtFormer(post));
       });
     });
+    /** Those that it took. */
+    this.taken = remembered((id) => this.sent(id).filter(isTaken));
   }
 
-  /** The last request of each event that is open at a destination. */
+  /** The last request of each event that is open at a destination, the latest first. */
   open(id, at) {
     const last = new Map(this.taken(id).flatMap((post) => (post.at <= at ? [[post.event, post]] : [])));
-    return [...last.values()].filter(({ state }) => state === 'ALERT');
+    return [...last.values()].filter(({ state }) => state === 'ALERT').sort((a, b) => b.at - a.at);
   }
 
   /** The request by which an alert stands as firing there, with the job that it names. */
   firing(alert, id, at) {
     for (const post of this.open(id, at)) {
-      const { job } = post.named.find((one) => one.isFiring && one.job.alert === alert) ?? {};
+      const job = firingIn(post).find((one) => one.alert === alert);
       if (job) return { post, job };
     }
+  }
+
+  /** Whether the message of a request can still be edited at a given time. */
+  isEditable(post, at) {
+    const isKnown = post.form !== 'message' || canBeEdited(this.#facts, post);
+    const isRefused = this.sent(post.to).some(
+      (one) => one.event === post.event && one.at > post.at && one.at <= at && isGone(one),
+    );
+    return isKnown && !isRefused && !this.#facts.hasMoved(post, at);
+  }
+}
+
+/** At Slack, a message goes on from an open one that has an alert in common with it, and is kept current no more. */
+function nameThreads(facts) {
+  const posts = facts.posts.filter(({ address }) => address.kind === 'bot');
+  const threadOf = ({ payload, ts }) => payload.thread_ts ?? payload.ts ?? ts;
+  const last = new Map();
+  for (const [index, post] of posts.entries()) {
+    const isContinued = (other) =>
+      other.state === 'ALERT' &&
+      other.named.some(({ job }) => post.named.some((one) => one.job.alert === job.alert)) &&
+      !posts
+        .slice(index)
+        .some(({ payload, state }) => state === 'ALERT' && payload.ts && payload.ts === threadOf(other));
+    const earlier =
+      post.form === 'message'
+        ? [...last.values()].sort((a, b) => b.at - a.at).find(isContinued)
+        : posts.find(({ ts }) => ts === threadOf(post));
+    post.event = earlier?.event ?? `thread ${index}`;
+    const before = last.get(post.event);
+    const isAside =
+      post.state === 'OK' &&
+      (facts.isAtFormer(post) || (post.form !== 'message' && threadOf(post) !== threadOf(before)));
+    if (!before || (isTaken(post) && !isAside)) last.set(post.event, post);
   }
 }
