@@ -142,6 +142,7 @@ async function putDestinations(
       ...declared,
       former: formerOf(current.value, declared),
       generation: generationFor(current),
+      savedAt: current.value?.savedAt,
     };
     // A new revision would bring another attempt at what the destination has rejected.
     if (isSame(current.value, destinationRecordSchema.parse(record))) continue;
