@@ -5,6 +5,10 @@ const MUTE = 'policy/hold/mute.ts';
 const OPTIONS = 'policy/hold/options.ts';
 const SCHEDULE = 'policy/hold/schedule.ts';
 const TARGETS = 'policy/route/targets.ts';
+const GROUP = 'policy/group/group.ts';
+const DUE = 'policy/group/due.ts';
+const GROUPING = 'policy/group/grouping.ts';
+const REPEAT = 'policy/event/repeat.ts';
 const HOLDS = 'health/holds.ts';
 
 const OF_MUTES = [
@@ -106,5 +110,139 @@ const OF_RESOLVES = [
   ],
 ];
 
+const OF_GROUPS = [
+  ["Prometheus's alerts are not grouped", OPTIONS, "? ['alertname'] : undefined", '? undefined : undefined'],
+  ["a program gets a sender's groups", GROUPING, ' && isReadByPeople(destination);', ';'],
+  ['two rules share a group', GROUPING, 'keyOf(rule, ', 'keyOf('],
+  ["the labels' values make no group", GROUPING, '...pairs.flat()', '...groupBy'],
+  [
+    'an edit of groupBy moves a member',
+    'policy/event/owed.ts',
+    'groupsIn(told)[0]?.id ?? (isAlone ? undefined : byOptions)',
+    'byOptions',
+  ],
+  [
+    'a member whose message comes again goes alone',
+    ADVANCE,
+    'firing && groupFor(owed, firing, groupKey) === undefined',
+    'firing',
+  ],
+  [
+    'a held firing joins its group',
+    ADVANCE,
+    'if (isOnHold(entry) || entry.closes) return false;',
+    'if (entry.closes) return false;',
+  ],
+  [
+    "a group does not hear of a member's resolve",
+    ADVANCE,
+    'for (const { id } of groups) event',
+    'for (const { id } of []) event',
+  ],
+  ['a new group does not wait', DUE, 'return openedAt + groupWaitSeconds * 1000', 'return openedAt'],
+  [
+    'a group has no interval',
+    DUE,
+    'worseAt + gatherMs, group.told.at + groupIntervalSeconds * 1000',
+    'worseAt + gatherMs, group.told.at',
+  ],
+  ['a higher severity waits for the interval', DUE, 'Math.min(worseAt + gatherMs, ', 'Math.min('],
+  ['a new member is never announced', DUE, 'news.joined > 0 || ', ''],
+  [
+    'the last resolve waits for the interval',
+    DUE,
+    'return (payloadSince ?? changedAt) + gatherMs',
+    'return group.told.at + groupIntervalSeconds * 1000',
+  ],
+  [
+    "a sender's payload waits for the interval",
+    DUE,
+    'group.isSenders && payloadSince !== undefined',
+    'false',
+  ],
+  [
+    "a program does not hear of a member's resolve",
+    DUE,
+    '(isSenders || !setting.isReadByPeople)',
+    'isSenders',
+  ],
+  ['a message is edited late', DUE, 'EDIT_AFTER_MS = 4000', 'EDIT_AFTER_MS = 14_000'],
+  [
+    'a group that came and went is never named',
+    GROUP,
+    'if (worst && (group.state',
+    'if (false && (group.state',
+  ],
+  [
+    'a group has the severity of its mildest',
+    GROUP,
+    'members.firing.listed[0]',
+    'members.firing.listed.at(-1)',
+  ],
+  [
+    'a large group counts only those that it names',
+    GROUP,
+    'hasMore ? Math.max(counted, listed.length + 1) : listed.length',
+    'listed.length',
+  ],
+  [
+    'a message that a crash kept back is lost',
+    'deliver/group/group.ts',
+    'await send(await items.load())',
+    '{ ...(await items.load()), unsent: undefined }',
+  ],
+  [
+    'a member that a payload lacks stays',
+    'deliver/group/sender-list.ts',
+    'leftOut: step.leftOut',
+    'leftOut: []',
+  ],
+  [
+    'a member that is listed again stays out',
+    'deliver/group/sender-list.ts',
+    'listedAgain: step.item.listedAgain',
+    'listedAgain: []',
+  ],
+  [
+    'a member that was left out before it joined stays',
+    'policy/group/sender-list.ts',
+    'return isMissing',
+    'return false',
+  ],
+];
+
+const OF_REMINDERS = [
+  ['a lone alert has no reminder', ADVANCE, 'wanted.at > event.now || liveEntries(event).length > 0', 'true'],
+  [
+    'a lone reminder comes early',
+    'deliver/event/reminders.ts',
+    'values.remindSeconds * 1000',
+    'values.remindSeconds * 500',
+  ],
+  ['with reminders, a repeat pings', REPEAT, "if (reminding) return 'edit';", ''],
+  ['a group has no reminder', DUE, '|| !remindSeconds || group.holds', '|| true'],
+  ["a group's reminder comes early", DUE, 'remindSeconds * 1000', 'remindSeconds * 500'],
+  ['a group of held members reminds', 'deliver/group/group.ts', 'if (holds) group =', 'if (false) group ='],
+  [
+    "a group's reminder outlasts what held it",
+    'deliver/group/group.ts',
+    'group = withoutHolds(group);',
+    'group = { ...group, holds: group.holds && [] };',
+  ],
+  [
+    "Prometheus's alerts have no reminder",
+    OPTIONS,
+    'remindSeconds: PROMETHEUS_REMIND_SECONDS',
+    'remindSeconds: 0',
+  ],
+];
+
 /** Those that this family must catch, in the form of `BREAKS`. */
-export const QUIET_BREAKS = [...OF_MUTES, ...OF_SCHEDULES, ...OF_INHIBITIONS, ...OF_RESOLVES];
+export const QUIET_BREAKS = [
+  ...OF_MUTES,
+  ...OF_SCHEDULES,
+  ...OF_INHIBITIONS,
+  ...OF_RESOLVES,
+  ...OF_GROUPS,
+  ...OF_REMINDERS,
+];

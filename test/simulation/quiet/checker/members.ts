@@ -21,13 +21,13 @@ function problemOf({ delays, groups, shown }, post) {
   if (firing.some((job) => isWorse(job, post))) return 'is less severe than a member';
   if (new Set(post.named.map(({ job }) => job.alert)).size < post.named.length) return 'names an alert twice';
   const earlier = shown.taken(id).filter((one) => one.at < since && isPing(one));
-  // One that came and went is announced as firing, once.
+  // One that came and went is announced as firing, once each time that it joins.
   const wasAnnounced = ({ opener }) =>
     earlier.some((one) => firingIn(one).some((job) => job.opener === opener));
   const isLive = (job) => groups.mayFire(job, id, since, at);
   const goesOn = (job) =>
     isLive(job) || groups.members(keys, id).some((one) => one.alert === job.alert && isLive(one));
-  const stale = firing.find((job) => !goesOn(job) && wasAnnounced(job));
+  const stale = firing.find((job) => !goesOn(job) && wasAnnounced(job) && job.alert.gaps.length === 0);
   if (stale) return `still has ${stale.name} as firing`;
   const possible = new Set([...firing, ...groups.members(keys, id).filter(isLive)].map(({ alert }) => alert));
   if (unnamed < 0 || (firing.length + unnamed > possible.size && firing.some(isLive)))

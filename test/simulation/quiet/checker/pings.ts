@@ -5,6 +5,7 @@ import { isSenders, LONE } from './groups.js';
 import { firingIn, incidentOf, isPing, isWorse } from './jobs.js';
 import { asInterval, asReminder, longestMs, shortestMs, targetsOf } from './options.js';
 import { mayBeUnsent, ownersOf } from './resolves.js';
+import { covers } from './spans.js';
 import { freeAt } from './told.js';
 
 /** An Alertmanager's unchanged alert is its reminder after this. */
@@ -48,7 +49,7 @@ const sameNames = (a, b) =>
   a.unnamed === b.unnamed;
 
 function tooOften(view, post, earlier) {
-  const { facts, delays, groups, options } = view;
+  const { facts, delays, groups, holds, options } = view;
   const { to: id, at } = post;
   const last = earlier.findLast(isPing);
   // Its own edit comes just before a reply, and has its severity.
@@ -90,6 +91,10 @@ function tooOften(view, post, earlier) {
       : sameNames(post, last) && post.named.length < 30;
   if (hasNoNews && !isReminder && !hasGaps && !(isRepeat && !isReminding))
     return 'says nothing new, and no reminder is due';
+  const isHeld = (job) =>
+    covers(holds.sure(job, id), delays.since(at, id), at) && !(job.next?.startedAt < at);
+  if (hasNoNews && !hasGaps && !isRepeat && firingIn(post).every(isHeld))
+    return 'reminds of alerts that are all held';
   if (keys.includes(LONE) || keys.some(isSenders)) return undefined;
   // Only an interval that is set slows reminders.
   const intervalMs = shortestMs(

@@ -83,12 +83,13 @@ function checkWait({ facts, delays, holds, options, shown }, resolve, id) {
   const cancelledAt = next && delays.by(next.acceptedAt);
   const isCancelled =
     cancelledAt < until && !isWorse(next, last) && !holds.mayBeAtRoute(next, next.startedAt, cancelledAt);
+  const mayRemind = options.between([last], id, startedAt).some(({ remindSeconds }) => remindSeconds > 0);
   for (const { named, at, name } of facts.postsTo(id))
     for (const { job, isFiring } of named) {
       const isEarly = at < Math.min(until, next && isWorse(next, last) ? next.startedAt : Infinity);
       if (job === resolve && isEarly) facts.broke('quiet', `${resolve.name} did not wait for ${name}`);
       // A reminder shows the latest firing.
-      if (isCancelled && (isFiring ? job === next && at < until : job === resolve))
+      if (isCancelled && (isFiring ? job === next && !mayRemind : job === resolve))
         facts.broke('quiet', `${job.name} is only a flap, and is in ${name}`);
     }
 }

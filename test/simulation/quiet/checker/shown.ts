@@ -3,6 +3,7 @@ import { canBeEdited } from '../../incidents/checker/displays.js';
 import { remembered } from './calendar.js';
 import { firingIn } from './jobs.js';
 
+const threadOf = ({ payload, ts }) => payload.thread_ts ?? payload.ts ?? ts;
 /** A message whose edit is refused counts as gone. */
 const isGone = (post) => post.form === 'edit' && isRefusal(post);
 export const isTaken = (post) => post.isAccepted || (isGone(post) && post.state === 'OK');
@@ -18,9 +19,9 @@ export class Shown {
     this.sent = remembered((id) => {
       const latest = new Map();
       return facts.postsTo(id).filter((post) => {
-        const { event, form, payload, ts, state, isAccepted } = post;
-        if (form === 'message' && isAccepted) latest.set(event, ts);
-        const isEarlier = form !== 'message' && (payload.ts ?? payload.thread_ts) !== latest.get(event);
+        const { event, form, state, isAccepted } = post;
+        if (state === 'ALERT' && isAccepted) latest.set(event, threadOf(post));
+        const isEarlier = form !== 'message' && threadOf(post) !== latest.get(event);
         return state === 'ALERT' || !(isEarlier || facts.isAtFormer(post));
       });
     });
@@ -52,18 +53,27 @@ export class Shown {
   }
 }
 
-/** At Slack, a message goes on from an open one that has an alert in common with it, and is kept current no more. */
+/** At Slack, a message goes on from one that names the same incident, or that has its alert as firing and is never edited. */
 function nameThreads(facts) {
   const posts = facts.posts.filter(({ address }) => address.kind === 'bot');
-  const threadOf = ({ payload, ts }) => payload.thread_ts ?? payload.ts ?? ts;
   const last = new Map();
   for (const [index, post] of posts.entries()) {
-    const isContinued = (other) =>
-      other.state === 'ALERT' &&
-      other.named.some(({ job }) => post.named.some((one) => one.job.alert === job.alert)) &&
-      !posts
-        .slice(index)
-        .some(({ payload, state }) => state === 'ALERT' && payload.ts && payload.ts === threadOf(other));
+    const isContinued = (other) => {
+      const shares = (jobs, name) =>
+        jobs.some((job) =>
+          post.named.some((one) => one.job[name] === job[name] && one.job.opener.index >= job.opener.index),
+        );
+      const isEditedLater = () =>
+        posts.slice(index).some(({ payload }) => payload.ts && payload.ts === threadOf(other));
+      if (
+        shares(
+          other.named.map(({ job }) => job),
+          'opener',
+        )
+      )
+        return other.state === 'ALERT' || post.state === 'OK';
+      return shares(firingIn(other), 'alert') && !isEditedLater();
+    };
     const earlier =
       post.form === 'message'
         ? [...last.values()].sort((a, b) => b.at - a.at).find(isContinued)

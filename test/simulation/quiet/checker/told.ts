@@ -57,8 +57,8 @@ function announcedBy(view, job, id, from) {
         posts.findLastIndex(({ at }) => at < job.startedAt),
       ),
     );
-    const last = posts.at(-1);
-    if (isNews || last.state === 'OK' || shown.every((post) => isWorse(job, post))) return 0;
+    const last = shown.findLast(({ state }) => state === 'ALERT');
+    if (isNews || !last || shown.every((post) => isWorse(job, post))) return 0;
     return delays.by(last.at + longestMs(all, 'groupIntervalSeconds', asInterval), id);
   });
   return Math.max(gatheredBy, ...waits);
