@@ -5,15 +5,18 @@ import { eventually } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
 import { commandLine } from './run.js';
 
-it('the demo shows order through a 503, feedback that clears, and recovery from an outage', async () => {
+it('the demo shows order through a 503, feedback that clears, recovery from an outage, and a dead node', async () => {
   const { code, stdout, stderr } = await commandLine().run('demo');
   expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
-  const [, order, feedback, outage] = stdout.split(/^\d\. /m);
+  const [, order, feedback, outage, , , node] = stdout.split(/^\d\. /m);
   expect(order.match(/ops +\d{3}/g).map((line) => line.slice(-3))).toEqual(['503', '503', '200', '200']);
   expect(feedback).toMatch(/WEBHOOK_ERROR.*is back.*no errors/s);
   expect(outage).toMatch(/slack +200 to \[FIRING/);
   expect(outage).toMatch(/is back.*pager +200 to \[RESOLVED/s);
   expect(outage).toMatch(/history +pager: .*OK delivered/);
+  expect(node).toContain('41 are firing and 40 inhibited, after 1 ping');
+  expect(node.match(/200 to/g)).toHaveLength(3);
+  expect(node).toMatch(/is down.*\[FIRING\] NodeDown.*is back.*\[FIRING\] .*PodNotReady/s);
   expect(stdout).not.toContain('\x1b');
 });
 

@@ -1,5 +1,6 @@
 import { plural } from '../../../functions/admin/words.js';
 import { type EmbeddedStack, type LocalOptions, startLocal } from '../../local/index.js';
+import { deadNode, saveInhibition } from './dead-node.js';
 import { Stage } from './stage.js';
 
 /** Seconds stand in for the defaults' minutes and hours. */
@@ -27,7 +28,11 @@ export async function runDemo(json: boolean): Promise<void> {
     }
   };
   await play(HURRIED, inOrder, feedback, outage);
-  await play({}, recovery, storm);
+  // Saving an inhibition takes five seconds, which pass during the scenes before its own.
+  const meanwhile: Scene = async (stage, local) => {
+    await Promise.all([saveInhibition(local), recovery(stage, local).then(() => storm(stage, local))]);
+  };
+  await play({}, meanwhile, deadNode);
 }
 
 async function inOrder(stage: Stage, { admin }: EmbeddedStack): Promise<void> {
