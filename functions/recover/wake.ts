@@ -67,7 +67,8 @@ export async function wakeAll(
       if (!hasTime()) return;
     }
   });
-  if (holding.length > 0) telemetry.metric('Waiting', waiting);
+  // An alert group's timer is held too, and a metric is billed for each hour in which it is written.
+  if (waiting > 0) telemetry.metric('Waiting', waiting);
   return { failed, failing };
 }
 

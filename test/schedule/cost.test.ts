@@ -60,6 +60,36 @@ story(
   },
 );
 
+story(
+  'an incident at a plain destination pays for the list of alerts, and for no group or hold',
+  {},
+  async (stack) => {
+    const { world, send, pass } = stack;
+    let messages = 0;
+    world.onOutput = (where) => {
+      if (where === 'a queue') messages++;
+    };
+    await pass(60);
+    const costs = [];
+    for (const state of ['ALERT', 'ALERT', 'OK']) {
+      costs.push(await metered(stack, () => send('cpu', { state }).then(() => pass(2))));
+      await pass(5);
+    }
+    // The list is a read and three writes. The rules share the batch's read, for a unit.
+    const listed = { requests: 3 + 4, readUnits: 4.5, writeUnits: 4 };
+    expect(costs).toMatchObject([listed, { requests: 3, readUnits: 3.5, writeUnits: 1 }, listed]);
+    expect(messages).toBe(3);
+  },
+);
+
+story("an alert group's timer is not reported as waiting, which would bill a metric", {}, async (stack) => {
+  const { world, put, send, pass, accepted } = stack;
+  await put('ops', { groupBy: [] });
+  await send('cpu').then(() => pass(900));
+  expect(accepted()).toHaveLength(1);
+  expect(world.metrics.map(({ name }) => name)).not.toContain('Waiting');
+});
+
 test("writes no event's record for a probe that fails as the last one did", () =>
   inStack(1, {}, async ({ world, moods, sendMany, pass }) => {
     moods.set('ops', 503);
