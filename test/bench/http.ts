@@ -1,5 +1,11 @@
 import { once } from 'node:events';
-import { type IncomingMessage, type OutgoingHttpHeaders, request, type Server } from 'node:http';
+import {
+  createServer,
+  type IncomingMessage,
+  type OutgoingHttpHeaders,
+  request,
+  type Server,
+} from 'node:http';
 import type { AddressInfo } from 'node:net';
 
 export function readBody(message: IncomingMessage): Promise<string> {
@@ -27,4 +33,12 @@ export async function listen(server: Server): Promise<string> {
   // Alertmanager and the inline dispatcher open a connection for every notification that is due.
   await once(server.listen({ host: '127.0.0.1', port: 0, backlog: 16_384 }), 'listening');
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+/** A free loopback port, with its address, for a program to listen on. */
+export async function freeHost(): Promise<string> {
+  const placeholder = createServer();
+  const { host } = new URL(await listen(placeholder));
+  await once(placeholder.close(), 'close');
+  return host;
 }

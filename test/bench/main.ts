@@ -1,6 +1,7 @@
 import { cpus, totalmem } from 'node:os';
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import { figure } from './report.js';
+import { beside } from './sections/beside.js';
 import { coldStart } from './sections/cold-start.js';
 import { cost } from './sections/cost.js';
 import { crowd } from './sections/crowd.js';
@@ -12,12 +13,14 @@ import { intake } from './sections/intake.js';
 import { isolation } from './sections/isolation.js';
 import { lateness } from './sections/lateness.js';
 import { list } from './sections/list.js';
+import { members } from './sections/members.js';
 import { month } from './sections/month.js';
 import { resends } from './sections/resends.js';
 import { speed } from './sections/speed.js';
 import { alertmanagerVersion } from './systems/alertmanager.js';
 
 const SECTIONS = {
+  beside,
   speed,
   lateness,
   faults,
@@ -30,6 +33,7 @@ const SECTIONS = {
   list,
   resends,
   month,
+  members,
   'cold-start': coldStart,
   drain,
 };

@@ -50,7 +50,7 @@ export function intakeDollars(requests: number): Record<string, number> {
   };
 }
 
-/** What a month with the intake and with traffic adds in CloudWatch, if each of these metrics is written every hour. */
+/** What a month with the intake and with traffic adds in CloudWatch, if so many metrics are written in a mean hour. */
 export function monitoringMonth(metrics: number): Record<string, number> {
   return {
     "the intake's alarms": INTAKE.alarmMetrics * PRICE.alarmMetricMonth,

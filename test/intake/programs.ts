@@ -15,8 +15,8 @@ if (isSkipped)
     'Skipped the tests with the real Prometheus: prometheus or amtool is not installed.\n',
   );
 
-/** The real Prometheus, in a folder of its own that holds `files`. It resends each alert at every evaluation. */
-export async function startPrometheus(files) {
+/** The real Prometheus, in a folder of its own that holds `files`. By default it resends each alert at every evaluation. */
+export async function startPrometheus(files, resendDelay = '500ms') {
   const folder = mkdtempSync(join(tmpdir(), 'alertpost-prometheus-'));
   for (const [name, text] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
@@ -30,14 +30,14 @@ export async function startPrometheus(files) {
     `--config.file=${folder}/prometheus.yml`,
     `--storage.tsdb.path=${folder}/data`,
     `--web.listen-address=127.0.0.1:${port}`,
-    '--rules.alert.resend-delay=500ms',
+    `--rules.alert.resend-delay=${resendDelay}`,
   ];
   const child = spawn('prometheus', flags, { stdio: 'ignore', env: { PATH: process.env.PATH } });
   const kill = async () => {
     if (child.kill('SIGKILL')) await once(child, 'exit');
   };
   onTestFinished(() => kill().then(() => rmSync(folder, { recursive: true })));
-  return { kill };
+  return { kill, host: `127.0.0.1:${port}` };
 }
 
 /** Runs a script whose `SOURCE_URL` is a source's, with its token as the password. */

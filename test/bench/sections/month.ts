@@ -2,6 +2,7 @@ import { sleep } from '../../../functions/util/timers.js';
 import { openPrometheus } from '../../intake/leases.js';
 import { between } from '../../simulation/clock.js';
 import { inStack } from '../../simulation/stack.js';
+import { useChat } from '../chat.js';
 import { mapCounts, startCounter } from '../counter.js';
 import { dollars, intakeDollars, monitoringMonth, total } from '../prices.js';
 import { nodeAlert, REPLICAS, requireTaken } from '../prometheus.js';
@@ -13,14 +14,25 @@ const INCIDENT_MS = 10 * MINUTE_MS;
 const RESOLVE_RESENT_MS = 15 * MINUTE_MS;
 /** The first hour fills the store with resolves, and the next four are counted. */
 const HOURS = { before: 1, counted: 4, month: 720 };
-const CASES = {
-  'each minute': [1, undefined],
-  'each minute, everySeconds': [1, 300],
-  'each two': [2, undefined],
-  'each two, everySeconds': [2, 300],
+interface Case {
+  resendMinutes?: number;
+  everySeconds?: number;
+  /** A program gets each alert on its own. */
+  isForProgram?: boolean;
+  /** Each incident opens a group, and the lasting groups have no news and so remind. Otherwise it joins one of those. */
+  opensGroups?: boolean;
+}
+const CASES: Record<string, Case> = {
+  'each minute': {},
+  'each minute, everySeconds': { everySeconds: 300 },
+  'each two': { resendMinutes: 2 },
+  'each two, everySeconds': { resendMinutes: 2, everySeconds: 300 },
+  'each minute, new groups': { opensGroups: true },
+  'each minute, to a program': { isForProgram: true },
 };
 const COUNTS = {
   httpRequests: 'HTTP requests',
+  sent: 'requests to the receiver',
   messages: 'messages',
   sqsRequests: 'SQS requests',
   invocations: "invocations, without the intake's",
@@ -32,19 +44,18 @@ const COUNTS = {
 export async function month(): Promise<void> {
   const idle = await inStack(1, {}, (stack) => count(stack, startCounter(stack)));
   const months = {};
-  for (const [name, [resendMinutes, everySeconds]] of Object.entries(CASES)) {
-    const busy = await inStack(1, {}, (stack) => run(stack, resendMinutes, everySeconds));
+  for (const [name, one] of Object.entries(CASES)) {
+    const busy = await inStack(1, {}, (stack) => run(stack, one));
     const used = mapCounts(
       busy.used,
       (sum, key) => ((sum - (idle.used[key] ?? 0)) * HOURS.month) / HOURS.counted,
     );
     // `schedule` has 256 MB, and `deliver` 512.
     const gb = 0.5 - (0.25 * used.timerInvocations) / used.invocations;
-    const metrics = busy.metrics.filter((metric) => !idle.metrics.includes(metric));
     const parts = {
       ...intakeDollars(used.httpRequests),
       ...dollars(used, gb),
-      ...monitoringMonth(metrics.length),
+      ...monitoringMonth(busy.metrics - idle.metrics),
     };
     months[name] = { used, parts };
   }
@@ -64,13 +75,21 @@ export async function month(): Promise<void> {
 
 async function count({ world, pass }, counter, onStart = () => {}) {
   await pass(HOURS.before * 3600);
-  world.metrics.length = 0;
   onStart();
-  const used = await counter.during(() => pass(HOURS.counted * 3600));
-  return { used, metrics: [...new Set(world.metrics.map(({ name }) => name))] };
+  // A metric is billed for each hour in which it is written.
+  let metricHours = 0;
+  const used = await counter.during(async () => {
+    for (let hour = 0; hour < HOURS.counted; hour++) {
+      world.metrics.length = 0;
+      await pass(3600);
+      metricHours += new Set(world.metrics.map(({ name }) => name)).size;
+    }
+  });
+  return { used, metrics: metricHours / HOURS.counted };
 }
 
-async function run(stack, resendMinutes: number, everySeconds?: number) {
+async function run(stack, { resendMinutes = 1, everySeconds, isForProgram, opensGroups }: Case) {
+  if (!isForProgram) await useChat(stack);
   const counter = startCounter(stack);
   const { post } = await openPrometheus(counter.intake, { ignoreLabels: ['replica'], everySeconds });
   const began = Date.now();
@@ -98,10 +117,11 @@ async function run(stack, resendMinutes: number, everySeconds?: number) {
       if (due.length === 0) continue;
       for (const alert of due) alert.sentAt = now;
       httpRequests++;
-      const labels = { alertname: `Rule${group}`, replica };
-      void post(due.map(({ index, start, end }) => nodeAlert(index, { start, end, ...labels }))).then(
-        requireTaken,
-      );
+      const alertOf = ({ index, start, end }) => {
+        const alertname = opensGroups && index >= FIRING ? `Brief${group}` : `Rule${group}`;
+        return nodeAlert(index, { start, end, alertname, replica });
+      };
+      void post(due.map(alertOf)).then(requireTaken);
     }
   }
   for (const replica of REPLICAS) for (let group = 0; group < GROUPS; group++) void evaluate(group, replica);
@@ -110,9 +130,13 @@ async function run(stack, resendMinutes: number, everySeconds?: number) {
   const { used, metrics } = await count(stack, counter, () => {
     [httpRequests, told] = [0, stack.posts.length];
   });
+  const bodies = stack.posts.slice(told).map(({ request }) => request.body);
+  const [from, until] = [Date.now() - HOURS.counted * 3_600_000, Date.now() - INCIDENT_MS];
+  for (const alert of alerts.filter((one) => one.from > from && one.from < until))
+    if (!bodies.some((body) => new RegExp(`web-${alert.index}\\b`).test(body)))
+      throw new Error(`No message names web-${alert.index}`);
   // An incident at either edge of the hours may fall on the other side.
-  const [notifications, expected] = [stack.posts.length - told, (2 * INCIDENTS_A_DAY * HOURS.counted) / 24];
-  if (Math.abs(notifications - expected) > 2)
-    throw new Error(`${notifications} notifications were delivered, and not ${expected}`);
-  return { used: { ...used, httpRequests }, metrics };
+  const least = (2 * INCIDENTS_A_DAY * HOURS.counted) / 24 - 2;
+  if (bodies.length < least) throw new Error(`${bodies.length} requests were made, and not ${least} or more`);
+  return { used: { ...used, httpRequests, sent: bodies.length }, metrics };
 }

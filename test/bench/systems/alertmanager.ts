@@ -1,10 +1,10 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as wait } from 'node:timers/promises';
-import { listen, post } from '../http.js';
+import { freeHost, post } from '../http.js';
 import { own, scratchFolder } from '../processes.js';
+import type { Scope } from '../scope.js';
 import { chunks, type Note, TEXT } from '../workload.js';
 import type { Start } from './system.js';
 
@@ -31,37 +31,12 @@ export function startAlertmanager(route: object): Start {
       receivers: [{ name: 'hook', webhook_configs: [{ url: `${receiver.url}/d0`, send_resolved: true }] }],
     };
     writeFileSync(join(folder, 'config.yml'), JSON.stringify(config));
-    const placeholder = createServer();
-    const url = await listen(placeholder);
-    await new Promise((resolve) => placeholder.close(resolve));
-    const flags = [
-      `--config.file=${join(folder, 'config.yml')}`,
-      `--storage.path=${folder}`,
-      `--web.listen-address=${new URL(url).host}`,
-      '--cluster.listen-address=',
-    ];
-    const push = async (notes: Note[]) => {
-      const { status, body } = await post(`${url}/api/v2/alerts`, JSON.stringify(notes.map(toAlert)));
-      if (status !== 200) throw new Error(`Alertmanager answered ${status}: ${body}`);
-    };
-    const launch = async () => {
-      const child = spawn(PROGRAM, flags, { stdio: 'ignore', env: { PATH: process.env.PATH } });
-      const kill = own(scope, child);
-      while (
-        !(await push([]).then(
-          () => true,
-          () => false,
-        ))
-      ) {
-        if (child.exitCode !== null) throw new Error(`${PROGRAM} ended with code ${child.exitCode}`);
-        await wait(50);
-      }
-      return kill;
-    };
+    const host = await freeHost();
+    const launch = () => launchAlertmanager(scope, folder, host);
     let kill = await launch();
     return {
       async send(notes) {
-        for (const batch of chunks(notes, ALERTS_PER_REQUEST)) await push(batch);
+        for (const batch of chunks(notes, ALERTS_PER_REQUEST)) await push(host, batch);
       },
       async restart() {
         await kill();
@@ -69,6 +44,33 @@ export function startAlertmanager(route: object): Start {
       },
     };
   };
+}
+
+/** Runs it on the folder's `config.yml`. Once it answers, this returns a function that kills it. */
+export async function launchAlertmanager(scope: Scope, folder: string, host: string) {
+  const flags = [
+    `--config.file=${join(folder, 'config.yml')}`,
+    `--storage.path=${folder}`,
+    `--web.listen-address=${host}`,
+    '--cluster.listen-address=',
+  ];
+  const child = spawn(PROGRAM, flags, { stdio: 'ignore', env: { PATH: process.env.PATH } });
+  const kill = own(scope, child);
+  while (
+    !(await push(host, []).then(
+      () => true,
+      () => false,
+    ))
+  ) {
+    if (child.exitCode !== null) throw new Error(`${PROGRAM} ended with code ${child.exitCode}`);
+    await wait(50);
+  }
+  return kill;
+}
+
+async function push(host: string, notes: Note[]): Promise<void> {
+  const { status, body } = await post(`http://${host}/api/v2/alerts`, JSON.stringify(notes.map(toAlert)));
+  if (status !== 200) throw new Error(`Alertmanager answered ${status}: ${body}`);
 }
 
 export function toAlert({ event, state, time, severity }: Note) {
