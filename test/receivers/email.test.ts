@@ -57,6 +57,13 @@ describe('an e-mail', () => {
     },
   );
 
+  it('shows a title that looks like an encoded word as it is, so that no reader makes a line break of it', async () => {
+    const { server, send } = await start();
+    const title = '=?UTF-8?Q?=0D=0ABcc:_x?= and some more words, which make it longer than one line';
+    await send(firing({ title }));
+    expect(server.mails[0].headers.subject).toBe(`[FIRING] ${title}`);
+  });
+
   it('is valid for any job', async () => {
     const { server, send } = await start();
     const property = fc.asyncProperty(anyJob, fc.uuid(), async (input, eventId) => {

@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import MailComposer from 'nodemailer/lib/mail-composer';
+import { encodeWord } from 'nodemailer/lib/mime-funcs';
 import SMTPConnection from 'nodemailer/lib/smtp-connection';
 import type { FailedOutcome } from '../../contract/api/failure.js';
 import { classifyMailError } from './classify.js';
@@ -8,6 +9,8 @@ import type { Mail, Taken } from './mail.js';
 
 /** TLS from the first byte. Any other port begins in the clear. */
 const TLS_PORT = 465;
+/** Of an encoded word, as nodemailer has it. */
+const WORD_CHARACTERS = 52;
 
 /** One connection for one message. It never rejects. */
 export async function sendMail(mail: Mail, connecting: Connecting): Promise<Taken | FailedOutcome> {
@@ -19,7 +22,9 @@ export async function sendMail(mail: Mail, connecting: Connecting): Promise<Take
   }
 }
 
-function compose({ from, to, subject, text, messageId, inReplyTo }: Mail): Promise<Buffer> {
+function compose({ from, to, subject: given, text, messageId, inReplyTo }: Mail): Promise<Buffer> {
+  // RFC 2047: a reader would decode what looks like an encoded word, and that may hold a line break.
+  const subject = given.includes('=?') ? encodeWord(given, 'B', WORD_CHARACTERS) : given;
   // RFC 3834: this header keeps out-of-office replies away.
   const headers = { 'Auto-Submitted': 'auto-generated' };
   return new MailComposer({ from, to, subject, text, messageId, inReplyTo, references: inReplyTo, headers })
