@@ -8,6 +8,8 @@ import type { Place } from '../contract/items/incident.js';
 import { hashOf } from '../contract/messages/ids.js';
 import type { Receiver } from './receiver.js';
 import * as services from './services/index.js';
+import { load } from './template/body.js';
+import type { FieldTemplate } from './template/template.js';
 
 export type AnyReceiver = (typeof services)[keyof typeof services];
 
@@ -86,9 +88,17 @@ export function parseDeclared(
   ) as ParsedDestination;
 }
 
+/** Checks what a stored destination is not asked. It leaves the templates to its caller, who has or loads their engine. */
+export function checkGiven(destination: ParsedDestination, what = 'destination'): FieldTemplate[] {
+  const receiver = receiverOf(destination);
+  parse(notifyOptionsSchema, destination, 'invalid_destination', what);
+  if (receiver.givenSchema) parse(receiver.givenSchema, destination, 'invalid_destination', what);
+  return receiver.templates?.(destination) ?? [];
+}
+
 async function checked(destination: ParsedDestination): Promise<ParsedDestination> {
-  parse(notifyOptionsSchema, destination, 'invalid_destination', 'destination');
-  await findReceiver(destination)?.check?.(destination);
+  const templates = checkGiven(destination);
+  if (templates.length > 0) (await load()).checkTemplates(templates);
   return destination;
 }
 

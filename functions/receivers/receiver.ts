@@ -7,6 +7,7 @@ import type { Place, Reference } from '../contract/items/incident.js';
 import type { Story } from '../policy/event/incident.js';
 import type { Transport } from './http/transport.js';
 import type { Mailer } from './smtp/mail.js';
+import type { FieldTemplate } from './template/template.js';
 import type { Notice } from './text/notice.js';
 
 /** The ways out. Each call is one request, and keeps to the destination's pace. */
@@ -70,8 +71,10 @@ export interface Receiver<Schema extends z.ZodObject = z.ZodObject, Secrets exte
     notices: readonly Notice[],
     destination: z.output<Schema>,
   ): ((sending: Sending<z.output<Schema>>) => Promise<Sent>) | undefined;
-  /** Throws for what the schema cannot see, when a destination is saved. */
-  check?(destination: z.output<Schema>): Promise<void>;
+  /** What a destination must also fit when it is saved or declared. `schema` opens stored ones too, so it asks less. */
+  givenSchema?: z.ZodType;
+  /** They are tried when a destination is saved or declared. */
+  templates?(destination: z.output<Schema>): FieldTemplate[];
   /** What it takes goes no further. */
   tellsNobody?: true;
   /** It sends with the stack's own role. */

@@ -4,14 +4,10 @@ import {
   destinationRecordSchema,
   type SecretReference,
 } from '../../functions/contract/api/destination.js';
-import { describeError } from '../../functions/contract/api/errors.js';
-import { notifyOptionsSchema } from '../../functions/contract/api/notify.js';
 import { FieldsError, type Path, parse } from '../../functions/contract/api/parse.js';
 import { rulesSchema } from '../../functions/contract/api/route.js';
-import { parseDeclared, receiverOf } from '../../functions/receivers/destination.js';
-import { templateOf } from '../../functions/receivers/template/body.js';
-import { checkTemplate, checkText } from '../../functions/receivers/template/render.js';
-import { TEMPLATE_FIELDS } from '../../functions/receivers/template/wording.js';
+import { checkGiven, parseDeclared, receiverOf } from '../../functions/receivers/destination.js';
+import { checkTemplates } from '../../functions/receivers/template/render.js';
 
 const PLAIN_HEADER = /^(content-type|accept|user-agent)$/i;
 
@@ -62,17 +58,10 @@ export function declaredDestination(
   const record = { definition: check(destinationRecordSchema.shape.definition, given), references };
   // `provision` checks again, when these have their values.
   const late = Object.keys(given).filter((field) => isLate && [given[field]].flat().some(isLate));
-  const destination = parseDeclared(record, late, what);
-  check(notifyOptionsSchema, destination);
-  const tryTemplate = (field: string, compile: (source: string) => void): void => {
-    const source = given[field];
-    try {
-      if (typeof source === 'string' && !late.includes(field)) compile(source);
-    } catch (error) {
-      refuse(field, describeError(error));
-    }
-  };
-  if ('body' in destination) tryTemplate('body', () => checkTemplate(templateOf(destination)));
-  for (const field of TEMPLATE_FIELDS) tryTemplate(field, checkText);
+  const templates = checkGiven(parseDeclared(record, late, what), what);
+  checkTemplates(
+    templates.filter(({ field }) => !late.includes(field)),
+    what,
+  );
   return record;
 }

@@ -4,7 +4,7 @@ import { fit } from '../../util/text.js';
 import { below, type Call, call, isOnHost, type Reply, refusedIf } from '../http/call.js';
 import { HTTP_SECRETS, httpFields, httpSchema } from '../http/fields.js';
 import { defineReceiver, type Sending, type Sent } from '../receiver.js';
-import { checkWording, wordedNotice } from '../template/wording.js';
+import { wordedNotice, wordingTemplates } from '../template/wording.js';
 import {
   afterEdit,
   chatFields,
@@ -142,7 +142,7 @@ export const discord = defineReceiver({
   address: ({ url, queryParams }) => [url, queryParams?.thread_id],
   keeps: ({ editInPlace }) => (editInPlace ? 'message' : undefined),
   canEdit: ({ id }) => id !== undefined,
-  check: checkWording,
+  templates: wordingTemplates,
   async send(delivery) {
     const { destination, reference, isPlain } = delivery;
     const notice = withPublicLink(await wordedNotice(delivery));

@@ -6,7 +6,7 @@ import { certificateField } from '../http/fields.js';
 import { type Delivery, defineReceiver } from '../receiver.js';
 import { classifyReply } from '../smtp/classify.js';
 import type { Mailbox, Taken } from '../smtp/mail.js';
-import { checkWording, wordedNotice, wordingFields } from '../template/wording.js';
+import { wordedNotice, wordingFields, wordingTemplates } from '../template/wording.js';
 import { mailText } from '../text/mail.js';
 import { newsOf } from '../text/notice.js';
 import { fitTitle } from '../text/siblings.js';
@@ -79,7 +79,7 @@ export const email = defineReceiver({
   secrets: { user: 'perhaps', password: 'always', ca: 'perhaps' },
   // Another server reaches the same people.
   address: ({ to }) => to.map((one) => mailboxOf(one).address.toLowerCase()).sort(),
-  check: checkWording,
+  templates: wordingTemplates,
   async send(delivery) {
     const { destination, key, network, reference } = delivery;
     const { host, port, user, password: pass, ca } = destination;

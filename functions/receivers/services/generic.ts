@@ -3,7 +3,7 @@ import { call } from '../http/call.js';
 import { HTTP_SECRETS, httpFields, httpSchema } from '../http/fields.js';
 import { signatureHeaders, signingSecretField } from '../http/signing.js';
 import { defineReceiver } from '../receiver.js';
-import { checkBody, renderBody, templateFields } from '../template/body.js';
+import { bodyTemplates, renderBody, templateFields } from '../template/body.js';
 import { defaultBody } from '../template/variables.js';
 import { alertmanagerBody } from './alertmanager-body.js';
 
@@ -27,7 +27,7 @@ export const generic = defineReceiver({
     error: 'cannot be used with body, since each gives the whole request',
   }),
   secrets: { ...HTTP_SECRETS, body: 'perhaps', signingSecret: 'always' },
-  check: checkBody,
+  templates: bodyTemplates,
   async send(delivery) {
     const { job, key, destination } = delivery;
     const { url, method, format, signingSecret } = destination;

@@ -3,7 +3,7 @@ import { fit } from '../../util/text.js';
 import { call, isOnHost, refusedIf } from '../http/call.js';
 import { HTTP_SECRETS, httpFields, httpSchema } from '../http/fields.js';
 import { defineReceiver } from '../receiver.js';
-import { checkWording, wordedNotice } from '../template/wording.js';
+import { wordedNotice, wordingTemplates } from '../template/wording.js';
 import { type ChatSettings, chatFields, digestText, mentionsFor, plainText } from '../text/chat.js';
 import { colourOf } from '../text/colour.js';
 import { asTyped } from '../text/markup.js';
@@ -46,7 +46,7 @@ export const googlechat = defineReceiver({
   }),
   secrets: HTTP_SECRETS,
   rate: ({ url }) => (isOnHost(url, /^chat\.googleapis\.com$/) ? { count: 1, perSeconds: 1 } : undefined),
-  check: checkWording,
+  templates: wordingTemplates,
   async send(delivery) {
     const { destination, key, reference: { threadKey = key } = {}, isPlain } = delivery;
     const notice = await wordedNotice(delivery);

@@ -3,7 +3,7 @@ import { jsonBytes } from '../../util/text.js';
 import { call, isOnHost } from '../http/call.js';
 import { credentialField, HTTP_SECRETS, httpFields, httpSchema } from '../http/fields.js';
 import { type Delivery, defineReceiver } from '../receiver.js';
-import { checkBody, renderBody, templateFields } from '../template/body.js';
+import { bodyTemplates, renderBody, templateFields } from '../template/body.js';
 import { defuseMarkdown, inMarkdown } from '../text/markup.js';
 import { exactLabels, fitBody, incidentKey, noticeOf, titleOf } from '../text/notice.js';
 import { fitTitle } from '../text/siblings.js';
@@ -37,7 +37,7 @@ export const incidentio = defineReceiver({
   secrets: { ...HTTP_SECRETS, token: 'always', body: 'perhaps' },
   rate: ({ url }) => (isOnHost(url, /\.incident\.io$/) ? { count: 120, perSeconds: 60 } : undefined),
   keeps: () => 'key',
-  check: checkBody,
+  templates: bodyTemplates,
   async send(delivery) {
     const { url, token, body: template } = delivery.destination;
     // A template would take a test message for a firing, and nothing would resolve it.

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { AlertpostError } from '../../contract/api/errors.js';
 import { fit, jsonBytes } from '../../util/text.js';
 import { call, isOnHost, refusedIf } from '../http/call.js';
 import { HTTP_SECRETS, httpFields, httpSchema, urlField } from '../http/fields.js';
@@ -33,15 +32,17 @@ export const pagerduty = defineReceiver({
   // PagerDuty drops a resolve that has another key than its trigger.
   address: ({ routingKey }) => [routingKey],
   keeps: () => 'key',
-  // Not in the schema, which also opens what is stored. A reference to a secret is no text.
-  async check({ url, routingKey }) {
-    const isGiven = typeof url === 'string' && typeof routingKey === 'string';
-    if (isGiven && isOnHost(url, HOSTS) && routingKey.length !== ROUTING_KEY_CHARACTERS)
-      throw new AlertpostError(
-        'invalid_destination',
-        `Invalid destination: routingKey: expected the ${ROUTING_KEY_CHARACTERS} characters of an Events API v2 integration key`,
-      );
-  },
+  givenSchema: z.looseObject({}).refine(
+    ({ url, routingKey }) => {
+      // A reference to a secret is no text.
+      const isGiven = typeof url === 'string' && typeof routingKey === 'string';
+      return !isGiven || !isOnHost(url, HOSTS) || routingKey.length === ROUTING_KEY_CHARACTERS;
+    },
+    {
+      path: ['routingKey'],
+      error: `expected the ${ROUTING_KEY_CHARACTERS} characters of an Events API v2 integration key`,
+    },
+  ),
   send(delivery) {
     const { job, destination } = delivery;
     const notice = noticeOf(delivery);

@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { commonFields } from '../../contract/api/destination.js';
 import { rejected } from '../../contract/api/failure.js';
-import { parse } from '../../contract/api/parse.js';
 import { rulesSchema, storedRulesSchema } from '../../contract/api/route.js';
 import { defineReceiver } from '../receiver.js';
 
@@ -26,9 +25,7 @@ export const route = defineReceiver({
   }),
   secrets: {},
   needsStack: true,
-  check: async (destination) => {
-    parse(z.object({ rules: rulesSchema }), destination, 'invalid_destination', 'destination');
-  },
+  givenSchema: z.object({ rules: rulesSchema }),
   // `deliver` passes a job on. Only a copy is sent here, when edits that crossed have made its target a route.
   send: async () => ({
     outcome: rejected('unknown_destination', 'it is a route, and a copy is not routed again'),

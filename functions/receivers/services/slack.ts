@@ -3,7 +3,7 @@ import type { Rate } from '../../contract/api/destination.js';
 import { below, type Call, call, isOnHost, type Reply } from '../http/call.js';
 import { credentialField, HTTP_SECRETS, httpFields, httpSchema, urlField } from '../http/fields.js';
 import { type Delivery, defineReceiver, type Sending, type Sent } from '../receiver.js';
-import { checkWording, wordedNotice } from '../template/wording.js';
+import { wordedNotice, wordingTemplates } from '../template/wording.js';
 import { afterEdit, chatFields, isGone, isMarkup, mentionsFor } from '../text/chat.js';
 import { type Notice, withoutNews } from '../text/notice.js';
 import {
@@ -154,7 +154,7 @@ export const slack = defineReceiver({
   address: ({ url, token, channel }) => (token ? [url, channel] : undefined),
   keeps: ({ token }) => (token ? 'message' : undefined),
   canEdit: ({ ts }) => ts !== undefined,
-  check: checkWording,
+  templates: wordingTemplates,
   async send(delivery) {
     const { destination, isPlain } = delivery;
     const notice = await wordedNotice(delivery);

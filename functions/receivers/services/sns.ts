@@ -4,7 +4,7 @@ import { type Outcome, retryable } from '../../contract/api/failure.js';
 import { plainId } from '../../contract/messages/ids.js';
 import { classify } from '../http/classify.js';
 import { defineReceiver } from '../receiver.js';
-import { checkWording, wordedNotice, wordingFields } from '../template/wording.js';
+import { wordedNotice, wordingFields, wordingTemplates } from '../template/wording.js';
 import { plainText } from '../text/chat.js';
 import { mailText } from '../text/mail.js';
 import { LEAST_TEXT, type Notice, newsOf } from '../text/notice.js';
@@ -72,7 +72,7 @@ export const sns = defineReceiver({
   // That of e-mail, which a FIFO topic cannot reach.
   rate: ({ topicArn }) => (topicArn.endsWith('.fifo') ? undefined : { count: 10, perSeconds: 1 }),
   address: ({ topicArn }) => [topicArn],
-  check: checkWording,
+  templates: wordingTemplates,
   async send(delivery) {
     const {
       job,

@@ -3,7 +3,7 @@ import { fit, jsonBytes } from '../../util/text.js';
 import { call, isOnHost, refusedIf } from '../http/call.js';
 import { HTTP_SECRETS, httpFields, httpSchema } from '../http/fields.js';
 import { defineReceiver, type Sending, type Sent } from '../receiver.js';
-import { checkWording, wordedNotice } from '../template/wording.js';
+import { wordedNotice, wordingTemplates } from '../template/wording.js';
 import { type ChatSettings, chatFields, digestText, isMarkup, mentionsFor, plainText } from '../text/chat.js';
 import { colourOf } from '../text/colour.js';
 import { defuseMarkdown } from '../text/markup.js';
@@ -109,7 +109,7 @@ export const teams = defineReceiver({
   // That of a workflow which posts as the Flow bot.
   rate: ({ url }) =>
     isOnHost(url, /\.(logic\.azure|api\.powerplatform)\.com$/) ? { count: 25, perSeconds: 300 } : undefined,
-  check: checkWording,
+  templates: wordingTemplates,
   async send(delivery) {
     const notice = await wordedNotice(delivery);
     return post(delivery, delivery.isPlain ? plain(notice) : rich(notice, delivery.destination));

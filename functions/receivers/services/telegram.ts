@@ -4,7 +4,7 @@ import { fit } from '../../util/text.js';
 import { below, call, isOnHost, type Json, type Meaning } from '../http/call.js';
 import { HTTP_SECRETS, httpFields, httpSchema, urlField } from '../http/fields.js';
 import { defineReceiver, type Sending, type Sent } from '../receiver.js';
-import { checkWording, wordedNotice } from '../template/wording.js';
+import { wordedNotice, wordingTemplates } from '../template/wording.js';
 import { type ChatSettings, chatFields, digestText, mentionsFor, plainText } from '../text/chat.js';
 import { colourOf } from '../text/colour.js';
 import { mapLinks } from '../text/links.js';
@@ -134,7 +134,7 @@ export const telegram = defineReceiver({
   rate: ({ url, chatId }) =>
     isOnHost(url, /(^|\.)telegram\.org$/) ? { count: 1, perSeconds: Number(chatId) > 0 ? 1 : 3 } : undefined,
   address: ({ url, chatId, threadId }) => [url, String(chatId), threadId],
-  check: checkWording,
+  templates: wordingTemplates,
   async send(delivery) {
     const { destination, reference, isPlain } = delivery;
     const notice = withPublicLink(await wordedNotice(delivery));

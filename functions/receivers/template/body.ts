@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { AlertpostError, describeError } from '../../contract/api/errors.js';
+import { describeError } from '../../contract/api/errors.js';
 import { type FailedOutcome, rejected } from '../../contract/api/failure.js';
 import type { Delivery } from '../receiver.js';
-import type { Template } from './render.js';
+import type { FieldTemplate, Template } from './template.js';
 
 export const templateFields = {
   /** A Handlebars template. An empty one gives an empty body. */
@@ -24,7 +24,7 @@ export function contentTypeOf({ headers = {} }: Templated): string | undefined {
   return Object.entries(headers).findLast(([name]) => name.toLowerCase() === 'content-type')?.[1];
 }
 
-export function templateOf(destination: Templated): Template {
+function templateOf(destination: Templated): Template {
   const { body: source = '', checkJson = source !== '' } = destination;
   return { source, checkJson, contentType: contentTypeOf(destination) ?? 'application/json' };
 }
@@ -42,13 +42,11 @@ export async function renderBody({
   }
 }
 
-export async function checkBody(destination: Templated): Promise<void> {
+export function bodyTemplates(destination: Templated): FieldTemplate[] {
   // It is no text while it is a reference to a secret.
-  if (typeof destination.body !== 'string') return;
-  const { checkTemplate } = await load();
-  try {
-    checkTemplate(templateOf(destination));
-  } catch (error) {
-    throw new AlertpostError('invalid_destination', `Invalid destination: body: ${describeError(error)}`);
-  }
+  return typeof destination.body === 'string' ? [{ ...templateOf(destination), field: 'body' }] : [];
+}
+
+export async function checkBody(destination: Templated): Promise<void> {
+  (await load()).checkTemplates(bodyTemplates(destination));
 }

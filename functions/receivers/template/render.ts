@@ -1,14 +1,11 @@
 import { LRUCache } from 'lru-cache';
+import { describeError } from '../../contract/api/errors.js';
 import { type Job, STATES } from '../../contract/api/job.js';
+import { FieldsError } from '../../contract/api/parse.js';
 import { checkSize, compile, type EscapeAt, type Fill, TooLarge } from './compile.js';
 import { type Escape, jsonValue, mediaType } from './escape.js';
+import { type FieldTemplate, type Template, textTemplate } from './template.js';
 import { templateVariables } from './variables.js';
-
-export interface Template {
-  source: string;
-  contentType: string;
-  checkJson: boolean;
-}
 
 const compiled = new LRUCache<string, Fill>({ max: 200 });
 
@@ -26,17 +23,22 @@ export function renderTemplate(template: Template, job: Job, notificationId: str
   }
 }
 
-function textTemplate(source: string): Template {
-  return { source, contentType: 'text/plain', checkJson: false };
-}
-
 /** Fills in a template of text for people. */
 export function renderText(source: string, variables: object, encode: Escape): string {
   return render(textTemplate(source), variables, () => encode);
 }
 
-export function checkText(source: string): void {
-  checkTemplate(textTemplate(source));
+/** Throws for the first that could fail in an incident. */
+export function checkTemplates(templates: readonly FieldTemplate[], what = 'destination'): void {
+  for (const template of templates) {
+    try {
+      checkTemplate(template);
+    } catch (error) {
+      throw new FieldsError('invalid_destination', what, [
+        { path: [template.field], text: describeError(error) },
+      ]);
+    }
+  }
 }
 
 function render(
@@ -69,7 +71,7 @@ function render(
 }
 
 /** Renders awkward messages in each state, so that a bad template is refused now and not in an incident. */
-export function checkTemplate(template: Template): void {
+function checkTemplate(template: Template): void {
   checkSize(template.source);
   const text = 'a "quoted" \\ text\non two lines';
   const base = { v: 1, eventId: text, channel: { type: 'webhook', webhookId: 'sample' } } as const;

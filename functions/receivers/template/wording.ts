@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { AlertpostError, describeError } from '../../contract/api/errors.js';
+import { describeError } from '../../contract/api/errors.js';
 import type { Job } from '../../contract/api/job.js';
 import type { Delivery } from '../receiver.js';
 import { clean, line } from '../text/clean.js';
@@ -7,12 +7,13 @@ import { type Fact, headlineOf, type Notice, noticeOf } from '../text/notice.js'
 import { MEMBERS, markValue, piecesOf } from '../text/pieces.js';
 import { load } from './body.js';
 import type { Escape } from './escape.js';
+import { type FieldTemplate, textTemplate } from './template.js';
 import { templateVariables } from './variables.js';
 
 const MAX_SHOWN_LABELS = 25;
 const LISTS_ALERTS = /#each\s+alerts\b/;
 
-export const TEMPLATE_FIELDS = ['titleTemplate', 'bodyTemplate'] as const;
+const TEMPLATE_FIELDS = ['titleTemplate', 'bodyTemplate'] as const;
 
 type TemplateField = (typeof TEMPLATE_FIELDS)[number];
 
@@ -76,18 +77,9 @@ function onlyLabels(names: readonly string[], { group = '', message }: Job): Pic
   };
 }
 
-export async function checkWording(destination: Wording): Promise<void> {
-  for (const field of TEMPLATE_FIELDS) {
+export function wordingTemplates(destination: Wording): FieldTemplate[] {
+  return TEMPLATE_FIELDS.flatMap((field) => {
     const source = destination[field];
-    if (source === undefined) continue;
-    const { checkText } = await load();
-    try {
-      checkText(source);
-    } catch (error) {
-      throw new AlertpostError(
-        'invalid_destination',
-        `Invalid destination: ${field}: ${describeError(error)}`,
-      );
-    }
-  }
+    return source === undefined ? [] : { ...textTemplate(source), field };
+  });
 }
