@@ -9,6 +9,11 @@ const throughCloudFormation = (property) =>
     return typeof value === 'object' ? value : String(value);
   });
 
+it('gives keys in one order, whichever CloudFormation has', () => {
+  const read = (labels) => JSON.stringify(declarationsIn({ id: { when: [{ labels }] } }));
+  expect(read({ a: '1', b: '2' })).toBe(read({ b: '2', a: '1' }));
+});
+
 it('brings any value through CloudFormation as it is', () => {
   const awkward = fc.constantFrom('json:1', '', [], {}, { Ref: 'a' }, { 'Fn::Sub': 'a' }, [
     2027,
@@ -20,7 +25,7 @@ it('brings any value through CloudFormation as it is', () => {
       const property = throughCloudFormation(
         toProperty({ id: { value, absent: undefined } }, JSON.stringify),
       );
-      expect(JSON.stringify(declarationsIn(property))).toBe(JSON.stringify([{ value }]));
+      expect(declarationsIn(property)).toEqual(JSON.parse(JSON.stringify([{ value }])));
     }),
     { seed: 1, numRuns: 300 },
   );

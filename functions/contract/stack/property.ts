@@ -16,18 +16,15 @@ export function toProperty(value: unknown, toJson: (value: unknown) => string): 
 
 /** The declarations in a property that has them by id. A stack of an earlier release has a list in JSON. */
 export function declarationsIn(property: unknown = '[]'): unknown[] {
-  return Object.values(
-    typeof property === 'string' && !property.startsWith(MARK)
-      ? JSON.parse(property)
-      : (fromProperty(property) as object),
-  );
+  if (typeof property !== 'string') return Object.values(property as object).map(fromProperty);
+  return Object.values(JSON.parse(property.startsWith(MARK) ? property.slice(MARK.length) : property));
 }
 
 function fromProperty(property: unknown): unknown {
   if (typeof property === 'string')
     return property.startsWith(MARK) ? JSON.parse(property.slice(MARK.length)) : property;
   if (Array.isArray(property)) return property.map(fromProperty);
-  return Object.fromEntries(
-    Object.entries(property as object).map(([key, inner]) => [key, fromProperty(inner)]),
-  );
+  // CloudFormation keeps no order of keys, and another order must not pass for a change.
+  const entries = Object.entries(property as object).sort(([a], [b]) => (a < b ? -1 : 1));
+  return Object.fromEntries(entries.map(([key, inner]) => [key, fromProperty(inner)]));
 }
