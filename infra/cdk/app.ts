@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { App, RemovalPolicy } from 'aws-cdk-lib';
 import { AlertpostError, describeError } from '../../functions/contract/api/errors.js';
 import { type DeliverySettings, parseSettings } from '../../functions/contract/api/settings.js';
@@ -19,19 +20,21 @@ function readSettings(): unknown {
 
 try {
   const [stage, maxConcurrency] = [context('stage'), context('maxConcurrency')];
+  const name = stage ? `alertpost-${stage}` : 'alertpost';
   const settings = readSettings();
   // Its defaults are left out, since they would contradict a file's settings.
   parseSettings(settings);
   const props = {
     ...(settings as DeliverySettings),
-    config: context('config'),
+    // A deployment without its file would delete all that the file declared, and -c is easy to forget.
+    config: context('config') ?? [`${name}.yaml`].find(existsSync),
     withEvaluator: String(context('evaluator')) === 'true',
     email: context('email'),
     intake: String(context('intake')) === 'true',
     maxConcurrency: maxConcurrency === undefined ? undefined : Number(maxConcurrency),
     removalPolicy: String(context('destroyData')) === 'true' ? RemovalPolicy.DESTROY : undefined,
   };
-  new AlertpostStack(app, stage ? `alertpost-${stage}` : 'alertpost', props);
+  new AlertpostStack(app, name, props);
 } catch (error) {
   if (!(error instanceof AlertpostError)) throw error;
   console.error(error.message.replace(/\p{Cc}/gu, unicodeEscape));

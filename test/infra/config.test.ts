@@ -1,7 +1,9 @@
+import { execFile } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
+import { promisify } from 'node:util';
 import { Stack } from 'aws-cdk-lib';
 import { expect, it, onTestFinished } from 'vitest';
 import { declarationsIn } from '../../functions/contract/stack/property.js';
@@ -85,3 +87,16 @@ it('reads a file in the CommonJS build too', () => {
     parseConfig(EXAMPLE, 'a.yaml').destinations,
   );
 });
+
+it('has the app read the file that is named as its stack, so that a forgotten -c deletes nothing', async () => {
+  const cwd = mkdtempSync(join(tmpdir(), 'alertpost-config-'));
+  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  writeFileSync(join(cwd, 'alertpost-prod.yaml'), EXAMPLE);
+  writeFileSync(join(cwd, 'alertpost.yaml'), 'wrong: file');
+  const tsx = createRequire(import.meta.url).resolve('tsx');
+  await promisify(execFile)(process.execPath, ['--import', tsx, resolve('infra/cdk/app.ts')], {
+    cwd,
+    env: { ...process.env, CDK_OUTDIR: cwd, CDK_CONTEXT_JSON: '{"stage":"prod"}' },
+  });
+  expect(readFileSync(join(cwd, 'alertpost-prod.template.json'), 'utf8')).toContain('by-severity');
+}, 60_000);
