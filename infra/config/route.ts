@@ -6,9 +6,8 @@ import { jobOf, type Question } from './job.js';
 import type { Config } from './model.js';
 
 export interface Routing {
-  /** The destinations that take it. */
   targets: string[];
-  /** Those that would park it, since they belong to another team. */
+  /** The targets that would park it, or the route itself, since they belong to another team. */
   wrongTeam: string[];
   /** The rules that take it, each with its path in the file. */
   rules: (TakingRule & { path: string[] })[];
@@ -20,12 +19,13 @@ export function routeOf(config: Config, question: Question): Routing {
   const definitions = new Map(config.destinations.map(({ definition }) => [definition.id, definition]));
   const takes = (id: string): boolean => !misaddressed(job, definitions.get(id));
   const start = job.channel.webhookId;
-  const rules = takes(start) ? rulesOf(definitions.get(start)) : undefined;
-  const named = rules ? targetsOf(rules, job) : [start];
+  const rules = rulesOf(definitions.get(start));
+  if (rules && !takes(start)) return { targets: [], wrongTeam: [start], rules: [] };
+  const targets = rules ? targetsOf(rules, job) : [start];
   const paths = rulesFor(withPaths(rules ?? []), job).flatMap(({ to }) => to);
   return {
-    targets: named.filter(takes),
-    wrongTeam: named.filter((id) => !takes(id)),
+    targets,
+    wrongTeam: targets.filter((id) => !takes(id)),
     rules: rulesFor(rules ?? [], job).map((rule, index) => ({
       ...rule,
       path: ['destinations', start, ...(paths[index] ?? '').split('.')],

@@ -64,7 +64,11 @@ it('sends an alert where the real source and deliver do', async () => {
   await stack.idle();
   for (const question of questions) {
     const told = printed.filter(({ text }) => text.includes(question.labels.zone)).map(({ id }) => id);
-    expect([question, routeOf(config, question).targets.sort()]).toEqual([question, told.sort()]);
+    const { targets, wrongTeam } = routeOf(config, question);
+    expect([question, targets.filter((id) => !wrongTeam.includes(id)).sort()]).toEqual([
+      question,
+      told.sort(),
+    ]);
   }
   expect(new Set(printed.map(({ id }) => id))).toEqual(new Set(TARGETS.filter((id) => id !== 'beat')));
 });
@@ -101,4 +105,15 @@ it.each([
   expect(failuresOf(parseConfig(`tests: [${test}]${TEXT}`, 'a.yaml'))).toEqual(
     failure ? [expect.stringContaining(`a.yaml, line 1: the test failed. ${failure}`)] : [],
   );
+});
+
+it("lists another team's destination among the targets too, as previewRoute does", () => {
+  const file = `
+destinations:
+  theirs: { service: none, teamId: db }
+  route: { service: route, rules: [to: theirs] }`;
+  expect(routeOf(parseConfig(file, 'a.yaml'), { labels: {}, teamId: 'web' })).toMatchObject({
+    targets: ['theirs'],
+    wrongTeam: ['theirs'],
+  });
 });
