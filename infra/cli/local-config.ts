@@ -83,12 +83,13 @@ export async function startOnConfig(
   };
 }
 
-function describe({ printing, sources }: Loaded): string[] {
+function describe({ printing, sending, sources }: Loaded): string[] {
   return [
     ...printing.map(
       ({ id, unset }) =>
         `${id} prints its messages and sends nothing${unset.length > 0 ? `, without ${unset.join(' and ')}` : ''}.`,
     ),
+    ...(sending.length > 0 ? [`These send for real: ${sending.join(', ')}.`] : []),
     ...sources.map(
       ({ id, url, token, variable }) =>
         `${id} takes alerts at ${url} with the token ${token ?? `in ${variable}`}`,

@@ -6,6 +6,7 @@ import { declare, storesOf } from '../../functions/provision/declare.js';
 import { inhibitionsItem } from '../../functions/store/hold/inhibitions.js';
 import type { Logger } from '../../functions/telemetry/telemetry.js';
 import type { Config } from '../config/model.js';
+import { secretVariable } from '../config/secret-variable.js';
 import { localClients } from './clients.js';
 import { type PrintMessage, printing, withPrinting } from './printing.js';
 import { type EmbeddedStack, LOOPBACK, startStack } from './stack.js';
@@ -24,17 +25,14 @@ interface ConfiguredOptions {
 /** What a user needs to know of a configuration that has been loaded. `unset` names variables. */
 export interface Loaded {
   printing: { id: string; unset: string[] }[];
+  /** The ids of those that reach a real receiver. */
+  sending: string[];
   sources: { id: string; url: string; token?: string; variable: string }[];
 }
 
 export interface ConfiguredStack extends EmbeddedStack {
   /** Makes what is declared exactly this. If it rejects, nothing has changed. */
   load(config: Config): Promise<Loaded>;
-}
-
-function variableOf(secretId: string): string {
-  const name = secretId.replace(/^arn:.*:(.+)-\w{6}$/, '$1');
-  return `ALERTPOST_SECRET_${name.toUpperCase().replace(/[^A-Z\d]/g, '_')}`;
 }
 
 /** A file's `allowedHosts` are for its deployment, and must not shut out a receiver on this machine. */
@@ -48,7 +46,7 @@ export async function startConfigured(
   { print, tokenOf, ...options }: ConfiguredOptions,
 ): Promise<ConfiguredStack> {
   const readSecret = async (id: string): Promise<string> =>
-    id.startsWith(OWN_TOKEN) ? tokenOf(id.slice(OWN_TOKEN.length)) : (process.env[variableOf(id)] ?? '');
+    id.startsWith(OWN_TOKEN) ? tokenOf(id.slice(OWN_TOKEN.length)) : (process.env[secretVariable(id)] ?? '');
   const { stack, changeSettings } = await startStack(
     { ...options, ...settingsOf(first) },
     {
@@ -63,21 +61,24 @@ export async function startConfigured(
   }));
 
   async function load(config: Config): Promise<Loaded> {
-    const loaded: Loaded = { printing: [], sources: [] };
+    const loaded: Loaded = { printing: [], sending: [], sources: [] };
     const destinations = config.destinations.map((record) => {
       const { definition, references = [] } = record;
       const unset = references
-        .map(({ secretId }) => variableOf(secretId))
+        .map(({ secretId }) => secretVariable(secretId))
         .filter((name) => !process.env[name]);
       // Its topic is on AWS, which the embedded stack never reaches.
-      if (unset.length === 0 && definition.service !== 'sns') return record;
-      loaded.printing.push({ id: definition.id, unset: [...new Set(unset)] });
-      return printing(record);
+      if (unset.length > 0 || definition.service === 'sns') {
+        loaded.printing.push({ id: definition.id, unset: [...new Set(unset)] });
+        return printing(record);
+      }
+      if (!['route', 'none'].includes(definition.service)) loaded.sending.push(definition.id);
+      return record;
     });
     const sources = config.sources.map(({ definition, token }) => {
       if (!token) return { definition };
       const { id } = definition;
-      const variable = variableOf(token.secretId);
+      const variable = secretVariable(token.secretId);
       const own = process.env[variable] ? undefined : tokenOf(id);
       loaded.sources.push({ id, url: stack.intakeUrl + INTAKE_PATH + id, token: own, variable });
       return { definition, token: own ? { secretId: OWN_TOKEN + id } : token };

@@ -45,6 +45,7 @@ it('sends where a secret is set, prints where none is, and keeps its port and to
   expect(first.output.stdout).toContain(
     'chat prints its messages and sends nothing, without ALERTPOST_SECRET_ALERTS_CHAT',
   );
+  expect(first.output.stdout).toContain('These send for real: hook.');
   const { port } = new URL(first.base);
   expect(await run(`local --port ${port}`)).toMatchObject({
     code: 2,

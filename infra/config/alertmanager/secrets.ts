@@ -1,3 +1,4 @@
+import { secretVariable } from '../secret-variable.js';
 import { isMapping } from '../yaml.js';
 import { Names, plainName } from './names.js';
 import type { Part } from './part.js';
@@ -47,10 +48,6 @@ export class SecretNames {
       }),
     );
   }
-}
-
-function secretVariable(name: string): string {
-  return `ALERTPOST_SECRET_${name.toUpperCase().replace(/[^A-Z\d]/g, '_')}`;
 }
 
 /** The first of these parts that has a value, if any has. */
