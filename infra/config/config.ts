@@ -16,8 +16,6 @@ import { isMapping, readYaml, type YamlValue } from './yaml.js';
 
 const EXPECTED_SECRET =
   'expected { secret: NAME }, with the name of a secret in Secrets Manager. This file holds no secret in plain text';
-/** In the fields that may be plain text: a key beside a certificate, or a password in a URL. */
-const PLAIN_SECRET = /PRIVATE KEY-----|^\s*https?:\/\/[^/:\s]*:[^/\s]+@/;
 
 const byId = z.record(z.string(), z.unknown(), 'expected ids, each with its fields').nullish();
 const sectionsSchema = z.strictObject(
@@ -100,8 +98,13 @@ function checkTexts(value: YamlValue, path: Path, mistakes: Mistakes): void {
       mistakes.add(path, 'has no value. Put quotes around null, or around one that starts with #');
   } else if (typeof value !== 'string')
     for (const [key, inner] of Object.entries(value)) checkTexts(inner, [...path, key], mistakes);
-  else if (PLAIN_SECRET.test(value))
+  else if (holdsSecret(value))
     mistakes.add(path, 'holds a password or a private key, and this file holds no secret in plain text');
+}
+
+/** For the fields that may be plain text: a key beside a certificate, or a password in a URL. */
+function holdsSecret(text: string): boolean {
+  return text.includes('PRIVATE KEY-----') || (URL.canParse(text) && new URL(text).password !== '');
 }
 
 function secretAt(path: Path, value: unknown): NonNullable<DeclaredSource['token']> {

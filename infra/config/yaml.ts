@@ -139,10 +139,17 @@ function treeOf(root: ParsedNode | null, refuse: Refuse): Item {
 
 function textOf({ type, tag, source, range }: Scalar.Parsed, refuse: Refuse): string | null {
   if (type !== 'PLAIN') return source;
-  // Text that is copied from a web page has these, and to YAML they are letters.
-  if (/(^|:)\u00a0|\u00a0$/.test(source))
-    refuse(range[0], 'there is a no-break space here; type a plain one');
+  const problem = problemWithPlain(source);
+  if (problem) refuse(range[0], problem);
   return !tag && /^(|~|null)$/.test(source) ? null : source;
+}
+
+/** Text that is copied from a web page has these, and to YAML they are letters. In quotes they are meant. */
+export function problemWithPlain(text: string): string | undefined {
+  if (/(^|:)\u00a0|\u00a0$/.test(text)) return 'there is a no-break space here; type a plain one';
+  return /(^|[=~] *)[\u2018-\u201e]/.test(text)
+    ? 'there is a curly quote here; type a straight one'
+    : undefined;
 }
 
 function collectionOf(value: YamlValue, children: Map<string, Item>, offset: number): Item {
@@ -166,6 +173,8 @@ function entriesOf(
   for (const { key, value } of map.items) {
     const [offset] = key.range;
     if (!isScalar(key)) return refuse(offset, 'a key must be text; a value that starts with { needs quotes');
+    // It may be the end of a secret.
+    if (!value) refuse(offset, 'a key has no colon and space after it; a value with a comma needs quotes');
     const name = textOf(key, refuse) ?? key.source;
     const item = inner(value);
     if (name === '<<' && key.type === 'PLAIN')

@@ -68,11 +68,11 @@ destinations:
 it.each([
   ['settings:', 'setings:', 'line 2: setings: unknown key'],
   ['7200', '2h', 'line 3: settings.retryForSeconds: expected number'],
-  [
+  ...['http://me:s3cret@proxy', 'HTTP://me:s3cret@proxy', 'http://me:my s3cret@proxy'].map((url) => [
     'retryForSeconds: 7200',
-    'proxyUrl: http://me:s3cret@proxy',
+    `proxyUrl: ${url}`,
     'line 3: settings.proxyUrl: holds a password',
-  ],
+  ]),
   [
     'alerts/slack',
     'xoxb-1234567890-1234567890-s3cret',

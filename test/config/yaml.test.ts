@@ -35,10 +35,14 @@ it.each([
   ['a: |s3cret\n  b', 'line 1: not valid YAML'],
   ['a: "b" s3cret', 'line 1: not valid YAML'],
   ['a: {{ s3cret }}', 'line 1: a key must be text'],
-  ['a: { url:s3cret, url:s3cret }', 'line 1: the key url… is given twice'],
+  ['a: { url:s3cret: 1, url:s3cret: 1 }', 'line 1: the key url… is given twice'],
   ['a: { <<: s3cret }', 'line 1: << takes a mapping'],
   ['a:\n  b:\u00a0s3cret', 'line 2: there is a no-break space'],
   ['a:\n\u00a0\u00a0b: 1', 'line 2: there is a no-break space'],
+  ['a: 1\nb: \u201c#s3cret\u201d', 'line 2: there is a curly quote'],
+  ['a: [severity = \u201cs3cret\u201d]', 'line 1: there is a curly quote'],
+  ['a:\n- team=~\u2018s3cret\u2019', 'line 2: there is a curly quote'],
+  ['a: { password: one,s3cret }', 'line 1: a key has no colon'],
   ['a: 1\n---\nb: 2', 'line 2: a second document'],
 ])('refuses %j by line, and quotes none of it', (text, message) => {
   expect(() => read(text)).toThrow(`a.yaml, ${message}`);
@@ -56,7 +60,7 @@ it.each([
   ['full of aliases', `k0: &k0 a\n${levels(30, (one) => `[${one}, ${one}]`)}`, 'more than 20000 values'],
   [
     'full of merges',
-    `a: &a {${Array.from({ length: 5000 }, (_, at) => `k${at}`)}}\nb: {${'<<: *a,'.repeat(20)}}`,
+    `a: &a {${Array.from({ length: 5000 }, (_, at) => `k${at}: a`)}}\nb: {${'<<: *a,'.repeat(20)}}`,
     'more than 20000 values',
   ],
   ['full of long aliases', `a: &a ${'x'.repeat(500_000)}\nb: [*a, *a, *a, *a]`, 'larger than 2 MB'],

@@ -1,4 +1,5 @@
 import { Document, isPair, isSeq, type Scalar, visit, type YAMLMap } from 'yaml';
+import { problemWithPlain } from '../yaml.js';
 
 const MAX_FLOW_CHARACTERS = 70;
 /** The document, and a mapping and a pair each for the section and the id. */
@@ -17,7 +18,8 @@ export function printConfig(sections: { destinations: Section } & Record<string,
   });
   visit(document, {
     Scalar(_, node) {
-      if (/[\p{C}\p{Zl}\p{Zp}]/u.test(String(node.value))) node.type = 'QUOTE_DOUBLE';
+      const text = String(node.value);
+      if (/[\p{C}\p{Zl}\p{Zp}]/u.test(text) || problemWithPlain(text)) node.type = 'QUOTE_DOUBLE';
     },
     Collection(_, node, path) {
       const isRule = [path.at(-1), path.at(-2)].some((step) => isPair(step) && String(step.key) === 'rules');
