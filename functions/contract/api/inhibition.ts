@@ -7,7 +7,7 @@ import { type Match, matchSchema, storedMatchSchema } from './mute.js';
 export const MAX_INHIBITIONS = 100;
 const MAX_BYTES = 2048;
 const MAX_EQUAL = 20;
-const MAX_WAIT_SECONDS = 3600;
+export const MAX_WAIT_SECONDS = 3600;
 
 /**
  * While an alert that matches `when` is firing, those that match `hold` are held back.

@@ -2,6 +2,8 @@ import * as z from 'zod';
 import { type Schedule, schedulesSchema, storedSchedulesSchema } from './schedule.js';
 
 const DAY_SECONDS = 86_400;
+/** Of `groupWaitSeconds` and `groupIntervalSeconds`. */
+export const MAX_GROUP_SECONDS = DAY_SECONDS;
 const MAX_GROUP_LABELS = 20;
 /** Stands for all labels, and so for no grouping. */
 export const EVERY_LABEL = '...';
@@ -80,8 +82,8 @@ function secondsUpTo(most: number): z.ZodOptional<z.ZodInt> {
 function fieldsWith(schedules: z.ZodType<Schedule[], Schedule[]>): NotifyFields {
   return {
     groupBy: groupBy.optional(),
-    groupWaitSeconds: secondsUpTo(DAY_SECONDS),
-    groupIntervalSeconds: secondsUpTo(DAY_SECONDS),
+    groupWaitSeconds: secondsUpTo(MAX_GROUP_SECONDS),
+    groupIntervalSeconds: secondsUpTo(MAX_GROUP_SECONDS),
     remindSeconds: secondsUpTo(366 * DAY_SECONDS),
     holdResolveSeconds: secondsUpTo(DAY_SECONDS),
     sendResolved: z.boolean().optional(),

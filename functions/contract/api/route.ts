@@ -4,9 +4,9 @@ import { type Match, matchSchema, storedMatchSchema } from './mute.js';
 import { type NotifyFields, type NotifyOptions, notifyFields, storedNotifyFields } from './notify.js';
 
 /** Of a route, with those that are nested. */
-const MAX_RULES = 200;
-const MAX_DEPTH = 8;
-const MAX_TARGETS_OF_A_RULE = 20;
+export const MAX_RULES = 200;
+export const MAX_DEPTH = 8;
+export const MAX_TARGETS_OF_A_RULE = 20;
 
 /**
  * A rule within a rule. It inherits `to` and the options, but for `muteDuring` and `activeDuring`.

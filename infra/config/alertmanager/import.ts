@@ -17,11 +17,16 @@ const SOURCE = 'prometheus';
 const ROUTE = 'routes';
 const DEFAULT_LEASE_SECONDS = 300;
 
+const STARTTLS =
+  'STARTTLS is used wherever the server offers it, and its certificate is checked, so give ca for one of your own';
+
 /** What to do instead, for the keys that people will miss. */
 const ADVICE = new Map([
   ['templates', 'titleTemplate and bodyTemplate take the place of Go templates'],
   ['proxy_url', 'settings.proxyUrl is the proxy of every webhook'],
   ['insecure_skip_verify', 'certificates are always checked, so give ca for one of your own'],
+  ['require_tls', STARTTLS],
+  ['smtp_require_tls', STARTTLS],
   ['responders', 'the team of the API key gets the alert'],
 ]);
 

@@ -96,6 +96,8 @@ function slack(one: Integration): Fields {
   const token = secretAt(isApp ? address : bearerOf(one));
   if (!token || !(isApp || isApi)) return { service: 'slack', url: webhookFor(one, address), ...httpOf(one) };
   const api = isApp ? partOf(one, 'app_url', 'slack_app_url') : address;
+  if (isFile(api))
+    one.report.add(api, "it is taken for Slack's own API. For another, give the destination a url");
   const isSlack = isFile(api) || /^(https:\/\/slack\.com\/|$)/.test(api.text());
   return {
     service: 'slack',
@@ -124,12 +126,15 @@ function webhookFor(one: Integration, url: Part): Secret | undefined {
 
 function pagerduty(one: Integration): Fields {
   const key = needed(firstOf(partOf(one, 'routing_key'), partOf(one, 'service_key')));
-  if (key.name.startsWith('service_key'))
+  const isServiceKey = key.name.startsWith('service_key');
+  if (isServiceKey)
     one.report.add(key, 'alertpost uses the Events API v2. If PagerDuty refuses this key, make one for that');
   const url = partOf(one, 'url', 'pagerduty_url');
+  // With a service key Alertmanager passes over the URL, which is then often that of the Events API v1.
+  const isUsual = isServiceKey || url.text() === 'https://events.pagerduty.com/v2/enqueue';
   return {
     service: 'pagerduty',
-    url: url.text() === 'https://events.pagerduty.com/v2/enqueue' ? undefined : secretAt(url),
+    url: isUsual ? undefined : secretAt(url),
     routingKey: secretAt(key),
     ...httpOf(one),
   };
@@ -138,8 +143,8 @@ function pagerduty(one: Integration): Fields {
 function email(one: Integration): Fields {
   const smtp = (key: string): Part => partOf(one, key, `smtp_${key}`);
   const smarthost = needed(smtp('smarthost'));
-  const [, host = '', port] =
-    /^\[?([\w.:-]+?)\]?:(\d+)$/.exec(smarthost.text()) ?? smarthost.refuse('expected HOST:PORT');
+  const [, host = '', port] = /^\[?([\w.:-]+?)\]?:(\d+)$/.exec(smarthost.text()) ?? [];
+  if (!port) throw new Unsupported(smarthost, 'alertpost needs HOST:PORT, with a number as the port');
   if (port === '25') one.report.add(smarthost, 'AWS blocks port 25, so use 587 or 465 when you deploy');
   checkHost(smarthost, host, one.report);
   const password = secretAt(firstOf(smtp('auth_password'), smtp('auth_secret')));

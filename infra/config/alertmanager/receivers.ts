@@ -1,5 +1,6 @@
 import { destinationIdSchema } from '../../../functions/contract/api/destination.js';
 import { describeError } from '../../../functions/contract/api/errors.js';
+import { MAX_TARGETS_OF_A_RULE } from '../../../functions/contract/api/route.js';
 import { parseDeclared } from '../../../functions/receivers/destination.js';
 import { fit } from '../../../functions/util/text.js';
 import { type Fields, fieldsOf } from './integrations.js';
@@ -12,7 +13,7 @@ import { Secret } from './secrets.js';
 export const NOT_IMPORTED = 'not-imported';
 
 /** One less than a rule may have, which leaves room for `NOT_IMPORTED`. */
-const MAX_TARGETS = 19;
+const MAX_TARGETS = MAX_TARGETS_OF_A_RULE - 1;
 
 export interface Targets {
   ids: string[];

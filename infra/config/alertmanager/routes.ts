@@ -1,5 +1,10 @@
 import type { Matcher } from '../../../functions/contract/api/matchers.js';
-import { EVERY_LABEL, type NotifyOptions, notifyFields } from '../../../functions/contract/api/notify.js';
+import {
+  EVERY_LABEL,
+  MAX_GROUP_SECONDS,
+  type NotifyOptions,
+  notifyFields,
+} from '../../../functions/contract/api/notify.js';
 import { secondsOf } from './duration.js';
 import { matchersOf } from './matchers.js';
 import type { Part } from './part.js';
@@ -31,8 +36,8 @@ const labelsOf = (part: Part): string[] => part.items().map((label) => label.tex
 /** `beyond` stands for a value that is past our limit. */
 const OPTIONS = [
   { key: 'group_by', option: 'groupBy', read: labelsOf, beyond: [EVERY_LABEL] },
-  { key: 'group_wait', option: 'groupWaitSeconds', read: secondsOf, beyond: 86_400 },
-  { key: 'group_interval', option: 'groupIntervalSeconds', read: secondsOf, beyond: 86_400 },
+  { key: 'group_wait', option: 'groupWaitSeconds', read: secondsOf, beyond: MAX_GROUP_SECONDS },
+  { key: 'group_interval', option: 'groupIntervalSeconds', read: secondsOf, beyond: MAX_GROUP_SECONDS },
   { key: 'repeat_interval', option: 'remindSeconds', read: secondsOf, beyond: 0 },
 ] as const;
 

@@ -1,6 +1,11 @@
 import * as z from 'zod';
 import { limited } from '../../../functions/contract/api/limited.js';
-import { type NestedRule, storedRulesSchema } from '../../../functions/contract/api/route.js';
+import {
+  MAX_DEPTH,
+  MAX_RULES,
+  type NestedRule,
+  storedRulesSchema,
+} from '../../../functions/contract/api/route.js';
 import { jsonBytes } from '../../../functions/util/text.js';
 import { fitNoSeverity, isOnSeverity, matchOf, missNoSeverity } from './matchers.js';
 import type { Part } from './part.js';
@@ -8,8 +13,6 @@ import { NOT_IMPORTED } from './receivers.js';
 import type { Report } from './report.js';
 import { type Route, tellsNobody } from './routes.js';
 
-const MAX_RULES = 200;
-const MAX_DEPTH = 8;
 /** A route is one DynamoDB item, of 400 KB at most. */
 const MAX_BYTES = 200_000;
 

@@ -137,6 +137,18 @@ it.each([
   ['rocketchat', { token: 's3cret', token_id: 's3cret', channel: 'ops' }, 'slack', 'incoming webhook'],
   ['msteams', { webhook_url: URL }, 'teams', "must be a workflow's"],
   ['pagerduty', { service_key: 's3cret' }, 'pagerduty', 'Events API v2'],
+  [
+    'slack',
+    { api_url_file: 's3cret', channel: 'ops', http_config: { bearer_token: 's3cret' } },
+    'slack',
+    "taken for Slack's own",
+  ],
+  [
+    'email',
+    { to: 'a@example.com', from: 'b@example.com', smarthost: 'example.com:587', require_tls: false },
+    'email',
+    'require_tls: left out; STARTTLS',
+  ],
   ['webhook', { url: 'http://bridge:8080/s3cret' }, 'generic', 'allowedHosts'],
   ['webhook', { url: URL, 'token:s3cret': 'x', s3cret1: 'x' }, 'generic', 'a key: left out'],
   [
@@ -149,6 +161,14 @@ it.each([
   const { destination, notes } = destinationOf(kind, integration);
   expect(destination.service).toBe(service);
   expect(notes).toContainEqual(expect.stringContaining(note));
+});
+
+it("passes over the url of a service_key, as Alertmanager does, since it may be the first API's", () => {
+  const url = 'https://events.pagerduty.com/generic/2010-04-15/create_event.json';
+  expect(destinationOf('pagerduty', { service_key: 's3cret', url }).destination).toEqual({
+    service: 'pagerduty',
+    routingKey: '<service_key>',
+  });
 });
 
 describe('http_config', () => {
@@ -187,6 +207,7 @@ describe('an integration that cannot be carried over', () => {
     [{ slackConfigs: [{ apiURL: URL }] }, 'no such service'],
     [{ pagerduty_configs: [{ routing_key: '{{ .s3cret }}' }] }, 'Go template'],
     [{ email_configs: [{ to: '{{ .CommonLabels.owner }}' }] }, 'Go template'],
+    [{ email_configs: [{ to: 'a@example.com', smarthost: 'example.com:submission' }] }, 'a number'],
     [{ email_configs: [{ to: 'root' }] }, 'expected one address'],
     [{ webhook_configs: [{ url: URL, http_config: { oauth2: { client_secret: 's3cret' } } }] }, 'OAuth'],
     [{ sns_configs: [{ phone_number: '+15550100' }] }, 'only to a topic'],

@@ -52,6 +52,11 @@ receivers: [{ name: 007 }, { name: db }]`);
   expect(targets({ version: '1.1', on: 'no' })).toEqual(['007']);
 });
 
+it('quotes a text that would be refused without quotes', () => {
+  const labels = ['\u201ca\u201d', 'b:\u00a0c'];
+  expect(optionsOf(withRoutes([], {}, { group_by: labels })).groupBy).toEqual(labels);
+});
+
 describe('time intervals', () => {
   const nights = { times: [{ start_time: '22:00', end_time: '24:00' }], location: 'Asia/Tokyo' };
   const intervals = {
@@ -118,12 +123,25 @@ describe('inhibit rules', () => {
 
   it.each([
     [{ ...rule, target_matcher: ['a=1'] }, 'target_matcher: alertpost does not know it'],
-    [{ ...rule, source_match: {} }, 'every alert would be a cause'],
     [{ ...rule, target_matchers: [`a=${'b'.repeat(2000)}`] }, 'too long'],
   ])('are left out where they would hold more: %#', (given, cause) => {
     const { inhibitions, notes } = withRoutes([], { inhibit_rules: [given] });
     expect(inhibitions).toBeUndefined();
     expect(notes).toEqual([expect.stringContaining(cause)]);
+  });
+
+  it("may have any alert as the cause, as in kube-prometheus-stack's file", () => {
+    const { inhibitions, notes } = withRoutes([], { inhibit_rules: [{ target_matchers: ['a=1'] }] });
+    expect(inhibitions['inhibit-1'].when).toEqual({ matchers: ['alertname=~".*"'] });
+    expect(notes).toEqual([]);
+  });
+
+  it('do not take a missing severity for one that is equal to critical', () => {
+    const given = { source_matchers: ['a=1'], target_matchers: ['b=1'], equal: ['severity'] };
+    const { inhibitions, notes } = withRoutes([], { inhibit_rules: [given] });
+    const labels = { severity: '*' };
+    expect(inhibitions['inhibit-1']).toMatchObject({ when: { labels }, hold: { labels } });
+    expect(notes).toEqual([expect.stringContaining('fewer')]);
   });
 
   it('end at our limit', () => {
