@@ -1,11 +1,14 @@
 import { timingSafeEqual } from 'node:crypto';
 import { destinationIdSchema } from '../contract/api/destination.js';
 import type { SourceRecord } from '../contract/api/source.js';
+import { addTo } from '../store/alert/sources.js';
+import { reportInternalError } from '../telemetry/telemetry.js';
 import { hashToken } from '../util/token.js';
 import type { Holder, Intake } from './context.js';
 
 /** A secret may have been changed, but wrong tokens must not make a stream of reads. */
 const REREAD_AFTER_MS = 10_000;
+const NOTED_EVERY_MS = 60_000;
 const MIN_PAIRED_CHARACTERS = 16;
 
 function tokenIn(authorization: string): string {
@@ -42,11 +45,30 @@ export async function authenticate(
 export async function holderOf(intake: Intake, id: string, authorization = ''): Promise<string | undefined> {
   const token = tokenIn(authorization);
   if (token === '') return undefined;
-  if (!intake.listed || Date.now() - intake.listed.at > REREAD_AFTER_MS)
-    intake.listed = { at: Date.now(), holders: listHolders(intake) };
-  const holders = await intake.listed.holders;
+  const holders = await holdersOf(intake);
   if (holders.some((holder) => holder.id === id)) return undefined;
   return holders.find(({ hashes }) => isAmong(hashes, token))?.id;
+}
+
+/** A sender with a wrong token loses every alert, so operators must see it. It never rejects. */
+export async function noteWrongToken(intake: Intake, id: string): Promise<void> {
+  const holder = (await holdersOf(intake)).find((one) => one.id === id);
+  // Anyone can send such a request, so they must make no stream of reads or writes.
+  if (!holder || holder.isNoted) return;
+  holder.isNoted = true;
+  await intake.sources
+    .updateStatus(id, (status) =>
+      Date.now() - (status.refused?.at ?? 0) < NOTED_EVERY_MS
+        ? status
+        : { ...status, refused: { ...addTo(status.refused, 1), reason: 'a wrong or missing token (401)' } },
+    )
+    .catch((error: unknown) => reportInternalError(intake.telemetry, error));
+}
+
+function holdersOf(intake: Intake): Promise<Holder[]> {
+  if (!intake.listed || Date.now() - intake.listed.at > REREAD_AFTER_MS)
+    intake.listed = { at: Date.now(), holders: listHolders(intake) };
+  return intake.listed.holders;
 }
 
 async function listHolders(intake: Intake): Promise<Holder[]> {

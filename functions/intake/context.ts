@@ -15,6 +15,8 @@ const HEARD_EVERY_MS = 60_000;
 export interface Holder {
   id: string;
   hashes: string[];
+  /** A wrong token for it has been noted since the sources were listed. */
+  isNoted?: true;
 }
 
 /** What lasts from one invocation to the next. */

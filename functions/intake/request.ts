@@ -8,7 +8,7 @@ import { grafana } from '../sources/grafana.js';
 import { isBeat } from '../sources/heartbeat.js';
 import { jobs } from '../sources/jobs.js';
 import { takeApiRequest } from './api.js';
-import { authenticate, holderOf } from './authenticate.js';
+import { authenticate, holderOf, noteWrongToken } from './authenticate.js';
 import { parseBody } from './body.js';
 import { type Intake, noteHeard, queueAll } from './context.js';
 import { answer, type HttpAnswer, type HttpEvent } from './http.js';
@@ -72,6 +72,7 @@ async function refuse(intake: Intake, id: string, { headers }: HttpEvent): Promi
   const holder = await holderOf(intake, id, headers.authorization);
   if (holder !== undefined || id === '')
     return answer(404, { error: `Expected the path ${INTAKE_PATH}${holder ?? 'ID'}` });
+  await noteWrongToken(intake, id);
   return answer(
     401,
     { error: "Expected a source's id, and its token as a bearer token or a basic password" },

@@ -170,6 +170,18 @@ story('a valid token on a path that does not exist is told its own', {}, async (
   expect(calls).toEqual([]);
 });
 
+story("a wrong token shows in its source's status, for one write a minute", {}, async (stack) => {
+  const { open, invoke } = intakeOf(stack);
+  await open({ id: 's', format: 'jobs' });
+  for (let tries = 0; tries < 18; tries++) {
+    for (const id of ['s', 'typo']) await invoke(httpEvent(id, 'wrong', []));
+    await stack.pass(5);
+  }
+  const [source] = (await stack.admin.status()).sources;
+  expect(source.refused).toMatchObject({ count: 2, lastReason: expect.stringContaining('401') });
+  expect(source.lastHeardAt).toBeUndefined();
+});
+
 story('strangers cause no stream of reads of a secret that cannot be read', {}, async (stack) => {
   const { declare, invoke } = intakeOf(stack);
   let reads = 0;
