@@ -3,7 +3,9 @@ export type { Alert, AlertDetails, TimelineEntry } from './admin/alerts/alert.js
 export type { AlertOptions } from './admin/alerts/list.js';
 export type { Noise, NoiseOptions } from './admin/alerts/noise.js';
 export type { ResolveOptions } from './admin/alerts/resolve.js';
+export type { BacklogEvent } from './admin/backlog-events.js';
 export type { RedactedDestination, RotateOptions, SavedDestination } from './admin/destinations.js';
+export type { DiscardOptions } from './admin/discard.js';
 export type { EventHistory } from './admin/history.js';
 export type { ImportedDestination, ImportOptions } from './admin/import.js';
 export type { ActionOptions, OperatorAction, UnreadableMessage } from './admin/journals.js';
@@ -13,7 +15,7 @@ export type { ParkedNotification } from './admin/parked.js';
 export type { RedriveResult } from './admin/queues.js';
 export type { HistoryOptions } from './admin/search.js';
 export type { ListedSource, SourceStatus } from './admin/sources.js';
-export type { DestinationStatus, QueueDepth, Status } from './admin/status.js';
+export type { DestinationStatus, QueueDepth, Status, StatusOptions } from './admin/status.js';
 export type { JobTraits, RoutePreview } from './admin/test-destination.js';
 export type { AlertError, NotificationDispatcher } from './contract/api/dispatcher.js';
 export { AlertpostError, type AlertpostErrorCode } from './contract/api/errors.js';

@@ -25,7 +25,8 @@ import type { Alert, AlertDetails } from './alerts/alert.js';
 import { type AlertOptions, countAlerts, listAlerts, readAlert, requireListing } from './alerts/list.js';
 import { type Noise, type NoiseOptions, readNoise } from './alerts/noise.js';
 import { describeResolve, type ResolveOptions, resolveByHand } from './alerts/resolve.js';
-import { countWaiting, discard, readWaiting } from './backlog.js';
+import { countWaiting, readWaiting } from './backlog.js';
+import { type BacklogEvent, readBacklog } from './backlog-events.js';
 import {
   deleteDestination,
   notFound,
@@ -36,6 +37,7 @@ import {
   type SavedDestination,
   saveDestination,
 } from './destinations.js';
+import { checkDiscard, type DiscardOptions, discard } from './discard.js';
 import type { EventHistory } from './history.js';
 import { type ImportedDestination, type ImportOptions, importDocuments } from './import.js';
 import { deleteInhibition, describeInhibition, readInhibitions, saveInhibition } from './inhibitions.js';
@@ -61,7 +63,7 @@ import {
 import { type Paged, type PageOptions, takePage } from './page.js';
 import { type ParkedNotification, readParked } from './parked.js';
 import { countMessages, type RedriveResult, redrive } from './queues.js';
-import { type HistoryOptions, readBacklog, searchHistory } from './search.js';
+import { type HistoryOptions, searchHistory } from './search.js';
 import {
   deleteSource,
   type ListedSource,
@@ -70,9 +72,16 @@ import {
   rotateToken,
   saveSource,
 } from './sources.js';
-import { type QueueDepth, readDestinations, type Status } from './status.js';
+import {
+  checkStatusOptions,
+  type QueueDepth,
+  readDestinations,
+  type Status,
+  type StatusOptions,
+} from './status.js';
 import type { Tables } from './tables.js';
 import { type JobTraits, previewRoute, type RoutePreview, testDestination } from './test-destination.js';
+import { describeCause } from './words.js';
 
 /** Each resource defaults to its `ALERTPOST_` variable. */
 export interface AdminOptions extends Partial<Pick<Resources, (typeof ADMIN_RESOURCES)[number]>> {
@@ -172,7 +181,14 @@ export class AlertpostAdmin {
     id: string,
     { timeoutMs = 45_000 }: { timeoutMs?: number } = {},
   ): Promise<TestResult> {
-    return testDestination(this.#sender, this.#state, (await this.#require(id)).definition, timeoutMs);
+    const { definition } = await this.#require(id);
+    const result = await testDestination(this.#sender, this.#state, definition, timeoutMs);
+    await this.#note(
+      'testDestination',
+      id,
+      result.delivered ? 'delivered' : `not delivered: ${describeCause(result.failure)}`,
+    );
+    return result;
   }
 
   /** Returns the new signing secret. Requests carry both signatures for 24 hours, unless `revokeOld` is set. */
@@ -256,15 +272,16 @@ export class AlertpostAdmin {
   }
 
   /** The whole system in one call. */
-  async status(): Promise<Status> {
+  async status(options: StatusOptions = {}): Promise<Status> {
+    const { countUpTo } = checkStatusOptions(options);
     const [alerts, queue, records, sources, mutes] = await Promise.all([
-      countAlerts(this.#state),
+      countAlerts(this.#state, countUpTo),
       this.#countMessages(),
       this.#destinations.list(),
       this.#sources.list(),
       this.mutes(),
     ]);
-    const destinations = await readDestinations(this.#tables, records);
+    const destinations = await readDestinations(this.#tables, records, countUpTo);
     return {
       alerts,
       queue: { ...queue, inFlight: destinations.reduce((sum, { waiting }) => sum + waiting, queue.inFlight) },
@@ -287,7 +304,7 @@ export class AlertpostAdmin {
     await this.#note('disable', id);
   }
 
-  /** Lifts a manual or automatic disable, and resets the streak. What was parked then goes out. */
+  /** Lifts a manual or automatic disable, and resets the streak. What was parked is then tried again. */
   async enable(id: string): Promise<void> {
     await this.#require(id);
     await this.#apply(id, 'enabled');
@@ -299,29 +316,34 @@ export class AlertpostAdmin {
     return readParked(new ParkedItems(this.#state, id), options);
   }
 
-  /** The events that have something waiting or parked there, as `history` gives them. The destination need not exist. */
-  backlog(id: string, options: PageOptions = {}): Promise<Paged<EventHistory>[]> {
+  /** The events that have something waiting or parked there, the most severe and then the oldest first. The destination need not exist. */
+  backlog(id: string, options: PageOptions = {}): Promise<Paged<BacklogEvent>[]> {
     return readBacklog(this.#tables, id, options);
   }
 
   /**
    * Queues the newest parked notification of each event. With `all` it queues each that is later than
-   * its event's last delivery, which can page someone for an incident that is over.
+   * its event's last delivery, which can page someone for an incident that is over. With `isDisabled`, they are only parked again.
    */
-  async replay(id: string, { all = false }: { all?: boolean } = {}): Promise<{ replayed: number }> {
+  async replay(
+    id: string,
+    { all = false }: { all?: boolean } = {},
+  ): Promise<{ replayed: number; isDisabled?: true }> {
     await this.#require(id);
+    const isDisabled = (await readHealth(this.#health, id)).status === 'disabled';
     const parked = new ParkedItems(this.#state, id);
     const replayed = await (all
       ? replay(this.#sender, parked.all(), 'all')
       : replay(this.#sender, parked.newest(), 'newest'));
-    await this.#note('replay', id, `${replayed} queued`);
-    return { replayed };
+    await this.#note('replay', id, `${replayed} queued${isDisabled ? ', while it was disabled' : ''}`);
+    return { replayed, ...(isDisabled && { isDisabled }) };
   }
 
   /** Drops what is waiting or parked, with its feedback. The destination need not exist. */
-  async discard(id: string, { eventId }: { eventId?: string } = {}): Promise<{ discarded: number }> {
+  async discard(id: string, options: DiscardOptions = {}): Promise<{ discarded: number }> {
+    const { eventId } = checkDiscard(options);
     const what = eventId === undefined ? '' : ` of event ${eventId}`;
-    const discarded = await discard(this.#state, this.#sender, id, eventId).catch(async (error: unknown) => {
+    const discarded = await discard(this.#state, this.#sender, id, options).catch(async (error: unknown) => {
       // It may take effect all the same.
       await this.#note('discard', id, `asked for, but not confirmed${what}`);
       throw error;

@@ -6,14 +6,13 @@ import { MAX_KEYS_PER_GET } from '../store/dynamo/batch-get.js';
 import type { Table } from '../store/dynamo/table.js';
 import { readAlertEvents } from '../store/event/alert-events.js';
 import { eventKeysOfAlert, type KeyedRecord, readEvents, scanEvents } from '../store/event/events.js';
-import { PendingItems } from '../store/event/pending.js';
 import { inChunks } from '../util/lists.js';
 import { shortened } from '../util/text.js';
 import { describeEvents, type EventHistory } from './history.js';
 import { type Paged, type PageOptions, takePage } from './page.js';
 import type { Tables } from './tables.js';
 
-export const OUTCOMES = ['delivered', 'superseded', 'parked', 'waiting'] as const;
+const OUTCOMES = ['delivered', 'superseded', 'parked', 'waiting'] as const;
 
 export interface HistoryOptions extends PageOptions {
   destinationId?: string;
@@ -48,22 +47,6 @@ export async function searchHistory(
     : found.sort(
         (a, b) => a.eventId.localeCompare(b.eventId) || Number(!!a.fallbackFor) - Number(!!b.fallbackFor),
       );
-}
-
-/** The events that have something held for a destination. */
-export function readBacklog(
-  tables: Tables,
-  destinationId: string,
-  options: PageOptions,
-): Promise<Paged<EventHistory>[]> {
-  async function* keys(): AsyncGenerator<string> {
-    for await (const { eventKey } of new PendingItems(tables.state, destinationId).all(
-      options.after,
-      MAX_KEYS_PER_GET,
-    ))
-      yield eventKey;
-  }
-  return takePage(matching(tables, recordsOf(tables.state, keys()), {}), options);
 }
 
 /** The events of the listed alerts whose titles may hold a text. A repeat's figures are in the records alone. */

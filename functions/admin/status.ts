@@ -1,5 +1,7 @@
+import * as z from 'zod';
 import type { DestinationRecord } from '../contract/api/destination.js';
 import type { Failure } from '../contract/api/failure.js';
+import { parse } from '../contract/api/parse.js';
 import type { Severity } from '../contract/api/severity.js';
 import type { HeldBy } from '../contract/items/hold.js';
 import { ownerOf } from '../contract/messages/ids.js';
@@ -47,10 +49,26 @@ export interface Status {
   mutes: Mute[];
 }
 
+export interface StatusOptions {
+  /**
+   * Stops counting each severity's alerts and each backlog here, so that the call costs no more in a storm. Such a
+   * count means "or more", and the times and the cause beside it are of those that were counted.
+   * @default - everything is counted
+   */
+  countUpTo?: number;
+}
+
+const optionsSchema = z.strictObject({ countUpTo: z.int().min(1).max(1000).optional() });
+
+export function checkStatusOptions(given: StatusOptions): StatusOptions {
+  return parse(optionsSchema, given, 'invalid_input', 'options');
+}
+
 /** Each destination, and after them each unknown id for which something is held. */
 export async function readDestinations(
   { state, health }: Tables,
   records: readonly DestinationRecord[],
+  countUpTo?: number,
 ): Promise<DestinationStatus[]> {
   const saved = new Map(records.map(({ definition }) => [definition.id, definition]));
   const troubled = new Set<string>();
@@ -62,9 +80,9 @@ export async function readDestinations(
       const { service, name } = saved.get(id) ?? {};
       const [own, waiting, heldBy, parked] = await Promise.all([
         readHealth(health, id),
-        readWaiting(state, id),
-        readHeld(state, id),
-        new ParkedItems(state, id).tally(),
+        readWaiting(state, id, countUpTo),
+        readHeld(state, id, countUpTo),
+        new ParkedItems(state, id).tally(countUpTo),
       ]);
       return {
         id,

@@ -115,6 +115,11 @@ export function describeSource({ silentSince, truncated, stale, refused }: Sourc
   ]);
 }
 
+/** One that stopped at `upTo` may be more. */
+export function describeCount(count: number, upTo = Infinity): string {
+  return `${count.toLocaleString('en')}${count >= upTo ? '+' : ''}`;
+}
+
 export function plural(count: number, noun: string): string {
   return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -11,6 +11,7 @@ import {
   type AlertpostErrorCode,
   describeError,
 } from '../../functions/contract/api/errors.js';
+import { awsErrorName } from '../../functions/contract/stack/aws-call.js';
 import type { AlertpostAdmin } from '../../functions/index.js';
 import { hashToken, newToken } from '../../functions/util/token.js';
 import { CALLS } from './calls.js';
@@ -41,6 +42,15 @@ const STATUSES: Partial<Record<AlertpostErrorCode, number>> = {
   not_found: 404,
   conflict: 409,
 };
+
+const AWS_FAILURES: [names: RegExp, words: string][] = [
+  [
+    /Expired|Credentials|TokenProvider|UnrecognizedClient|InvalidClientToken/,
+    'Your AWS credentials have expired, or are not valid',
+  ],
+  [/AccessDenied/, 'Your AWS credentials do not allow this'],
+  [/Throttl|ThroughputExceeded|RequestLimit/, 'AWS is throttling requests'],
+];
 
 type Reply = [status: number, type: string, body: string | Buffer];
 
@@ -86,11 +96,14 @@ async function answer(request: IncomingMessage, token: string, admin: AlertpostA
 }
 
 function failure(error: unknown): Reply {
-  return [
-    (error instanceof AlertpostError && STATUSES[error.code]) || 502,
-    'text/plain',
-    describeError(error),
-  ];
+  return [(error instanceof AlertpostError && STATUSES[error.code]) || 502, 'text/plain', explain(error)];
+}
+
+function explain(error: unknown): string {
+  const name = error instanceof AlertpostError && error.code === 'unavailable' && awsErrorName(error);
+  if (!name) return describeError(error);
+  const [, words = 'The stack does not answer'] = AWS_FAILURES.find(([names]) => names.test(name)) ?? [];
+  return `${words} (${describeError(error)}).`;
 }
 
 function readBuilt(name: string): Buffer {

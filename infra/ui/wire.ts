@@ -1,5 +1,7 @@
-// JSON that keeps dates. Users' text is never a number, so none can pass for one.
+/** Where the counts of a refresh stop. */
+export const COUNT_UP_TO = 200;
 
+/** JSON that keeps dates. Users' text is never a number, so none can pass for one. */
 export function toWire(value: unknown): string {
   return JSON.stringify(value ?? null, function (this: Record<string, unknown>, key: string, plain: unknown) {
     return this[key] instanceof Date ? { $date: this[key].getTime() } : plain;

@@ -1,198 +1,351 @@
-import { existsSync } from 'node:fs';
-import { type Browser, chromium } from 'playwright-core';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { serveUi } from '../../infra/ui/server.js';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { SourceItems } from '../../functions/store/alert/sources.js';
+import { inhibitionsItem } from '../../functions/store/hold/inhibitions.js';
 import { job } from '../support/jobs.js';
-import { eventually, startStack } from '../support/local.js';
-import { startReceiver } from '../support/receiver.js';
-
-const executablePath = process.env.CHROMIUM ?? '/usr/bin/chromium';
-const isSkipped = !existsSync(executablePath) && !process.env.REQUIRE_PROGRAMS;
-if (isSkipped)
-  process.stderr.write(
-    `Skipped the tests of the page: there is no browser at ${executablePath}. CHROMIUM can name one.\n`,
-  );
+import { eventually } from '../support/local.js';
+import { numbered } from '../support/scene.js';
+import { describeInBrowser, firing, start } from './browser.js';
 
 const HOSTILE = `<img src=x onerror="document.title='owned'"></h3><script>alert(1)</script>${'W'.repeat(24)}`;
+const ALL_WELL = 'Nothing is failing or held back';
+const inAnHour = () => Date.now() + 3_600_000;
 
-describe.skipIf(isSkipped)('the page', () => {
-  let browser: Browser;
-  beforeAll(async () => {
-    browser = await chromium.launch({ executablePath });
-  });
-  afterAll(() => browser.close());
-
-  async function start(viewport = { width: 1200, height: 800 }) {
-    const [stack, receiver] = [await startStack({ retryDelaysSeconds: [600] }), await startReceiver()];
-    const ui = await serveUi(stack.admin, 0);
-    const page = await browser.newPage({ viewport });
-    const errors = [];
-    page.on('pageerror', (error) => errors.push(error.message));
-    page.on('console', (message) => /policy|trusted/i.test(message.text()) && errors.push(message.text()));
-    onTestFinished(async () => {
-      await page.close();
-      ui.stop();
-      expect(errors).toEqual([]);
-    });
-    await page.goto(ui.url);
-    const button = (name, within = page) => within.getByRole('button', { name, exact: true });
-    return {
-      ...stack,
-      receiver,
-      page,
-      ui,
-      button,
-      addOps: () =>
-        stack.admin.putDestination({ id: 'ops', service: 'generic', url: `${receiver.url}/s3cret` }),
-      send: (...jobs) =>
-        Promise.all(jobs.map((one) => stack.dispatcher.dispatch(one))).then(() => stack.idle()),
-      go: (name) => page.getByRole('link', { name, exact: true }).first().click(),
-      sees: (text) => page.getByText(text).first().waitFor(),
-      confirm: (name) => button(name, page.getByRole('dialog')).click(),
+describeInBrowser('the page', () => {
+  it('claims no health while it does not know, says why, and recovers by itself', async () => {
+    const { page, aws, ui, stop, open, go, sees, tick } = await start();
+    await open();
+    const warns = async (words) => {
+      await sees(words, page.getByRole('alert'));
+      await sees(/What you see is from \d\d:\d\d:\d\d \(\d+ s ago\)/);
+      await expect.poll(() => page.title()).toBe('OUT OF DATE · alertpost');
+      expect(await page.locator('main').innerText()).not.toMatch(/Nothing is|healthy|0 firing/);
     };
-  }
+    const recovers = async () => {
+      aws.before = async () => {};
+      await eventually(async () => {
+        await page.clock.fastForward(500);
+        expect(await page.title()).toBe('0 firing · alertpost');
+      });
+      await sees(ALL_WELL).then(() => sees('Nothing is firing'));
+    };
+    await recovers();
 
-  it('says on each screen when it is empty, and when its server has gone', async () => {
-    const { go, sees, ui } = await start();
-    await sees('There is no destination yet');
-    for (const [screen, words] of [
-      ['Alerts', 'No notification'],
-      ['Mutes', 'Nothing is muted'],
-      ['Sources', 'There is no source yet'],
-    ])
-      await go(screen).then(() => sees(words));
+    let resume: () => void;
+    const hanging = new Promise((resolve) => (resume = resolve));
+    aws.before = () => hanging;
+    await tick().then(() => page.clock.fastForward(9000));
+    await warns('No answer has come');
+    resume();
+    await recovers();
+    await Promise.all([page.waitForRequest(/alerts$/, { timeout: 15_000 }), tick()]);
+
+    for (const [name, words] of [
+      ['ExpiredTokenException', 'credentials have expired'],
+      ['ThrottlingException', 'AWS is throttling'],
+    ]) {
+      aws.before = () => Promise.reject(Object.assign(new Error('no'), { name }));
+      await tick().then(() => warns(words));
+      await recovers();
+    }
+
+    await go('Delivery').then(() => sees('healthy'));
+    await stop().then(tick);
+    await warns('The stack does not answer');
+    await page.setViewportSize({ width: 360, height: 300 });
+    await page.evaluate('scrollTo(0, 9999)');
+    expect((await page.getByRole('alert').boundingBox()).y).toBeGreaterThan(0);
     ui.stop();
-    await sees(/cannot reach "alertpost ui".*may be out of date/);
+    await tick().then(() => warns('cannot reach "alertpost ui"'));
   });
 
-  it.each([1200, 360])(
-    'updates itself, and shows hostile text as text on each screen, %i wide',
-    async (width) => {
-      const { page, admin, receiver, addOps, send, go, sees } = await start({ width, height: 700 });
-      await sees('Nothing needs you');
-      await addOps();
-      await admin.putSource({ id: 'prometheus', format: 'alertmanager', to: 'ops' });
-      await admin.mute({ match: { group: 'other' }, until: Date.now() + 600_000, reason: HOSTILE });
-      receiver.answer = () => ({
-        status: 503,
-        headers: { 'content-type': 'text/plain' },
-        body: 'restarting <b>now</b>',
-      });
-      await send(
-        job(HOSTILE, 'ALERT', { group: HOSTILE, message: { title: HOSTILE } }),
-        job('e2', 'ALERT', { to: HOSTILE }),
-      );
-      const shows = async (...texts) => {
-        for (const text of texts) await sees(text);
-        expect(await page.locator('body :is(img, script, b)').count()).toBe(0);
-        expect(await page.content()).not.toContain('s3cret');
-        expect(await page.evaluate('document.documentElement.scrollWidth')).toBeLessThanOrEqual(width);
-      };
-      await shows('ops is failing', `Jobs name ${HOSTILE}`);
-      await go(HOSTILE).then(() => shows('nobody has saved it'));
-      await page.goBack();
-      await go('ops');
-      await page.getByText('Settings, without').click();
-      await shows(HOSTILE, /Last error: HTTP 503.*restarting/, 'next attempt in', '"generic"');
-      await go('Alerts').then(() => shows(HOSTILE, 'CPU high'));
-      await go('Mutes').then(() => shows(HOSTILE));
-      await go('Sources').then(() => shows('prometheus'));
-      expect(await page.title()).toBe('(2) alertpost');
-    },
-  );
+  it('says on its first screen who is not being told, and why', async () => {
+    const stack = await start();
+    const { page, admin, health, receiver, intakeUrl, put, send, open, go, sees, card, row } = stack;
+    await Promise.all([put('theirs', { teamId: 't1' }), put('quiet', { name: 'Night desk' })]);
+    const rules = [{ match: { severity: 'info' }, to: 'ops' }];
+    await admin.putDestination({ id: 'by-rule', service: 'route', rules });
+    await admin.putSource({ id: 'beat', format: 'heartbeat', to: 'quiet', everySeconds: 60 });
+    await admin.putSource({ id: 'unused', format: 'grafana', to: 'ops' });
+    await admin.putSource({ id: 'locked-out', format: 'jobs', to: 'ops' });
+    await admin.mute({ destinationId: 'quiet', until: inAnHour(), reason: 'moving desks' });
+    const headers = { authorization: 'Bearer mistyped' };
+    await fetch(`${intakeUrl}/v1/sources/locked-out`, { method: 'POST', headers, body: '[]' });
+    receiver.answer = ({ body }) => (body.includes('refused') ? 400 : 200);
+    await send(firing('refused'), firing('foreign', { to: 'theirs' }), firing('lost', { to: 'by-rule' }));
+    await send(firing('fine'), firing('hushed', { to: 'quiet' }));
+    // Stored directly, since the shortest period is a minute.
+    const silence = { since: Date.now(), firedAt: Date.now(), to: 'quiet' };
+    await new SourceItems(health, health).heartbeat('beat').update(() => ({ state: 'silent', silence }));
 
-  it('tests, disables, enables, replays and discards, and asks first where that can harm', async () => {
-    const { page, admin, receiver, addOps, send, go, sees, button, confirm, idle } = await start();
-    await addOps();
-    await go('ops');
+    await open();
+    await sees('Someone may not be told');
+    await sees('The heartbeat beat is silent');
+    await sees(/Alerts from locked-out were refused.*401/);
+    await page.getByText(/^And \d more/).click();
+    await sees('Every firing for quiet is muted').then(() => sees('unused has never been heard from'));
+    await sees(/Told ops \d\d:\d\d:\d\d/, card('fine'));
+    await sees(/Not told: quiet.*Muted until.*moving desks/, card('hushed'));
+    const causes = [
+      ['refused', 'ops', 'HTTP 400'],
+      ['foreign', 'theirs', "not the destination's team"],
+      ['lost', 'by-rule', 'no rule of the route matches'],
+    ];
+    for (const [title, id, cause] of causes) {
+      await sees(new RegExp(`Not told: parked at ${id}.*${cause}`), card(title));
+      await sees(new RegExp(`${id} has 1 parked: .*${cause}`));
+    }
+    expect(await page.title()).toBe('⚠ 5 firing · alertpost');
+
+    await go('Delivery');
+    for (const [, , cause] of causes) await sees('pages parked', row(cause));
+    await sees('all muted', row('Night desk')).then(() => sees('losing alerts', row('locked-out')));
+    expect(await page.getByText('healthy').count()).toBe(0);
+    await page.getByRole('searchbox').fill('night');
+    await expect
+      .poll(() => page.getByRole('table').first().getByRole('link').allInnerTexts())
+      .toEqual(['quiet']);
+  });
+
+  it('says what a test, a replay and an enable really did, and who did them', async () => {
+    const { page, admin, receiver, put, send, open, go, sees, button, confirm, idle, tick, row } =
+      await start();
+    await put('slow');
+    let answer: (status: number) => void;
+    receiver.answer = () => new Promise((resolve) => (answer = resolve));
+    await open('#destination?id=slow');
     await button('Test').click();
-    await sees('The test message was delivered');
-
-    await button('Disable').click();
-    await button('Cancel').click();
-    expect((await admin.health('ops')).status).toBe('healthy');
-    await button('Disable').click();
-    await confirm('Disable');
-    await sees('Disabled ops');
-    await send(job('e1'));
-    await button('Enable').click();
-    await eventually(() => expect(receiver.accepted()).toHaveLength(2));
+    await open('#destination?id=ops');
+    await eventually(() => answer(200));
+    await sees('slow took the test message');
 
     receiver.answer = () => 400;
     await button('Test').click();
-    await sees('was not delivered: HTTP 400');
-    await send(job('e2'), job('e3'), job('e4'));
-    await button('Discard', page.getByRole('article').filter({ hasText: 'Event e2 ' })).click();
-    await confirm('Discard');
-    await sees('Discarded 1 notification.');
-    receiver.answer = ({ body }) => (body.includes('"e3"') ? 200 : 400);
+    await sees('ops did not take the test message: HTTP 400');
+    await button('Disable').click();
+    await button('Cancel').click();
+    expect((await admin.health('ops')).status).not.toBe('disabled');
+    await send(firing('rejected'));
+    await button('Disable').click();
+    await confirm('Disable').then(() => sees('Disabled ops'));
     await button('Replay').click();
-    await confirm('Replay');
-    await sees('Queued 2 parked notifications again');
+    await confirm('Replay').then(() => sees('ops is disabled, so nothing goes out'));
     await idle();
+    await button('Enable').click();
+    await sees('Enabled ops').then(() => idle());
+    await tick().then(() => sees(/Enabled ops. It now has 1 parked: HTTP 400/));
+
+    receiver.answer = () => 200;
+    await button('Replay').click();
+    await confirm('Replay').then(() => sees('Queued 1 notification'));
+    await idle().then(tick);
+    await sees('It now has no backlog');
+    await go('Actions');
+    await sees('not delivered: HTTP 400', row('Sent a test message'));
+    expect(await page.locator('main').innerText()).not.toContain('testDestination');
+  });
+
+  it('has a backlog in order, keeps its page, and discards only what it showed', async () => {
+    const { page, admin, send, open, go, sees, button, confirm, tick, card, titles, dialog } = await start();
+    await admin.disable('ops');
+    await send(firing('minor', { severity: 'info', alertId: 'cert', labels: { host: 'api' } }));
+    await open('#destination?id=ops');
+    await sees(/info cert.*host=api/, card('minor'));
     await button('Discard all').click();
-    await confirm('Discard all');
-    await sees('Nothing is waiting, muted or parked');
-    expect(receiver.accepted()).toHaveLength(3);
-    await page.getByRole('cell', { name: '1 dropped of event e2' }).waitFor();
+    await send(firing('grave', { severity: 'critical' })).then(tick);
+    await titles(['grave', 'minor']);
+    await sees('Discard 1 notification at ops?', dialog);
+    await confirm('Discard all').then(() => sees('Discarded 1 notification at ops'));
+    await titles(['grave']);
+
+    await button('Discard').click();
+    await confirm('Discard').then(() => sees('Nothing is waiting, on hold or parked'));
+    expect(await page.evaluate('document.activeElement.ariaLabel')).toBe('Backlog');
+
+    await send(
+      ...numbered('w', 25).map((title) => firing(title, { severity: 'warning' })),
+      firing('last', { severity: 'info' }),
+    );
+    await tick().then(() => go('Next'));
+    await titles(['last']);
+    await page.reload().then(() => titles(['last']));
+    await go('Previous').then(() => button('Discard this page').waitFor());
   });
 
-  it("finds an alert's timeline, mutes it and ends the mute, by keyboard alone", async () => {
-    const { page, admin, addOps, send, sees } = await start();
-    await addOps();
-    await send(job('e1'), job('e1', 'OK'), job('e2', 'ALERT', { alertId: 'a2' }));
-    const tabTo = async (locator, text) => {
-      const isFocused = () => locator.evaluate((element) => element === element.ownerDocument.activeElement);
-      for (let presses = 0; presses < 40 && !(await isFocused()); presses++) await page.keyboard.press('Tab');
-      expect(await isFocused()).toBe(true);
-      if (text) await page.keyboard.type(text);
-      await page.keyboard.press('Enter');
-    };
-    await tabTo(page.getByRole('link', { name: 'Alerts' }));
-    await tabTo(page.getByLabel('Alert id'), 'a1');
-    await sees('Alert a1');
-    await sees('Resolved');
-    expect(await page.getByRole('listitem').allInnerTexts()).toEqual([
-      expect.stringMatching(/Firing\s+delivered/),
-      expect.stringMatching(/Resolved\s+delivered/),
-    ]);
-    await tabTo(page.getByRole('button', { name: 'Mute' }));
-    await tabTo(page.getByLabel('Label'), 'host');
-    await page.getByRole('dialog').getByText('Write the label as name=pattern').waitFor();
-    await tabTo(page.getByLabel('Label'), '=web-*');
-    await sees('Muted alertId=a1');
+  it('has the time at which a page was taken, and calls no hop or drop delivered', async () => {
+    const { page, admin, receiver, send, open, go, sees, button, confirm, dialog, idle } = await start();
+    await admin.putDestination({ id: 'void', service: 'none' });
+    await admin.putDestination({ id: 'both', service: 'route', rules: [{ to: ['ops', 'void'] }] });
+    await admin.disable('ops');
+    await send(firing('late', { to: 'both', link: 'javascript:alert(1)' }));
+    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 107_000, shouldAdvanceTime: true });
+    onTestFinished(() => vi.useRealTimers());
+    await admin.enable('ops');
+    await eventually(async () => expect((await admin.alerts())[0].told[0].outcome).toBe('delivered'));
+    const [{ told }] = await admin.alerts();
+    await open().then(() => go('late'));
+    const timeline = page.getByRole('region', { name: 'Timeline' });
+    const clock = told[0].at.toISOString().slice(11, 19);
+    await sees(new RegExp(`${clock}Firing to ops delivered (1[01]\\d s|2 min) after its dispatch`), timeline);
+    await sees('Firing to void told nobody', timeline).then(() => sees('Dropped on purpose at void'));
+    expect(await page.getByText('delivered').count()).toBe(1);
+    expect(await page.getByText('Open its link').count()).toBe(0);
+
+    await button('Resolve').click();
+    await dialog.getByLabel('Reason').fill('host retired');
+    await confirm('Resolve').then(() => sees(/by hand.*host retired/, timeline));
+    await idle();
+    expect(receiver.accepted().at(-1).body).toContain('host retired');
+  });
+
+  it('finds by words and labels, keeps the search fresh and in the address, and finds a resolve', async () => {
+    const { page, send, open, go, sees, tick, titles, search } = await start();
+    const disk = (host, rest) => firing(`Disk full ${host.at(-1)}`, { labels: { host }, ...rest });
+    await send(disk('db-1'), disk('web-2'), job('e1'), job('e1', 'OK', { message: { title: 'Calm again' } }));
+    await open().then(() => search('db-1 disk'));
+    await titles(['Disk full 1']);
+    await sees('A mute cannot match words');
+    await search('full host=~"db.*"').then(() => go('Disk full 1'));
+    await sees('Who was told');
+    await page.goBack().then(() => page.reload());
+    await titles(['Disk full 1']);
+    expect(await page.getByRole('searchbox').inputValue()).toBe('full host=~"db.*"');
+    await send(disk('db-3')).then(tick);
+    await titles(['Disk full 3', 'Disk full 1']);
+    await search('calm').then(() =>
+      sees('Calm again', page.getByRole('region', { name: 'Lately resolved' })),
+    );
+    await search('host=~"("').then(() => sees('needs a regular expression', page.getByRole('alert')));
+  });
+
+  it('mutes just what a search or an alert shows, asks about what fits nothing, and shows what a mute holds', async () => {
+    const { page, admin, send, open, go, sees, button, confirm, dialog, titles, search } = await start();
+    const on = (host, severity) => firing(`${severity} ${host}`, { severity, labels: { host } });
+    await send(on('db', 'critical'), on('db', 'warning'), on('web', 'warning'));
+    await open().then(() => go('2 warning'));
+    await search('host=db').then(() => titles(['warning db']));
+    await button('Mute this search').click();
+    await sees('This fits 1 firing alert', dialog).then(() => sees('warning db', dialog));
+    await dialog.getByLabel('For', { exact: true }).fill('soon');
+    await confirm('Mute').then(() => sees('Say for how long', dialog));
+    await dialog.getByLabel('For', { exact: true }).fill('1h 30m');
+    await confirm('Mute').then(() => sees('It fits 1 firing alert'));
     const [{ match, until, createdAt }] = await admin.mutes();
-    expect([match, Math.round((until - createdAt) / 60_000)]).toEqual([
-      { alertId: 'a1', labels: { host: 'web-*' } },
-      60,
+    expect(match).toEqual({ severity: ['warning'], matchers: ['host=db'] });
+    expect(Math.round((until - createdAt) / 60_000)).toBe(90);
+
+    await go('Holds');
+    await page.getByRole('link', { name: /no notification|at ops/ }).click();
+    await titles(['warning db']);
+    await go('Holds');
+    await button('Unmute').click();
+    await confirm('Unmute').then(() => sees('Nothing is muted'));
+
+    await button('New mute').click();
+    await confirm('Mute').then(() => sees('Nothing was muted. This mutes every firing', dialog));
+    await dialog.getByLabel('Matchers').fill('hots="db"');
+    const from = new Date(Date.now() + 86_400_000).toISOString().slice(0, 16);
+    await dialog.getByLabel('Start').fill(from);
+    await confirm('Mute').then(() => sees('Nothing was muted. This fits no alert', dialog));
+    await page.clock.fastForward(500).then(() => sees(/^This fits no alert/, dialog));
+    expect(await admin.mutes()).toEqual([]);
+    await dialog.getByLabel('Mute anyway').check();
+    await confirm('Mute').then(() => sees('It fits 0 firing alerts'));
+    expect(await admin.mutes()).toMatchObject([
+      { from: new Date(`${from}Z`), until: new Date(Date.parse(`${from}Z`) + 3_600_000) },
     ]);
 
-    await tabTo(page.getByRole('link', { name: 'Mutes' }));
-    await tabTo(page.getByRole('button', { name: 'Unmute' }));
-    await tabTo(page.getByRole('dialog').getByRole('button', { name: 'Unmute' }));
-    await sees('Nothing is muted');
-
-    await tabTo(page.getByRole('button', { name: 'Mute' }));
-    await tabTo(page.getByLabel('Destination'));
-    await sees('Say what to mute');
-    await tabTo(page.getByLabel('mute every firing'), ' ');
-    await sees('Muted every firing for all destinations');
-
-    await tabTo(page.getByRole('button', { name: 'Mute', exact: true }));
-    await tabTo(page.getByLabel('Matchers'), 'team=~"db|infra", env!=dev');
-    await sees('Muted team=~"db|infra", env!=dev for all destinations');
+    await go('Alerts').then(() => go('warning web'));
+    await button('Mute').focus();
+    await page.keyboard.press('Enter');
+    await sees('This fits 1 firing alert', dialog);
+    await dialog.getByLabel('Reason').press('Enter');
+    await sees('Muted alertId=a1 host="web"');
+    await expect.poll(() => page.evaluate('document.activeElement.textContent')).toBe('Mute');
   });
 
-  it('shows a long backlog a page at a time', async () => {
-    const { page, send, go, button } = await start();
-    await send(...Array.from({ length: 30 }, (_, index) => job(`e${index}`)));
+  it('has a place for alert groups, inhibitions, schedules and noise', async () => {
+    const { page, admin, health, put, send, open, go, sees, row, titles } = await start();
+    await put('chat', { groupBy: ['alertname'], groupWaitSeconds: 0 });
+    await put('office', { muteDuring: [{ weekdays: ['sunday:saturday'] }] });
+    // Stored directly, since putInhibition waits for the workers' caches.
+    const inhibition = {
+      id: 'node-down',
+      when: { alertId: 'node' },
+      hold: { alertId: 'app' },
+      equal: [],
+      waitSeconds: 600,
+    };
+    await inhibitionsItem(health).update(() => ({
+      inhibitions: [{ ...inhibition, declared: false }],
+    }));
+    const pods = numbered('pod', 3).map((title) => firing(title, { to: 'chat', alertId: 'Pods' }));
+    await send(...pods, firing('nightly', { to: 'office' }), firing('symptom', { alertId: 'app' }));
+    await eventually(async () => {
+      const members = await admin.alerts({ text: 'pod' });
+      expect(members.map(({ told }) => told[0]?.outcome)).toEqual(Array(3).fill('delivered'));
+    });
+    await open();
+    await sees('Inhibited by node-down').then(() => sees('Held by the schedule of office'));
+    await go('Pods: 3 alerts of one group').then(() => titles(['pod2', 'pod1', 'pod0']));
+
+    await go('Holds');
+    await sees('1 at ops', row('node-down'));
+    await sees('muted during sunday to saturday (UTC)', row('office'));
+    await go('1 at office').then(() => titles(['nightly']));
+
+    await go('Noise').then(() => sees('5 new incidents'));
+    const heights = await page
+      .locator('figure rect.incidents')
+      .evaluateAll((bars) => bars.map((bar) => bar.height.baseVal.value));
+    expect([heights.length, heights.at(-1) + heights.at(-2)]).toEqual([24, 5]);
+    await sees('3', row('Pods'));
+  });
+
+  it("shows users' text as text on each screen, and fits a phone and a thumb", async () => {
+    const { page, admin, receiver, put, send, open, go, sees } = await start({ width: 360, height: 700 });
+    await put('ops', { name: HOSTILE });
+    await admin.mute({ match: { group: 'other' }, until: inAnHour(), reason: HOSTILE });
+    receiver.answer = () => ({
+      status: 503,
+      headers: { 'content-type': 'text/plain' },
+      body: 'restarting <b>now</b>',
+    });
+    await send(
+      firing(HOSTILE, { alertId: HOSTILE, body: HOSTILE, labels: { note: HOSTILE } }),
+      firing('הדיסק מלא', { to: HOSTILE }),
+    );
+    const shows = async (...texts) => {
+      for (const text of texts) await sees(text);
+      expect(await page.locator('body :is(img, script, b)').count()).toBe(0);
+      expect(await page.content()).not.toContain('s3cret');
+      for (const width of [1280, 360]) {
+        await page.setViewportSize({ width, height: 700 });
+        expect(await page.evaluate('document.documentElement.scrollWidth')).toBeLessThanOrEqual(width);
+      }
+      const heights = await page
+        .locator(':is(button, .button, nav a):visible')
+        .evaluateAll((all) => all.map((one) => one.offsetHeight));
+      expect(Math.min(...heights)).toBeGreaterThanOrEqual(44);
+    };
+    await open().then(() => shows('ops is failing', `Jobs name ${HOSTILE}`, 'הדיסק מלא'));
+    const first = page.getByRole('heading', { level: 3 }).first();
+    expect(await first.evaluate((title) => getComputedStyle(title).direction)).toBe('rtl');
+    expect((await first.boundingBox()).y).toBeLessThan(650);
+    await page.getByRole('heading', { name: HOSTILE }).getByRole('link').click();
+    await shows('Timeline', /restarting/);
     await go('ops');
-    const shows = (count) =>
-      eventually(async () => expect(await page.getByRole('article').count()).toBe(count));
-    await shows(25);
-    await button('Next').click();
-    await shows(5);
-    await button('Previous').click();
-    await shows(25);
+    await page.getByText('Settings, without').click();
+    await shows(/Last error: HTTP 503.*restarting/, 'next attempt in', '"generic"');
+    for (const screen of ['Noise', 'Holds', 'Actions', 'Delivery']) {
+      await go(screen);
+      await page.getByRole('link', { name: screen }).and(page.locator('[aria-current=page]')).waitFor();
+      await shows(HOSTILE);
+    }
+    await page.setViewportSize({ width: 1280, height: 700 });
+    const lines = await page
+      .getByRole('link', { name: 'ops', exact: true })
+      .evaluate((link) => link.getClientRects().length);
+    expect(lines).toBe(1);
+    await go(HOSTILE).then(() => shows('nobody has saved it'));
   });
 });

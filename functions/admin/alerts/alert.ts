@@ -29,10 +29,26 @@ export interface Alert {
   lastHeardAt: Date;
   /** When its resolve reached us. */
   resolvedAt?: Date;
+  /** The title of its resolve, if that has another. */
+  resolveTitle?: string;
   /** What holds back its firings now. */
   heldBy: HeldBy[];
   /** What has become of this incident's page, at its present severity, at each final destination. A `delivered` one has the time of the first that was taken. */
-  told: { destinationId: string; outcome: Notification['outcome']; at: Date }[];
+  told: {
+    destinationId: string;
+    outcome: Notification['outcome'];
+    at: Date;
+    /** Why one that is waiting or parked last failed. */
+    lastErrorMessage?: string;
+    /** The `eventId` of the alert group that it is a member of there. */
+    alertGroup?: string;
+  }[];
+  /** Where its page ended before any receiver: at a route that could not pass it on, or `dropped` by the service `none`. */
+  stoppedAt: {
+    destinationId: string;
+    outcome: 'waiting' | 'parked' | 'dropped';
+    lastErrorMessage?: string;
+  }[];
 }
 
 /** A change of an alert, or what became of one of its notifications. */

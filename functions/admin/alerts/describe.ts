@@ -108,8 +108,10 @@ function describeAlert(
     since: new Date(since),
     lastHeardAt: new Date(Math.max(openedAt, sourceHeardAt, ...heardAt)),
     resolvedAt: state === 'resolved' ? new Date(listing.resolvedAt) : undefined,
+    resolveTitle: state === 'resolved' ? listing.resolveTitle : undefined,
     heldBy,
     told: toldOf(listing, events),
+    stoppedAt: events.flatMap((event) => stopOf(event, listing.dispatchedAt)),
     timeline: [...listing.changes.map(describeChange), ...entries].sort((a, b) => +a.at - +b.at),
   };
 }
@@ -198,5 +200,22 @@ function pageOf({ record, entries, isFinal }: Followed, since: number): Alert['t
   const untaken = isFinal ? (held ?? firings.at(-1)) : undefined;
   const page = !taken || (held && hasUnheardSeverity(record.incident)) ? untaken : taken;
   if (!page || page.outcome === 'dropped') return [];
-  return [{ destinationId: record.destinationId, outcome: page.outcome, at: page.at }];
+  const { outcome, at, lastErrorMessage } = page;
+  return [
+    {
+      destinationId: record.destinationId,
+      outcome,
+      at,
+      ...(outcome !== 'delivered' && lastErrorMessage && { lastErrorMessage }),
+      ...(record.groupKey && { alertGroup: groupEventIdOf(record.groupKey) }),
+    },
+  ];
+}
+
+function stopOf({ entries, isFinal }: Followed, since: number): Alert['stoppedAt'] {
+  const last = entries.findLast(({ state, dispatchedAt }) => state === 'ALERT' && +dispatchedAt >= since);
+  if (isFinal || !last || last.outcome === 'delivered' || last.outcome === 'superseded') return [];
+  return [
+    { destinationId: last.destinationId, outcome: last.outcome, lastErrorMessage: last.lastErrorMessage },
+  ];
 }

@@ -6,14 +6,19 @@ import { type Match, matchSchema } from '../../contract/api/mute.js';
 import { parse } from '../../contract/api/parse.js';
 import type { Severity } from '../../contract/api/severity.js';
 import { timeSchema } from '../../contract/api/time.js';
+import { type HeldBy, holdSchema } from '../../contract/items/hold.js';
 import type { Ended, Listing, Summary } from '../../contract/items/listing.js';
+import { groupEventIdOf, isGroupEvent } from '../../contract/messages/ids.js';
 import { matchedOf } from '../../policy/alert/listing.js';
 import { matches } from '../../policy/route/match.js';
-import { Listings, listedIdIn } from '../../store/alert/listing.js';
+import { Listings, listedIdIn, listedIdOf } from '../../store/alert/listing.js';
 import { MAX_KEYS_PER_GET } from '../../store/dynamo/batch-get.js';
 import type { Found, Table } from '../../store/dynamo/table.js';
-import { inChunks } from '../../util/lists.js';
+import { GroupItems } from '../../store/group/groups.js';
+import { inChunks, take } from '../../util/lists.js';
 import { shortened } from '../../util/text.js';
+import { readInhibitions } from '../inhibitions.js';
+import { listMutes } from '../mutes.js';
 import { type Paged, type PageOptions, takePage } from '../page.js';
 import type { Tables } from '../tables.js';
 import type { Alert, AlertDetails } from './alert.js';
@@ -27,8 +32,13 @@ export interface AlertOptions extends PageOptions {
   text?: string;
   /** Leaves out the firing ones that began before, or the resolved ones that ended before. */
   since?: number | Date | string;
+  /** Only those that this holds now. */
+  heldBy?: HeldBy;
+  /** Only the firing members of this alert group, as `told` names it. */
+  alertGroup?: string;
 }
 
+const MEMBERS_AT_A_TIME = 1000;
 const CURSORS = { firing: /^\d-\d{16}-\w{16}$/, resolved: /^\d{16}-\d{16}-\w{16}$/ };
 
 const optionsSchema = z
@@ -37,6 +47,8 @@ const optionsSchema = z
     match: matchSchema.optional(),
     text: z.string().max(1000).default(''),
     since: timeSchema.optional(),
+    heldBy: holdSchema.pick({ kind: true, id: true }).optional(),
+    alertGroup: z.string().refine(isGroupEvent, 'expected an alertGroup, as "told" gives it').optional(),
     limit: z.int('expected a whole number from 1').min(1, 'expected a whole number from 1').optional(),
     after: z.string().optional(),
   })
@@ -50,15 +62,17 @@ type Options = z.output<typeof optionsSchema>;
 
 export function listAlerts(tables: Tables, given: AlertOptions): Promise<Paged<Alert>[]> {
   const options = parse(limited(optionsSchema), given, 'invalid_input', 'options');
-  const listings = new Listings(tables.state);
+  const [listings, { heldBy }] = [new Listings(tables.state), options];
   async function* alerts(): AsyncGenerator<[string, Alert]> {
     const size = Math.min(options.limit ?? Infinity, MAX_KEYS_PER_GET);
-    for await (const chunk of inChunks(fitting(listings, options), size)) {
+    const isCandidate = await candidatesFor(tables, options);
+    for await (const chunk of inChunks(fitting(listings, options, isCandidate), size)) {
       const current = await currentOf(listings, chunk);
       const described = await describeAlerts(tables, [...current.values()]);
       const cursors = [...current.keys()];
       for (const [index, { body, timeline, ...alert }] of described.entries())
-        yield [cursors[index] ?? '', alert];
+        if (!heldBy || alert.heldBy.some(({ kind, id }) => kind === heldBy.kind && id === heldBy.id))
+          yield [cursors[index] ?? '', alert];
     }
   }
   return takePage(alerts(), options);
@@ -78,13 +92,33 @@ export async function requireListing(state: Table, id: string): Promise<Listing>
   );
 }
 
-export async function countAlerts(state: Table): Promise<Record<Severity, number>> {
+export async function countAlerts(state: Table, upTo?: number): Promise<Record<Severity, number>> {
   const counts = { critical: 0, error: 0, warning: 0, info: 0 };
-  for await (const { severity } of new Listings(state).allFiring()) counts[severity]++;
+  for await (const { severity } of new Listings(state).allFiring(upTo))
+    counts[severity] = Math.min(counts[severity] + 1, upTo ?? Infinity);
   return counts;
 }
 
-async function* fitting(listings: Listings, options: Options): AsyncGenerator<Entry> {
+/** Only an alert's records say what holds it, so the rule's own match spares reading most of them. */
+async function candidatesFor(
+  { state, health }: Tables,
+  { heldBy, alertGroup }: Options,
+): Promise<(entry: Entry) => boolean> {
+  const isIt = ({ id }: { id: string }): boolean => id === heldBy?.id;
+  const mute = heldBy?.kind === 'mute' ? (await listMutes(health)).find(isIt) : undefined;
+  const inhibition = heldBy?.kind === 'inhibition' ? (await readInhibitions(health)).find(isIt) : undefined;
+  const group = alertGroup && new GroupItems(state, alertGroup.slice(groupEventIdOf('').length));
+  const members = group ? await take(group.firing(MEMBERS_AT_A_TIME)) : [];
+  const ids = new Set(members.map(({ member }) => listedIdOf(member.eventId)));
+  return ({ key, value }) =>
+    (!group || ids.has(listedIdIn(key))) && matches(mute?.match ?? inhibition?.hold ?? {}, matchedOf(value));
+}
+
+async function* fitting(
+  listings: Listings,
+  options: Options,
+  isCandidate: (entry: Entry) => boolean,
+): AsyncGenerator<Entry> {
   const { state, match, text, since = 0, limit, after } = options;
   const words = text.toLowerCase().split(/\s+/).filter(Boolean);
   const list = state === 'firing' ? listings.firing : listings.ended;
@@ -95,7 +129,8 @@ async function* fitting(listings: Listings, options: Options): AsyncGenerator<En
     // Only an alert's latest end counts, and one whose severity is changing may be in two places.
     const isNew = !seen.has(listedIdIn(key)) && seen.add(listedIdIn(key));
     const isRecent = (value.resolvedAt ?? value.since) >= since;
-    if (isNew && isRecent && matches(match ?? {}, matchedOf(value)) && hasWords(words, found)) yield found;
+    const isWanted = isNew && isRecent && isCandidate(found);
+    if (isWanted && matches(match ?? {}, matchedOf(value)) && hasWords(words, found)) yield found;
   }
 }
 

@@ -17,7 +17,7 @@ import { inChunks } from '../../util/lists.js';
 import { shownId } from '../../util/text.js';
 import { getAll, MAX_KEYS_PER_GET } from '../dynamo/batch-get.js';
 import { newestFirst, SortedList } from '../dynamo/sorted-list.js';
-import { allEnded, type Key, nameOf, type Table, writtenElsewhere } from '../dynamo/table.js';
+import { allEnded, type Found, type Key, nameOf, type Table, writtenElsewhere } from '../dynamo/table.js';
 
 const MAX_CONFLICTS = 5;
 
@@ -50,16 +50,30 @@ export class Listings {
     return (await getAll(this.#table, ids.map(listingKey), listingSchema)).map(({ value }) => value);
   }
 
-  /** Each firing alert once. Faults can leave a stray entry, which would stand out among few, so the first are checked. */
-  async *allFiring(): AsyncGenerator<Summary> {
+  /** Each firing alert once. Faults can leave a stray entry, which would stand out among few, so the first are checked. With `most`, it ends each severity after that many. */
+  async *allFiring(most?: number): AsyncGenerator<Summary> {
     const seen = new Set<string>();
-    for await (const chunk of inChunks(this.firing.read(), MAX_KEYS_PER_GET)) {
+    for await (const chunk of inChunks(
+      most ? this.#firstOfEachSeverity(most) : this.firing.read(),
+      MAX_KEYS_PER_GET,
+    )) {
       const listings =
         seen.size === 0 ? await this.getMany(chunk.map(({ key }) => listedIdIn(key))) : undefined;
       for (const [index, { key, value }] of chunk.entries()) {
         const isNew = !seen.has(listedIdIn(key)) && seen.add(listedIdIn(key));
         const summary = listings ? listings[index]?.state === 'firing' && listings[index] : value;
         if (isNew && summary) yield summary;
+      }
+    }
+  }
+
+  async *#firstOfEachSeverity(most: number): AsyncGenerator<Found<Summary>> {
+    for (const rank of SEVERITIES.keys()) {
+      let count = 0;
+      for await (const found of this.firing.read(`${rank}-`, most)) {
+        if (!found.key.sk.startsWith(`${rank}-`)) break;
+        yield found;
+        if (++count === most) break;
       }
     }
   }

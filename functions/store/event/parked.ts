@@ -82,17 +82,18 @@ export class ParkedItems {
     }
   }
 
-  /** It decodes no job. */
-  async tally(): Promise<Tally> {
+  /** It decodes no job, and stops at `limit`. */
+  async tally(limit?: number): Promise<Tally> {
     const tally: Tally = { count: 0, former: 0, since: Infinity };
     let latest = 0;
-    for await (const { value } of this.#table.query(this.#pk, tallySchema)) {
+    for await (const { value } of this.#table.query(this.#pk, tallySchema, { limit })) {
       tally.count++;
       const isFormer = value.envelope.closes?.isFormer;
       if (isFormer) tally.former++;
       const at = isFormer ? 0 : value.parkedAt;
       if (at >= latest) [latest, tally.cause] = [at, value.failure];
       tally.since = Math.min(tally.since, value.parkedAt);
+      if (tally.count === limit) break;
     }
     return tally;
   }

@@ -41,10 +41,10 @@ export class LaneItems {
     return take(this.#read(prefix, limit, after), limit);
   }
 
-  /** One for each event that has something waiting, other than what is on hold. */
-  async *waiting(): AsyncGenerator<Seen> {
-    yield* this.#read(lanePrefix('fallback'));
-    yield* this.#read(lanePrefix('deadline'));
+  /** One for each event that has something waiting, other than what is on hold. It reads `limit` at a time. */
+  async *waiting(limit?: number): AsyncGenerator<Seen> {
+    yield* this.#read(lanePrefix('fallback'), limit);
+    yield* this.#read(lanePrefix('deadline'), limit);
   }
 
   /** One for each notification that is on hold. */

@@ -10,6 +10,16 @@ const ANSWERS: Record<string, [status: number, body: string]> = {
   '/gone': [404, 'no such hook'],
 };
 
+const JOBS: [to: string, alertId: string, host: string, title: string, Severity, State][] = [
+  ['tickets', 'certificate', 'api', 'Certificate expires in 7 days', 'info', 'ALERT'],
+  ['ops-caht', 'backup', 'db-1', 'Backup is late', 'warning', 'ALERT'],
+  ['ops-chat', 'cpu', 'web-1', 'CPU high on web-1', 'warning', 'ALERT'],
+  ['ops-chat', 'cpu', 'web-1', 'CPU is back to normal on web-1', 'warning', 'OK'],
+  ['ops-chat', 'cpu', 'staging-1', 'CPU high on staging-1', 'warning', 'ALERT'],
+  ['pager', 'disk', 'db-1', 'Disk full on db-1', 'critical', 'ALERT'],
+  ['by-severity', 'checkout', 'shop-eu', 'Checkout errors above 5%', 'critical', 'ALERT'],
+];
+
 /** The page, on a stack that has one of most things that an operator meets. */
 export async function runShowcase(json: boolean): Promise<void> {
   const receiver = createServer((request, response) => {
@@ -28,43 +38,59 @@ export async function runShowcase(json: boolean): Promise<void> {
   }
 }
 
-async function fill({ admin, dispatcher, idle }: EmbeddedStack, origin: string): Promise<void> {
-  await admin.putDestination({ id: 'ops-chat', service: 'slack', url: `${origin}/up` });
+async function fill({ admin, dispatcher, idle, intakeUrl }: EmbeddedStack, origin: string): Promise<void> {
+  await admin.putDestination({
+    id: 'ops-chat',
+    name: 'Operations channel',
+    service: 'slack',
+    url: `${origin}/up`,
+  });
   await admin.putDestination({
     id: 'pager',
     service: 'generic',
     url: `${origin}/down`,
     fallbackId: 'ops-chat',
   });
-  await admin.putDestination({ id: 'tickets', service: 'generic', url: `${origin}/gone` });
+  await admin.putDestination({
+    id: 'tickets',
+    service: 'generic',
+    url: `${origin}/gone`,
+    muteDuring: [{ weekdays: ['sunday'], times: ['02:00-04:00'], timeZone: 'Europe/Berlin' }],
+  });
   await admin.putDestination({
     id: 'by-severity',
     service: 'route',
-    rules: [{ match: { severity: 'critical' }, to: 'pager' }, { to: 'ops-chat' }],
+    rules: [{ match: { severity: 'critical' }, to: 'pager', continue: true }, { to: 'ops-chat' }],
   });
-  await admin.putSource({ id: 'prometheus', format: 'alertmanager', to: 'by-severity' });
+  const { token } = await admin.putSource({ id: 'prometheus', format: 'prometheus', to: 'by-severity' });
   await admin.putSource({ id: 'evaluator', format: 'heartbeat', to: 'ops-chat', everySeconds: 3600 });
   await dispatcher.heartbeat('evaluator');
   await admin.mute({ match: { group: 'staging-*' }, until: Date.now() + 7_200_000, reason: 'kernel update' });
 
-  const jobs: [to: string, alertId: string, group: string, title: string, Severity, State][] = [
-    ['ops-chat', 'cpu', 'web-1', 'CPU high on web-1', 'warning', 'ALERT'],
-    ['ops-chat', 'cpu', 'web-1', 'CPU high on web-1', 'warning', 'OK'],
-    ['ops-chat', 'cpu', 'staging-1', 'CPU high on staging-1', 'warning', 'ALERT'],
-    ['by-severity', 'checkout', 'eu', 'Checkout errors above 5%', 'critical', 'ALERT'],
-    ['pager', 'disk', 'db-1', 'Disk full on db-1', 'critical', 'ALERT'],
-    ['pager', 'disk', 'db-1', 'Disk full on db-1', 'critical', 'OK'],
-    ['pager', 'disk', 'db-2', 'Disk full on db-2', 'critical', 'ALERT'],
-    ['tickets', 'certificate', 'api', 'Certificate expires in 7 days', 'info', 'ALERT'],
-    ['ops-caht', 'backup', 'db-1', 'Backup is late', 'warning', 'ALERT'],
-  ];
-  for (const [webhookId, alertId, group, title, severity, state] of jobs)
+  const alerts = ['api-1', 'api-2', 'api-3', 'worker-1'].map((pod) => ({
+    labels: { alertname: 'PodRestarting', severity: 'error', namespace: 'shop', pod },
+    annotations: { summary: `Pod ${pod} keeps restarting` },
+    endsAt: new Date(Date.now() + 86_400_000),
+  }));
+  await fetch(`${intakeUrl}/v1/sources/prometheus/api/v2/alerts`, {
+    method: 'POST',
+    headers: { Authorization: `Bearer ${token}`, 'Content-Type': 'application/json' },
+    body: JSON.stringify(alerts),
+  });
+  for (const [index, [webhookId, alertId, host, title, severity, state]] of JOBS.entries())
     await dispatcher.dispatch({
-      eventId: `${alertId}/${group}`,
+      eventId: `${alertId}/${host}`,
       alertId,
-      group,
+      group: host,
       channel: { type: 'webhook', webhookId },
-      message: { title, severity, state, startTime: Date.now(), endTime: Date.now() },
+      message: {
+        title,
+        severity,
+        state,
+        labels: { host, team: host.startsWith('db') ? 'db' : 'web' },
+        startTime: Date.now() - (JOBS.length - index) * 180_000,
+        endTime: Date.now(),
+      },
     });
   await idle();
 }

@@ -6,6 +6,8 @@ import { refresh } from './ask.js';
 export interface Notice {
   text: string;
   isBad?: boolean;
+  /** For an action that only starts something: the destination whose backlog shows how that ends. */
+  follows?: string;
 }
 
 /** Shows what came of an action, in a place that outlasts its button. */
@@ -13,23 +15,29 @@ export const Announce = createContext<(notice: Notice) => void>(() => undefined)
 
 interface Props {
   label: string;
+  /** @default - the label */
+  confirmLabel?: string;
   /** With this it asks first, and `children` say what will happen. */
   question?: string;
   children?: ComponentChildren;
+  /** Called as it asks. */
+  onAsk?(): void;
   /** It gets the dialog's fields, and says what it has done. */
-  run(fields: Fields): Promise<string>;
+  run(fields: Fields): Promise<string | Notice>;
 }
 
-export function Action({ label, question, children, run }: Props): VNode {
+export function Action({ label, confirmLabel = label, question, children, onAsk, run }: Props): VNode {
   const announce = useContext(Announce);
   const [isAsking, setAsking] = useState(false);
   const [isBusy, setBusy] = useState(false);
-  const start = async (fields: Fields): Promise<void> => {
+  const start = async (form?: HTMLFormElement): Promise<void> => {
     setBusy(true);
     try {
-      announce({ text: await run(fields) });
+      const result = await run(form ? fieldsOf(form) : {});
+      announce(typeof result === 'string' ? { text: result } : result);
     } catch (error) {
-      announce({ text: (error as Error).message, isBad: true });
+      // An open dialog shows the error itself.
+      if (!form?.checkVisibility()) announce({ text: (error as Error).message, isBad: true });
       throw error;
     } finally {
       setBusy(false);
@@ -38,8 +46,9 @@ export function Action({ label, question, children, run }: Props): VNode {
   };
   const click = (): void => {
     if (isBusy) return;
+    onAsk?.();
     setAsking(question !== undefined);
-    if (!question) start({}).catch(() => undefined);
+    if (!question) start().catch(() => undefined);
   };
   return (
     <>
@@ -47,7 +56,7 @@ export function Action({ label, question, children, run }: Props): VNode {
         {label}
       </button>
       {isAsking && question && (
-        <Confirmation {...{ label, question, isBusy, start }} onClose={() => setAsking(false)}>
+        <Confirmation label={confirmLabel} {...{ question, isBusy, start }} onClose={() => setAsking(false)}>
           {children}
         </Confirmation>
       )}
@@ -57,7 +66,7 @@ export function Action({ label, question, children, run }: Props): VNode {
 
 interface ConfirmationProps extends Omit<Props, 'run'> {
   isBusy: boolean;
-  start(fields: Fields): Promise<void>;
+  start(form: HTMLFormElement): Promise<void>;
   onClose(): void;
 }
 
@@ -71,7 +80,7 @@ function Confirmation({ label, question, children, isBusy, start, onClose }: Con
   const submit = (event: Event): void => {
     event.preventDefault();
     if (!isBusy)
-      start(fieldsOf(event.target as HTMLFormElement)).then(close, ({ message }: Error) => setError(message));
+      start(event.target as HTMLFormElement).then(close, ({ message }: Error) => setError(message));
   };
   return (
     <dialog ref={dialog} aria-labelledby={heading} onClose={onClose}>

@@ -1,45 +1,45 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { hrefWith, readAddress } from './address.js';
 import { type Input, type Output, useAnswer } from './ask.js';
 import { Empty, Shown } from './parts.js';
 
-type List = 'backlog' | 'history' | 'actions' | 'unreadable';
+type List = 'alerts' | 'backlog' | 'actions' | 'unreadable';
 
 interface Props<Call extends List> {
   name: Call;
   input: Omit<Input<Call>, 'after'> & { limit: number };
-  isLive?: boolean;
-  ifEmpty: string;
-  children: (items: Output<Call>) => ComponentChildren;
+  ifEmpty: ComponentChildren;
+  children: (items: Output<Call>, isAll: boolean) => ComponentChildren;
 }
 
-/** A list of any length, a page at a time. */
-export function Pages<Call extends List>({ name, input, isLive, ifEmpty, children }: Props<Call>): VNode {
-  const [cursors, setCursors] = useState<(string | undefined)[]>([]);
-  const answer = useAnswer(name, { ...input, after: cursors.at(-1) } as Input<Call>, isLive);
+/** A list of any length, a page at a time. The address has the cursors so far, so a screen can have one such list. */
+export function Pages<Call extends List>({ name, input, ifEmpty, children }: Props<Call>): VNode {
+  const cursors = readAddress().fields.after?.split(' ') ?? [];
+  const answer = useAnswer(name, { ...input, after: cursors.at(-1) } as Input<Call>);
   const items: { cursor?: string }[] = answer.value ?? [];
   const [isFirst, isLast] = [cursors.length === 0, items.length < input.limit];
+  const hrefAfter = (after: (string | undefined)[]): string => hrefWith({ after: after.join(' ') });
   return (
     <>
       <Shown answer={answer}>
-        {(value) =>
-          items.length > 0 ? children(value) : <Empty>{isFirst ? ifEmpty : 'There are no more.'}</Empty>
-        }
+        {(value) => {
+          if (items.length > 0) return children(value, isFirst && isLast);
+          return isFirst ? ifEmpty : <Empty>There are no more.</Empty>;
+        }}
       </Shown>
       {!(isFirst && isLast) && (
-        // Not `disabled`, which would drop the keyboard's focus.
         <p class="buttons">
-          <button type="button" aria-disabled={isFirst} onClick={() => setCursors(cursors.slice(0, -1))}>
-            Previous
-          </button>
+          {!isFirst && (
+            <a class="button" href={hrefAfter(cursors.slice(0, -1))}>
+              Previous
+            </a>
+          )}
           Page {cursors.length + 1}
-          <button
-            type="button"
-            aria-disabled={isLast}
-            onClick={() => isLast || setCursors([...cursors, items.at(-1)?.cursor])}
-          >
-            Next
-          </button>
+          {!isLast && (
+            <a class="button" href={hrefAfter([...cursors, items.at(-1)?.cursor])}>
+              Next
+            </a>
+          )}
         </p>
       )}
     </>

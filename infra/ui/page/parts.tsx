@@ -1,26 +1,14 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { describeSpan } from '../../../functions/admin/words.js';
+import { useContext } from 'preact/hooks';
 import { hrefOf } from './address.js';
 import type { Answer } from './ask.js';
+import { LatestStatus } from './status.js';
+import { When } from './time.js';
 
-export function count(value: number): string {
-  return value.toLocaleString('en');
-}
+export type Tone = 'good' | 'wary' | 'bad' | 'plain';
 
-/** How long ago, or how soon. The exact time is its tooltip. */
-export function When({ at }: { at: Date | undefined }): VNode | null {
-  if (!at) return null;
-  const span = describeSpan(Math.abs(Date.now() - at.getTime()));
-  return (
-    <time dateTime={at.toISOString()} title={at.toISOString()}>
-      {at.getTime() > Date.now() ? `in ${span}` : `${span} ago`}
-    </time>
-  );
-}
-
-/** One of our own words for a state. */
-export function Badge({ word }: { word: string }): VNode {
-  return <span class={`badge ${word}`}>{word}</span>;
+export function Badge({ tone, children }: { tone: string; children: string }): VNode {
+  return <span class={`badge ${tone}`}>{children}</span>;
 }
 
 export function DestinationLink({ id }: { id: string }): VNode {
@@ -33,7 +21,7 @@ export function DestinationLink({ id }: { id: string }): VNode {
 
 export function Section({ title, children }: { title: string; children: ComponentChildren }): VNode {
   return (
-    <section aria-label={title}>
+    <section aria-label={title} tabIndex={-1}>
       <h2>{title}</h2>
       {children}
     </section>
@@ -44,21 +32,41 @@ export function Empty({ children }: { children: ComponentChildren }): VNode {
   return <p class="empty">{children}</p>;
 }
 
+/** That a list is empty is a claim too, and is made only while it is known. */
+export function Nothing({ children }: { children: ComponentChildren }): VNode {
+  return <Empty>{useContext(LatestStatus).error ? 'Not known just now.' : children}</Empty>;
+}
+
+export function OutOfDate({ answer: { at, error } }: { answer: Answer<unknown> }): VNode {
+  return (
+    <p class="notice bad">
+      {/* The age is outside it, or a screen reader would say all this each second. */}
+      <span role="alert">
+        {at && <strong>Out of date. </strong>}
+        {error}
+      </span>{' '}
+      {at && (
+        <span>
+          What you see is from <When at={at} />.
+        </span>
+      )}
+    </p>
+  );
+}
+
 export function Shown<Value>({
-  answer: { value, error },
+  answer,
   children,
 }: {
   answer: Answer<Value>;
   children: (value: Value) => ComponentChildren;
 }): VNode {
+  const { value, error } = answer;
+  const hasWarning = useContext(LatestStatus).error !== undefined;
   return (
     <>
-      {error && (
-        <p class="notice bad" role="alert">
-          {error} {value !== undefined && 'What is shown may be out of date.'}
-        </p>
-      )}
-      {value === undefined ? !error && <Empty>Loading…</Empty> : children(value)}
+      {error && !hasWarning && <OutOfDate answer={answer} />}
+      {value === undefined ? (!error || hasWarning) && <Nothing>Loading…</Nothing> : children(value)}
     </>
   );
 }
@@ -106,7 +114,7 @@ export function Facts({ facts }: { facts: Record<string, ComponentChildren> }): 
     <dl>
       {Object.entries(facts).map(
         ([name, value]) =>
-          value !== undefined && (
+          value && (
             <div key={name}>
               <dt>{name}</dt>
               <dd>{value}</dd>
@@ -123,13 +131,15 @@ export function Field({
 }: {
   label: string;
   name: string;
+  type?: 'datetime-local';
+  list?: string;
   defaultValue?: string;
   placeholder?: string;
 }): VNode {
   return (
     <label>
       {label}
-      <input autocomplete="off" {...input} />
+      <input autocomplete="off" autocapitalize="off" dir="auto" {...input} />
     </label>
   );
 }
