@@ -2,7 +2,7 @@ import { isKnownDelivered } from '../../checker/facts.js';
 import { FALLBACK } from '../destinations.js';
 import { DUE_MS } from './delays.js';
 import { isSenders, LONE } from './groups.js';
-import { firingIn, incidentOf, isPing, isWorse } from './jobs.js';
+import { firingIn, firingsOf, incidentOf, isPing, isWorse } from './jobs.js';
 import { asInterval, asReminder, longestMs, shortestMs, targetsOf } from './options.js';
 import { mayBeUnsent, ownersOf } from './resolves.js';
 import { covers } from './spans.js';
@@ -64,6 +64,10 @@ function tooOften(view, post, earlier) {
     return undefined;
   const keys = groups.keysIn(post);
   const since = delays.since(last.at, id);
+  // A member that was more severe pings, though it is no longer by the time of the message.
+  const wasWorse = (job) => job.startedAt <= at && (job.next?.startedAt ?? 0) > since && isWorse(job, shown);
+  if (!keys.includes(LONE) && post.named.some(({ job }) => firingsOf(job.alert).some(wasWorse)))
+    return undefined;
   const all = options.between(ownersOf(view, post), id, since, at);
   const remindMs = shortestMs(all, 'remindSeconds', asReminder);
   const isNewAt = (one, index, pings) =>

@@ -39,7 +39,10 @@ export function ownersOf({ groups }, post) {
 export function mayBeUnsent(view, post, at) {
   const mayBeOff = (from, to) =>
     view.options.between(ownersOf(view, post), post.to, from, to).some(({ sendResolved }) => !sendResolved);
-  return mayBeOff(view.delays.since(post.at, post.to), post.at) && mayBeOff(post.at, at);
+  const since = view.delays.since(post.at, post.to);
+  // A group's resolve goes by the options that it was made with, however long it then waits.
+  const mayBeGroup = post.to !== FALLBACK.id && view.groups.keysIn(post).some((key) => key !== LONE);
+  return mayBeOff(since, post.at) && (mayBeGroup || mayBeOff(post.at, at));
 }
 
 /** Nothing holds a resolve but its own wait, which was over at `from`, and a group that goes on. */

@@ -94,7 +94,10 @@ function isNamed(view, debt) {
   // An earlier incident's page stands for a new one only if nobody was to hear of the resolve between them.
   const standsFor = (heard, one = job) =>
     heard.index >= one.opener.index || (groups.mayGoOn(one, id) && standsFor(heard, one.opener.last));
-  const names = (post) => post.named.some((one) => one.job.alert === job.alert && standsFor(one.job));
+  const counts = (post) =>
+    post.unnamed > 0 && post.at >= job.opener.startedAt && postsOf(view, job, id).includes(post);
+  const names = (post) =>
+    post.named.some((one) => one.job.alert === job.alert && standsFor(one.job)) || counts(post);
   const wasNamed = shown.taken(id).some((post) => post.at <= due && (isEdit || isPing(post)) && names(post));
   if (!isLone && !lasts(view, debt, due)) return wasNamed;
   const firing = shown.firing(job.alert, id, due);
