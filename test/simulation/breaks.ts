@@ -102,12 +102,7 @@ const OF_THE_LIST = [
     'await worker.queue.send(encodeWord(word));',
     '',
   ],
-  [
-    "a route's hop is told",
-    DESCRIBE,
-    "takenBy === 'route' ? [] : { at, ...rest, outcome: takenBy ?",
-    'false ? [] : { at, ...rest, outcome: false ?',
-  ],
+  ["a route's hop is told", DESCRIBE, "takenBy === 'route' || ", ''],
   [
     'a firing is listed late',
     'deliver/event/effects.ts',
@@ -148,7 +143,7 @@ const OF_THE_LIST = [
   ['a late page is told at the time of its dispatch', DESCRIBE, 'at: page.at', 'at: page.dispatchedAt'],
   [
     'those that a route or a fallback told are left out',
-    'admin/alerts/events.ts',
+    'store/event/alert-events.ts',
     'events.flatMap(copiesOf)',
     '[]',
   ],
@@ -225,12 +220,7 @@ export const BREAKS = [
     'false',
   ],
   ['the streak is never reset', 'health/writer.ts', 'resetStreak(item, success.at)', 'item'],
-  [
-    'a failure is not shown on its alert',
-    'deliver/event/effects.ts',
-    'entry.alertKey === undefined ||',
-    'true ||',
-  ],
+  ['a failure is not shown on its alert', 'deliver/event/effects.ts', 'alertKeysOf(entry).map(', '[].map('],
   [
     'feedback is never cleared',
     'store/event/feedback.ts',

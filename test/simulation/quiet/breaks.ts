@@ -53,8 +53,8 @@ const OF_SCHEDULES = [
   [
     "a destination's options win over its rule's",
     OPTIONS,
-    '...optionsOf(definition), ...ofRule',
-    '...ofRule, ...optionsOf(definition)',
+    '...optionsOf(definition), ...rule?.options',
+    '...rule?.options, ...optionsOf(definition)',
   ],
 ];
 

@@ -1,5 +1,6 @@
 import { checkClosed } from './closed.js';
 import { Delays } from './delays.js';
+import { checkFallback } from './fallback.js';
 import { Groups } from './groups.js';
 import { checkHeld } from './held.js';
 import { Holds } from './holds.js';
@@ -7,9 +8,10 @@ import { checkListed } from './listed.js';
 import { checkMembers } from './members.js';
 import { Options } from './options.js';
 import { checkPings } from './pings.js';
+import { checkReminders } from './reminders.js';
 import { checkResolves } from './resolves.js';
 import { Shown } from './shown.js';
-import { checkFallback, checkTold } from './told.js';
+import { checkTold } from './told.js';
 
 const CHECKS = [
   checkMembers,
@@ -17,6 +19,7 @@ const CHECKS = [
   checkFallback,
   checkHeld,
   checkPings,
+  checkReminders,
   checkResolves,
   checkListed,
   checkClosed,

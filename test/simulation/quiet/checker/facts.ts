@@ -1,4 +1,5 @@
 import { Facts } from '../../checker/facts.js';
+import { FALLBACK } from '../destinations.js';
 import { DUE_MS } from './delays.js';
 import { isLeftOut } from './jobs.js';
 import { readRequest } from './read.js';
@@ -100,8 +101,13 @@ export class QuietFacts extends Facts {
       .some((one) => one.from <= to && from <= (one.savedAt ?? Infinity));
   }
 
+  /** The destinations that senders and rules name. */
+  targets() {
+    return [...this.versions.keys()].filter((id) => id !== FALLBACK.id && !this.present(id).rules);
+  }
+
   fallingBack() {
-    return [...this.versions.keys()].filter((id) => this.present(id).fallbackId);
+    return this.targets().filter((id) => this.present(id).fallbackId);
   }
 
   present(id) {

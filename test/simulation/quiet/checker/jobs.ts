@@ -9,4 +9,6 @@ export const resolveOf = ({ alert, opener }) =>
 /** The jobs that a request names as firing. */
 export const firingIn = ({ named }) => named.flatMap(({ job, isFiring }) => (isFiring ? job : []));
 export const isLeftOut = ({ gaps }) => gaps.length > 0 && !gaps.at(-1).next;
+/** Whether a request may have had no room to name all its members. Only a crowd makes so long a list. */
+export const mayBeCut = ({ named }) => named.length >= 30;
 export const isPing = ({ form }) => form !== 'edit';

@@ -1,12 +1,11 @@
-import { FALLBACK } from '../destinations.js';
 import { LONE } from './groups.js';
 import { firingIn, isPing, isWorse } from './jobs.js';
 
 /** A message has the alerts that belong together, counts them right, and has the severity of the worst. */
 export function checkMembers(view) {
   const { facts, shown } = view;
-  for (const id of facts.versions.keys())
-    for (const post of id === FALLBACK.id ? [] : shown.sent(id)) {
+  for (const id of facts.targets())
+    for (const post of shown.sent(id)) {
       const problem = problemOf(view, post);
       if (problem) facts.broke('grouped', `${post.name} ${problem}`);
     }

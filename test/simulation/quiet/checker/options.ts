@@ -81,4 +81,5 @@ export const longestMs = (...args) => Math.max(...msOf(...args));
 export const shortestMs = (...args) => Math.min(...msOf(...args));
 /** How to read `groupIntervalSeconds` and `remindSeconds`. */
 export const asInterval = (seconds = 300) => seconds;
+export const asSet = (seconds = 0) => seconds;
 export const asReminder = (seconds) => seconds || Infinity;

@@ -1,7 +1,6 @@
-import { FALLBACK } from '../destinations.js';
 import { DUE_MS } from './delays.js';
 import { isSenders, LONE } from './groups.js';
-import { firingIn, firingsOf, isPing, isWorse } from './jobs.js';
+import { firingIn, firingsOf, isPing, isWorse, mayBeCut } from './jobs.js';
 import { asInterval, longestMs, targetsOf } from './options.js';
 import { span, union, without } from './spans.js';
 
@@ -109,7 +108,7 @@ function isCounted(view, debt, debts) {
   const { groups, shown } = view;
   const { job, id, due } = debt;
   const posts = postsOf(view, job, id);
-  if (!lasts(view, debt, due)) return posts.some(({ named }) => named.length >= 30);
+  if (!lasts(view, debt, due)) return posts.some(mayBeCut);
   const open = shown.open(id, due).filter((post) => posts.includes(post));
   const isDue = (other) =>
     other.id === id &&
@@ -121,18 +120,4 @@ function isCounted(view, debt, debts) {
     open.some((post) => post.unnamed > 0 && !isWorse(job, post)) &&
     count >= new Set(debts.filter(isDue).map((other) => other.job.alert)).size
   );
-}
-
-/** What a destination fails to take goes to its fallback, a group as much as a lone alert. */
-export function checkFallback(view) {
-  const { facts, delays, shown } = view;
-  for (const post of facts.posts) {
-    const { to, at, event, status, form } = post;
-    if (status === 200 || form !== 'message' || !facts.present(to).fallbackId) continue;
-    const due = delays.by(at + FALLBACK.afterSeconds * 1000);
-    if (shown.taken(to).some((other) => other.event === event && other.at <= due)) continue;
-    const isFree = (job) => freeAt(view, job, to).some(([from, until]) => from <= at && due < until);
-    const missing = firingIn(post).find((job) => isFree(job) && !shown.firing(job.alert, FALLBACK.id, due));
-    if (missing) facts.broke('fallback', `${missing.name} was due there by ${facts.timeOf(due)}`);
-  }
 }
