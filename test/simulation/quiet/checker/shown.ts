@@ -21,8 +21,8 @@ export class Shown {
       return facts.postsTo(id).filter((post) => {
         const { event, form, state, isAccepted } = post;
         if (state === 'ALERT' && isAccepted) latest.set(event, threadOf(post));
-        const isEarlier = form !== 'message' && threadOf(post) !== latest.get(event);
-        return state === 'ALERT' || !(isEarlier || facts.isAtFormer(post));
+        if (state === 'ALERT') return true;
+        return form === 'message' ? !facts.isAtFormer(post) : threadOf(post) === latest.get(event);
       });
     });
     /** Those that it took. */
