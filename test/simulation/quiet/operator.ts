@@ -61,9 +61,12 @@ export class Operator {
     const from = chance(0.35) ? Date.now() + between(1000, lengthMs / 3) : undefined;
     const until = (from ?? Date.now()) + between(8000, lengthMs / 2);
     const mute = { ...fields, may: [from ?? Date.now(), until], sure: [Infinity, until] };
-    facts.mutes.push(mute);
+    // Its id is not of the seed's making, so the timeline has a number.
+    const number = facts.mutes.push(mute);
     mute.id = await save(from, until).catch(() => undefined);
-    facts.note(`mute ${mute.id} ${JSON.stringify([fields, mute.may.map(facts.timeOf)])}`);
+    facts.note(
+      `mute ${number}${mute.id ? '' : ', which was rejected,'} ${JSON.stringify([fields, mute.may.map(facts.timeOf)])}`,
+    );
     if (!mute.id) return;
     mute.sure[0] = Math.max(Date.now(), from ?? 0);
     if (chance(0.6)) return;
@@ -72,7 +75,7 @@ export class Operator {
     mute.sure[1] = Date.now();
     await end(mute.id);
     mute.may[1] = Math.min(until, Date.now());
-    facts.note(`unmute ${mute.id}`);
+    facts.note(`unmute ${number}`);
   }
 
   /** Saves an inhibition anew, or edits it. */
