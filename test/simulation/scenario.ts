@@ -135,7 +135,8 @@ async function calm({ world, facts, admin }, stopWatching) {
   };
   for (const id of DESTINATIONS) {
     facts.end('unwell', id);
-    if ((await admin.health(id)).disabledReason === 'manual')
+    // An `enable` that was rejected may have been saved, and have woken nothing.
+    if ((await admin.health(id)).disabledReason === 'manual' || facts.had(id, ['disabled'], Date.now()))
       await admin.enable(id).finally(facts.begin('enable', id));
     facts.end('disabled', id);
   }
