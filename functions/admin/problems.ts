@@ -1,11 +1,13 @@
+import { silenceSecondsOf } from '../contract/api/source.js';
 import { LATE_AFTER_MS } from '../policy/event/decide.js';
 import { sleep } from '../util/timers.js';
 import type { AlertpostAdmin } from './admin.js';
+import type { SourceStatus } from './sources.js';
 import type { DestinationStatus, Status, StatusOptions } from './status.js';
-import { describeCause, describeCount, plural } from './words.js';
+import { describeCause, describeCount, isRecent, plural } from './words.js';
 
-/** A source's refusals and truncations are counted for ever, so only recent ones are news. */
-const RECENT_MS = 3_600_000;
+/** Longer than Prometheus rests between its requests. */
+const UNHEARD_AFTER_SECONDS = 600;
 /** Longer than a message waits for a worker that is free. */
 const PICK_UP_MS = 2000;
 
@@ -33,7 +35,6 @@ function isUnattended({ queue, destinations }: Status): boolean {
 
 function findingsIn(status: Status, { countUpTo }: StatusOptions, now: number): Finding[] {
   const { queue, destinations, sources, mutes } = status;
-  const isRecent = (count: { lastAt: Date } | undefined): boolean => now - Number(count?.lastAt) < RECENT_MS;
   const at = (where: Omit<Finding, 'text'>, texts: (string | false)[]): Finding[] =>
     texts.flatMap((text) => (text ? { text, ...where } : []));
   return [
@@ -44,15 +45,26 @@ function findingsIn(status: Status, { countUpTo }: StatusOptions, now: number): 
       queue.deadLetters > 0 && `The dead-letter queue holds ${queue.deadLetters}.`,
     ]),
     ...destinations.flatMap((one) => at({ destinationId: one.id }, problemsOf(one, countUpTo, now))),
-    ...sources.flatMap(({ id, silentSince, refused, truncated }) =>
-      at({ sourceId: id }, [
-        silentSince !== undefined && `The heartbeat ${id} is silent.`,
-        isRecent(refused) &&
-          withCause(`Alerts from ${id} were refused in the last hour`, refused?.lastReason),
-        isRecent(truncated) && `${id} truncated a group in the last hour.`,
-      ]),
-    ),
+    ...sources.flatMap((one) => at({ sourceId: one.id }, problemsOfSource(one, now))),
   ];
+}
+
+function problemsOfSource(source: SourceStatus, now: number): (string | false)[] {
+  const { id, silentSince, refused, truncated } = source;
+  return [
+    silentSince !== undefined && `The heartbeat ${id} is silent.`,
+    isLockedOut(source, now) && `${id} got a wrong token (401), and has not been heard from since.`,
+    isRecent(refused?.lastAt) &&
+      withCause(`Alerts from ${id} were refused in the last hour`, refused?.lastReason),
+    isRecent(truncated?.lastAt) && `${id} truncated a group in the last hour.`,
+  ];
+}
+
+/** Anyone can send a wrong token, so it says nothing of a source whose right one still comes. */
+function isLockedOut(source: SourceStatus, now: number): boolean {
+  const [wrongAt, heardAt] = [Number(source.wrongTokenAt), Number(source.lastHeardAt ?? 0)];
+  const seconds = Math.max(UNHEARD_AFTER_SECONDS, silenceSecondsOf(source) ?? 0);
+  return isRecent(source.wrongTokenAt) && heardAt < wrongAt && now - heardAt > seconds * 1000;
 }
 
 function problemsOf(

@@ -32,6 +32,8 @@ export type SourceStatus = ListedSource & {
   lastHeardAt?: Date;
   /** On a heartbeat that is firing. */
   silentSince?: Date;
+  /** The last request with a wrong or missing token, to the minute. It may have been a stranger's. */
+  wrongTokenAt?: Date;
   /** Alerts and requests that could not be used. */
   refused?: Count & { lastReason: string };
   /** Alerts that the sender left out of its groups. */
@@ -130,7 +132,7 @@ export function listed({ definition, isDeclared }: SourceRecord): ListedSource {
 
 export async function readSourceStatus(sources: SourceItems, record: SourceRecord): Promise<SourceStatus> {
   const { id } = record.definition;
-  const { heardAt, refused, truncated, stale } = await sources.readStatus(id);
+  const { heardAt, wrongTokenAt, refused, truncated, stale } = await sources.readStatus(id);
   const heartbeat = silenceSecondsOf(record.definition) ? await sources.heartbeat(id).current() : undefined;
   const lastBeatAt = heartbeat?.lastBeatAt ?? heardAt;
   const counted = ({ count, at }: Tally): Count => ({ count, lastAt: new Date(at) });
@@ -138,6 +140,7 @@ export async function readSourceStatus(sources: SourceItems, record: SourceRecor
     ...listed(record),
     ...(lastBeatAt !== undefined && { lastHeardAt: new Date(lastBeatAt) }),
     ...(heartbeat?.state === 'silent' && { silentSince: new Date(heartbeat.silence.since) }),
+    ...(wrongTokenAt !== undefined && { wrongTokenAt: new Date(wrongTokenAt) }),
     ...(refused && { refused: { ...counted(refused), lastReason: refused.reason } }),
     ...(truncated && { truncated: counted(truncated) }),
     ...(stale && { stale: counted(stale) }),

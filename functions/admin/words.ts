@@ -23,6 +23,8 @@ const AWAITED: Record<NonNullable<Entry['waitingFor']>, string> = {
   holdResolve: 'the holdResolveSeconds of',
 };
 
+const RECENT_MS = 3_600_000;
+
 const TAKEN_BY = { route: 'passed on', nobody: 'told nobody', group: 'in an alert group' };
 
 const UNITS = [
@@ -106,12 +108,19 @@ export function describeHeld(heldBy: readonly (HeldBy & { count: number })[] = [
   ]);
 }
 
-export function describeSource({ silentSince, truncated, stale, refused }: SourceStatus): string | undefined {
+/** A source's refusals and truncations are kept for ever, so only recent ones are news. */
+export function isRecent(at: Date | undefined): boolean {
+  return Date.now() - Number(at) < RECENT_MS;
+}
+
+export function describeSource(source: SourceStatus): string | undefined {
+  const { silentSince, truncated, stale, refused, wrongTokenAt } = source;
   return joined([
     silentSince && 'silent, and firing',
     truncated && `${plural(truncated.count, 'alert')} truncated by the sender`,
     stale && `${stale.count} out of date`,
     refused && `${refused.count} refused, the last for: ${refused.lastReason}`,
+    wrongTokenAt && `a wrong or missing token (401) ${describeSpan(Date.now() - +wrongTokenAt)} ago`,
   ]);
 }
 

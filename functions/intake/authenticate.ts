@@ -1,7 +1,6 @@
 import { timingSafeEqual } from 'node:crypto';
 import { destinationIdSchema } from '../contract/api/destination.js';
 import type { SourceRecord } from '../contract/api/source.js';
-import { addTo } from '../store/alert/sources.js';
 import { reportInternalError } from '../telemetry/telemetry.js';
 import { hashToken } from '../util/token.js';
 import type { Holder, Intake } from './context.js';
@@ -58,9 +57,9 @@ export async function noteWrongToken(intake: Intake, id: string): Promise<void> 
   holder.isNoted = true;
   await intake.sources
     .updateStatus(id, (status) =>
-      Date.now() - (status.refused?.at ?? 0) < NOTED_EVERY_MS
+      Date.now() - (status.wrongTokenAt ?? 0) < NOTED_EVERY_MS
         ? status
-        : { ...status, refused: { ...addTo(status.refused, 1), reason: 'a wrong or missing token (401)' } },
+        : { ...status, wrongTokenAt: Date.now() },
     )
     .catch((error: unknown) => reportInternalError(intake.telemetry, error));
 }
@@ -74,10 +73,13 @@ function holdersOf(intake: Intake): Promise<Holder[]> {
 async function listHolders(intake: Intake): Promise<Holder[]> {
   const sources = await intake.sources.list().catch(() => []);
   return Promise.all(
-    sources.map(async (source) => ({
-      id: source.definition.id,
-      hashes: await hashesOf(intake, source).catch(() => []),
-    })),
+    // CloudWatch's alarms come by no request, so none can be theirs.
+    sources
+      .filter(({ definition }) => definition.format !== 'cloudwatch')
+      .map(async (source) => ({
+        id: source.definition.id,
+        hashes: await hashesOf(intake, source).catch(() => []),
+      })),
   );
 }
 

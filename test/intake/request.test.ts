@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it, test } from 'vitest';
+import { diagnose } from '../../functions/admin/problems.js';
 import { changesIn, updateOf } from '../../functions/sources/cloudwatch.js';
 import { httpEvent, intakeOf } from '../simulation/intake.js';
 import { inStack } from '../simulation/stack.js';
@@ -170,16 +171,48 @@ story('a valid token on a path that does not exist is told its own', {}, async (
   expect(calls).toEqual([]);
 });
 
-story("a wrong token shows in its source's status, for one write a minute", {}, async (stack) => {
+story('a flood of wrong tokens costs one write a minute, and shows as a problem', {}, async (stack) => {
   const { open, invoke } = intakeOf(stack);
   await open({ id: 's', format: 'jobs' });
   for (let tries = 0; tries < 18; tries++) {
-    for (const id of ['s', 'typo']) await invoke(httpEvent(id, 'wrong', []));
+    const answers = await Promise.all(
+      ['s', 's', 's', 'typo'].map((id) => invoke(httpEvent(id, 'wrong', []))),
+    );
+    expect(answers[0]).toEqual(answers[3]);
     await stack.pass(5);
   }
-  const [source] = (await stack.admin.status()).sources;
-  expect(source.refused).toMatchObject({ count: 2, lastReason: expect.stringContaining('401') });
-  expect(source.lastHeardAt).toBeUndefined();
+  const writes = [...stack.world.tables.writes].filter(([name]) => name.includes('status#'));
+  expect(writes).toEqual([[expect.stringMatching(/status#s$/), 2]]);
+  const { status, problems } = await diagnose(stack.admin);
+  expect(status.sources[0].lastHeardAt).toBeUndefined();
+  expect(problems).toEqual([expect.stringMatching(/^s .*wrong token \(401\)/)]);
+});
+
+story('a wrong token neither replaces the reason of a refusal nor is hidden by one', {}, async (stack) => {
+  const { open, invoke } = intakeOf(stack);
+  const post = await open({ id: 's', format: 'jobs' });
+  await post('no JSON').then(() => stack.pass(90));
+  const [{ refused }] = (await stack.admin.status()).sources;
+  await invoke(httpEvent('s', 'wrong', []));
+  expect((await stack.admin.status()).sources).toMatchObject([{ refused, wrongTokenAt: expect.any(Date) }]);
+});
+
+story('a wrong token is a problem only once the right one has stopped coming', {}, async (stack) => {
+  const { open, declare, invoke } = intakeOf(stack);
+  await declare({ definition: { id: 'alarms', format: 'cloudwatch', to: 'ops' } });
+  const post = await open({ id: 's', format: 'jobs' });
+  const beat = await open({ id: 'hourly', format: 'heartbeat', everySeconds: 3600 });
+  const problemsAfter = async (seconds) => {
+    await stack.pass(seconds);
+    for (const id of ['s', 'hourly', 'alarms']) await invoke(httpEvent(id, 'wrong', []));
+    return (await diagnose(stack.admin)).problems;
+  };
+  await Promise.all([post(job()), beat('')]);
+  expect(await problemsAfter(300)).toEqual([]);
+  expect(await problemsAfter(600)).toEqual([expect.stringMatching(/^s .*wrong token/)]);
+  await stack.pass(5).then(() => post(job()));
+  await stack.pass(900);
+  expect((await diagnose(stack.admin)).problems).toEqual([]);
 });
 
 story('strangers cause no stream of reads of a secret that cannot be read', {}, async (stack) => {

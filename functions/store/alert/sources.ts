@@ -22,6 +22,8 @@ const statusSchema = z.object({
   heardAt: z.number().optional(),
   /** When we last failed to take a request that may have renewed leases. */
   missedAt: z.number().optional(),
+  /** To the minute. Anyone can cause it, so it is kept apart from what the source itself has sent. */
+  wrongTokenAt: z.number().optional(),
   refused: tallySchema.extend({ reason: z.string() }).optional(),
   truncated: tallySchema.optional(),
   stale: tallySchema.optional(),
