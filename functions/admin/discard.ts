@@ -27,7 +27,8 @@ export interface DiscardOptions {
   notificationIds?: string[];
 }
 
-const optionsSchema = z.object({
+// Without its options it drops everything, so a misspelt one must not be ignored.
+const optionsSchema = z.strictObject({
   eventId: z.string().optional(),
   notificationIds: z.array(z.string()).optional(),
 });

@@ -14,6 +14,9 @@ import type { Mute } from './mutes.js';
 import type { SourceStatus } from './sources.js';
 import type { Tables } from './tables.js';
 
+/** This is also the most that is read of the journal, which shares the health table. */
+const SCANNED_AT_A_TIME = 200;
+
 /** Approximate counts. */
 export interface QueueDepth {
   ready: number;
@@ -72,7 +75,7 @@ export async function readDestinations(
 ): Promise<DestinationStatus[]> {
   const saved = new Map(records.map(({ definition }) => [definition.id, definition]));
   const troubled = new Set<string>();
-  for await (const { destinationId, wakeUps } of troubles(health))
+  for await (const { destinationId, wakeUps } of troubles(health, undefined, SCANNED_AT_A_TIME))
     if (wakeUps.isHolding || wakeUps.run > 0) troubled.add(ownerOf(destinationId));
   const all = await mapBounded(
     [...new Set([...saved.keys(), ...troubled])],

@@ -33,6 +33,25 @@ scene('a refresh of the page reads no more for twice the alerts and backlogs', a
   expect([all.length, new Set(titlesOf(all)).size]).toEqual([1020, 1020]);
 });
 
+scene(
+  'status reads no more for a longer journal, and misses nothing that is stored beyond it',
+  async (stack) => {
+    const { admin, world, send, pass } = stack;
+    for (const to of ['!before', 'beyond']) await send(to, { to });
+    await pass(10);
+    const costs = [];
+    for (const _ of [1, 2]) {
+      for (let count = 0; count < 400; count++) await admin.enable('ops');
+      await pass(60);
+      const before = world.tables.used.readUnits;
+      const { destinations } = await admin.status();
+      costs.push(world.tables.used.readUnits - before);
+      expect(destinations.map(({ id }) => id)).toEqual(['ops', '!before', 'beyond']);
+    }
+    expect(costs[1]).toBeLessThanOrEqual(costs[0]);
+  },
+);
+
 scene('status stops each count at countUpTo, and a large one hides no small one', async (stack) => {
   const { admin, edit, mute, send, sendMany, pass } = stack;
   await edit('off').then(() => admin.disable('off'));
@@ -77,6 +96,9 @@ scene(
     const notificationIds = (await admin.parked('ops')).map(({ notificationId }) => notificationId);
     await tell('F worse', { severity: 'critical' });
     await tell('F other', { event: 'other' });
+    await expect(admin.discard('ops', { notificationId: notificationIds[0] })).rejects.toThrow(
+      'notificationId',
+    );
     expect(await admin.discard('ops', { notificationIds: [] })).toEqual({ discarded: 0 });
     expect(await admin.discard('ops', { notificationIds })).toEqual({ discarded: 1 });
     expect(await admin.replay('ops')).toEqual({ replayed: 2, isDisabled: true });

@@ -104,9 +104,9 @@ const troubleSchema = z.looseObject({
 });
 
 /** Walks the health table, which has items only for destinations that have had trouble. */
-export async function* troubles(table: Table, start?: Key): AsyncGenerator<Trouble> {
-  const isWanted = ({ pk }: Key): boolean => pk !== RECOVER_PARTITION && pk !== ACTIONS_PARTITION;
-  for await (const { key, value } of table.scan(troubleSchema, start, isWanted)) {
+export async function* troubles(table: Table, after?: Key, limit?: number): AsyncGenerator<Trouble> {
+  const others = [RECOVER_PARTITION, ACTIONS_PARTITION];
+  for await (const { key, value } of table.scanExcept(others, troubleSchema, { after, limit })) {
     yield {
       key,
       destinationId: JSON.parse(key.pk),

@@ -19,6 +19,7 @@ import { migrateItem } from '../migrations/index.js';
 const FORMAT_VERSION = '2';
 /** Evaluators read and write feedback with whatever release of the library they have. */
 const FEEDBACK_VERSION = '1';
+const LAST_SORT_KEY = '\u{10FFFF}';
 
 export type Item = Record<string, AttributeValue>;
 
@@ -181,11 +182,27 @@ export class Table {
       if (isWanted(keyOf(item))) yield* found(item, schema);
   }
 
+  /** A scan that leaves out some partitions, and reads one page of each at most, however large it is. */
+  async *scanExcept<T>(
+    partitions: readonly string[],
+    schema: z.ZodType<T>,
+    { after, limit }: { after?: Key; limit?: number },
+  ): AsyncGenerator<Found<T>> {
+    const isLeftOut = (item: Item): boolean => partitions.includes(keyOf(item).pk);
+    const goOnAfter = (last: Item): Item => (isLeftOut(last) ? { ...last, sk: { S: LAST_SORT_KEY } } : last);
+    for await (const item of this.items({ ConsistentRead: true, Limit: limit }, after, goOnAfter))
+      if (!isLeftOut(item)) yield* found(item, schema);
+  }
+
   /**
    * The items of a query or, without a key condition, of a scan. The SDK's paginators refuse a client from another copy
    * of the SDK, which users may pass, and bound no page in time.
    */
-  async *items(input: Omit<QueryCommandInput, 'TableName'>, after?: Key): AsyncGenerator<Item> {
+  async *items(
+    input: Omit<QueryCommandInput, 'TableName'>,
+    after?: Key,
+    goOnAfter: (last: Item) => Item = (last) => last,
+  ): AsyncGenerator<Item> {
     let ExclusiveStartKey = after && toAttributes(after);
     do {
       const request = { ...input, TableName: this.name, ExclusiveStartKey };
@@ -195,7 +212,7 @@ export class Table {
           : this.client.send(new ScanCommand(request), options),
       );
       yield* page.Items ?? [];
-      ExclusiveStartKey = page.LastEvaluatedKey;
+      ExclusiveStartKey = page.LastEvaluatedKey && goOnAfter(page.LastEvaluatedKey);
     } while (ExclusiveStartKey);
   }
 }
