@@ -66,7 +66,7 @@ export interface JobTraits {
 
 export interface RoutePreview {
   targets: string[];
-  /** Those of them that would park it, since they belong to another team. */
+  /** Those of them, or the route itself, that would park it, since they belong to another team. */
   wrongTeam?: string[];
 }
 
@@ -86,7 +86,8 @@ export async function previewRoute(
     channel: { type: 'webhook', webhookId: route.id },
     message,
   });
-  const targets = misaddressed(job, route) ? [] : targetsOf(rules, job);
+  if (misaddressed(job, route)) return { targets: [], wrongTeam: [route.id] };
+  const targets = targetsOf(rules, job);
   const stored = await Promise.all(targets.map((id) => destinations.get(id)));
   const wrongTeam = targets.filter(
     (_, index) => misaddressed(job, stored[index]?.value?.definition)?.code === 'wrong_team',

@@ -40,9 +40,8 @@ async function test(id: string, flags: Flags, command: Command): Promise<void> {
     const preview = await admin.previewRoute(id, traits);
     const { targets, wrongTeam = [] } = preview;
     print(json, preview, () => [
-      targets.length > 0
-        ? `${id} would send it to ${targets.join(', ')}.`
-        : `${id} would park it, since no rule takes it.`,
+      ...(targets.length > 0 ? [`${id} would send it to ${targets.join(', ')}.`] : []),
+      ...(targets.length + wrongTeam.length === 0 ? [`${id} would park it, since no rule takes it.`] : []),
       ...wrongTeam.map((target) => `${target} would park it, since it belongs to another team.`),
     ]);
     if (targets.length === 0 || wrongTeam.length > 0) process.exitCode = 1;

@@ -110,6 +110,15 @@ it("follows a route's nested rules, and warns of one that can never be reached",
   await expect(admin.deleteDestination('drop')).rejects.toThrow('a target of the route "r"');
 });
 
+it("says that a route parks another team's job for its team, and not for want of a rule", async () => {
+  const { run, admin } = await connected();
+  await admin.putDestination({ id: 'ops', service: 'none' });
+  await admin.putDestination({ id: 'r', service: 'route', teamId: 'db', rules: [{ to: 'ops' }] });
+  expect(await admin.previewRoute('r', { teamId: 'web' })).toEqual({ targets: [], wrongTeam: ['r'] });
+  const { stdout } = await run('destinations test r --team web');
+  expect(stdout.trim()).toBe('r would park it, since it belongs to another team.');
+});
+
 it('get shows every field but the secrets, and exits with 3 for an unknown id', async () => {
   const { run, json, admin } = await connected();
   const fields = { id: 'ops', service: 'slack', name: 'Ops\u202e', channel: 'C1' };
