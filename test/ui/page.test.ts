@@ -1,6 +1,8 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { SourceItems } from '../../functions/store/alert/sources.js';
 import { inhibitionsItem } from '../../functions/store/hold/inhibitions.js';
+import { CALLS } from '../../infra/ui/calls.js';
+import { toWire } from '../../infra/ui/wire.js';
 import { job } from '../support/jobs.js';
 import { eventually } from '../support/local.js';
 import { numbered } from '../support/scene.js';
@@ -80,7 +82,7 @@ describeInBrowser('the page', () => {
     await open();
     await sees('Someone may not be told');
     await sees('The heartbeat beat is silent');
-    await sees(/Alerts from locked-out were refused.*401/);
+    await sees(/locked-out .*wrong token.*401/);
     await page.getByText(/^And \d more/).click();
     await sees('Every firing for quiet is muted').then(() => sees('unused has never been heard from'));
     await sees(/Told ops \d\d:\d\d:\d\d/, card('fine'));
@@ -299,6 +301,68 @@ describeInBrowser('the page', () => {
       .evaluateAll((bars) => bars.map((bar) => bar.height.baseVal.value));
     expect([heights.length, heights.at(-1) + heights.at(-2)]).toEqual([24, 5]);
     await sees('3', row('Pods'));
+  });
+
+  it("notes a stranger's request to a source that is being heard, and calls nothing broken", async () => {
+    const { admin, intakeUrl, open, go, sees, row } = await start();
+    const { token } = await admin.putSource({ id: 'busy', format: 'jobs', to: 'ops' });
+    for (const bearer of [token, 'guessed']) {
+      const headers = { authorization: `Bearer ${bearer}` };
+      await fetch(`${intakeUrl}/v1/sources/busy`, { method: 'POST', headers, body: '[]' });
+    }
+    await open().then(() => sees('Nothing is failing, but take note'));
+    await sees('busy is being heard, but also got a wrong token');
+    await go('Delivery').then(() => sees(/^heard$/, row('a wrong or missing token (401)')));
+  });
+
+  it('passes off no part of a storm as the whole, and counts it all when asked', async () => {
+    const { page, admin, put, send, open, sees, button, titles } = await start();
+    await put('chat', { groupBy: ['alertname'], groupWaitSeconds: 600 });
+    await Promise.all(
+      numbered('pod', 51).map((title) => send(firing(title, { to: 'chat', alertId: 'Pods' }))),
+    );
+    const status = await CALLS.status(admin, {});
+    const storm = { alerts: { ...status.alerts, critical: 200 }, queue: { ...status.queue, ready: 9000 } };
+    await page.route(/status$/, (route) => route.fulfill({ body: toWire({ ...status, ...storm }) }));
+    await open().then(() => sees('200+ firing'));
+    await titles(['Pods: 50 alerts of one group on this page']);
+    await sees('The queue holds 9,000 messages');
+    await button('Count all').click();
+    await sees(/51 firing alerts at \d\d:\d\d/);
+  });
+
+  it('reads a month of resolved alerts for a search only once a minute', async () => {
+    const { page, open, sees, tick } = await start();
+    const asked = [];
+    page.on('request', (request) => request.postData()?.includes('resolved') && asked.push(request));
+    const answered = page.waitForResponse((response) => asked.includes(response.request()));
+    await open('#alerts?search=disk').then(() => answered);
+    await sees('No such alert is firing');
+    await page.getByText('Loading').waitFor({ state: 'detached' });
+    await Promise.all([page.waitForResponse(/status$/), page.clock.fastForward(11_000)]);
+    expect(asked.length).toBe(1);
+    await page.clock.fastForward(50_000).then(tick);
+    await expect.poll(() => asked.length).toBe(2);
+  });
+
+  it('takes "Mute anyway" only for the mute that it was ticked for', async () => {
+    const { page, admin, open, sees, button, confirm, dialog } = await start();
+    await open('#holds').then(() => button('New mute').click());
+    await dialog.getByLabel('Matchers').fill('host="new"');
+    await page.clock.fastForward(500).then(() => sees(/^This fits no alert/, dialog));
+    await dialog.getByLabel('Mute anyway').check();
+    await page.clock.pauseAt((await page.evaluate('Date.now()')) + 1000);
+    await dialog.getByLabel('Matchers').fill('');
+    await confirm('Mute').then(() => sees('Nothing was muted. This mutes every firing', dialog));
+    expect(await admin.mutes()).toEqual([]);
+  });
+
+  it('does not say that a rule holds nothing while it has no status', async () => {
+    const { page, put, open, sees, row } = await start();
+    await put('office', { muteDuring: [{ weekdays: ['sunday:saturday'] }] });
+    await page.route(/status$/, (route) => route.abort());
+    await open('#holds').then(() => sees('not known', row('office')));
+    expect(await page.getByText('no notification').count()).toBe(0);
   });
 
   it("shows users' text as text on each screen, and fits a phone and a thumb", async () => {

@@ -44,9 +44,10 @@ export interface Answer<Value> {
   error?: string;
 }
 
-interface Pace {
+export interface Pace {
   /** With `false` it asks again only after an action or an error. */
   isLive?: boolean;
+  minRestMs?: number;
   maxRestMs?: number;
 }
 
@@ -54,7 +55,7 @@ interface Pace {
 export function useAnswer<Call extends Name>(
   name: Call,
   input: Input<Call>,
-  { isLive = true, maxRestMs = 10_000 }: Pace = {},
+  { isLive = true, minRestMs = 0, maxRestMs = 10_000 }: Pace = {},
 ): Answer<Output<Call>> {
   const question = JSON.stringify([name, input]);
   const [answer, setAnswer] = useState<Answer<Output<Call>> & { question?: string }>({});
@@ -88,7 +89,9 @@ export function useAnswer<Call extends Name>(
       const tookMs = Date.now() - +at;
       const slowMs =
         result.error || tookMs > OVERDUE_MS ? 0 : Math.min(tookMs * REST_PER_MS_TAKEN, maxRestMs);
-      const rest = document.hidden ? HIDDEN_REFRESH_MS : Math.max(REFRESH_MS, slowMs);
+      const rest = document.hidden
+        ? HIDDEN_REFRESH_MS
+        : Math.max(REFRESH_MS, slowMs, result.error ? 0 : minRestMs);
       if (isLive || result.error) timer = window.setTimeout(load, rest);
     };
     const listening = new AbortController();

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { hrefWith, readAddress } from './address.js';
-import { type Input, type Output, useAnswer } from './ask.js';
+import { type Input, type Output, type Pace, useAnswer } from './ask.js';
 import { Empty, Shown } from './parts.js';
 
 type List = 'alerts' | 'backlog' | 'actions' | 'unreadable';
@@ -8,14 +8,15 @@ type List = 'alerts' | 'backlog' | 'actions' | 'unreadable';
 interface Props<Call extends List> {
   name: Call;
   input: Omit<Input<Call>, 'after'> & { limit: number };
+  pace?: Pace;
   ifEmpty: ComponentChildren;
   children: (items: Output<Call>, isAll: boolean) => ComponentChildren;
 }
 
 /** A list of any length, a page at a time. The address has the cursors so far, so a screen can have one such list. */
-export function Pages<Call extends List>({ name, input, ifEmpty, children }: Props<Call>): VNode {
+export function Pages<Call extends List>({ name, input, pace, ifEmpty, children }: Props<Call>): VNode {
   const cursors = readAddress().fields.after?.split(' ') ?? [];
-  const answer = useAnswer(name, { ...input, after: cursors.at(-1) } as Input<Call>);
+  const answer = useAnswer(name, { ...input, after: cursors.at(-1) } as Input<Call>, pace);
   const items: { cursor?: string }[] = answer.value ?? [];
   const [isFirst, isLast] = [cursors.length === 0, items.length < input.limit];
   const hrefAfter = (after: (string | undefined)[]): string => hrefWith({ after: after.join(' ') });

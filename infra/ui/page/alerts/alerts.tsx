@@ -1,18 +1,24 @@
 import type { VNode } from 'preact';
 import { useContext, useEffect, useRef } from 'preact/hooks';
+import { plural } from '../../../../functions/admin/words.js';
 import { SEVERITIES } from '../../../../functions/contract/api/severity.js';
 import type { HeldBy } from '../../../../functions/index.js';
+import { COUNT_UP_TO } from '../../wire.js';
+import { Action } from '../action.js';
 import { type Fields, fieldsOf, hrefOf, hrefWith } from '../address.js';
-import { type Input, useAnswer } from '../ask.js';
+import { ask, type Input, type Pace, useAnswer } from '../ask.js';
 import { NewMute } from '../holds/new-mute.js';
 import { Pages } from '../pages.js';
 import { Nothing, Section, Shown } from '../parts.js';
 import { counted, LatestStatus } from '../status.js';
+import { clockOf } from '../time.js';
 import { AlertList } from './list.js';
 import { parseSearch } from './search.js';
 import { Verdict } from './verdict.js';
 
 const PAGE = 50;
+/** A search of the resolved alerts can read a month of them. */
+const SELDOM: Pace = { minRestMs: 60_000 };
 
 export function Alerts({ fields }: { fields: Fields }): VNode {
   const { search, severity, holdKind, holdId, alertGroup } = fields;
@@ -49,6 +55,9 @@ export function Alerts({ fields }: { fields: Fields }): VNode {
               )
             );
           })}
+          {!isResolved && Object.values(counts ?? {}).includes(COUNT_UP_TO) && (
+            <Action label="Count all" run={countAll} />
+          )}
         </p>
         <a class="button" href={hrefWith({ state: isResolved ? undefined : 'resolved' })}>
           {isResolved ? 'Show firing' : 'Show resolved'}
@@ -72,11 +81,23 @@ export function Alerts({ fields }: { fields: Fields }): VNode {
           )}
         </div>
       )}
-      <Pages name="alerts" input={input} ifEmpty={<NoAlerts input={input} />}>
-        {(alerts) => <AlertList alerts={alerts} isGrouped={!alertGroup && !isResolved} />}
+      <Pages
+        name="alerts"
+        input={input}
+        pace={isResolved && (text || match) ? SELDOM : undefined}
+        ifEmpty={<NoAlerts input={input} />}
+      >
+        {(alerts, isAll) => (
+          <AlertList alerts={alerts} isGrouped={!alertGroup && !isResolved} isPart={!isAll} />
+        )}
       </Pages>
     </>
   );
+}
+
+/** It reads every firing alert, which a refresh must not. */
+async function countAll(): Promise<string> {
+  return `Counted ${plural(await ask('matching', {}), 'firing alert')} at ${clockOf(new Date())}.`;
 }
 
 function Search({ search = '' }: { search?: string }): VNode {
@@ -122,7 +143,7 @@ function NoAlerts({ input }: { input: Input<'alerts'> }): VNode {
 /** Whoever was paged a while ago searches for an alert that may be over by now. */
 function Resolved({ input }: { input: Input<'alerts'> }): VNode {
   return (
-    <Shown answer={useAnswer('alerts', input)}>
+    <Shown answer={useAnswer('alerts', input, SELDOM)}>
       {(alerts) =>
         alerts.length > 0 && (
           <Section title="Lately resolved">

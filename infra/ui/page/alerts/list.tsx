@@ -16,12 +16,21 @@ function foldOf(alert: Alert): string {
   return JSON.stringify([alertGroupOf(alert) ?? alert.id, fate, alert.heldBy]);
 }
 
-export function AlertList({ alerts, isGrouped }: { alerts: Alert[]; isGrouped?: boolean }): VNode {
+/** With `isPart` there are other pages, where a group may have more members. */
+export function AlertList({
+  alerts,
+  isGrouped,
+  isPart,
+}: {
+  alerts: Alert[];
+  isGrouped?: boolean;
+  isPart?: boolean;
+}): VNode {
   return (
     <div class="list">
       {groupedBy(alerts, isGrouped ? foldOf : ({ id }) => id).map((members) =>
         members.length > 1 ? (
-          <Group key={foldOf(members[0])} members={members} />
+          <Group key={foldOf(members[0])} members={members} isPart={isPart} />
         ) : (
           <Row key={members[0].id} alert={members[0]} />
         ),
@@ -83,7 +92,7 @@ function Row({ alert }: { alert: Alert }): VNode {
   );
 }
 
-function Group({ members }: { members: [Alert, ...Alert[]] }): VNode {
+function Group({ members, isPart }: { members: [Alert, ...Alert[]]; isPart?: boolean }): VNode {
   const [first] = members;
   const shared = Object.entries(first.labels).filter(([name, value]) =>
     members.every(({ labels }) => labels[name] === value),
@@ -98,7 +107,7 @@ function Group({ members }: { members: [Alert, ...Alert[]] }): VNode {
   return (
     <Card
       alert={first}
-      title={`${name ?? first.title}: ${members.length} alerts of one group`}
+      title={`${name ?? first.title}: ${members.length} alerts of one group${isPart ? ' on this page' : ''}`}
       href={hrefOf('alerts', { alertGroup: alertGroupOf(first) })}
       labels={Object.fromEntries(shared)}
       more={more}

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useContext } from 'preact/hooks';
 import type { Finding } from '../../../../functions/admin/problems.js';
+import { isRecent, plural } from '../../../../functions/admin/words.js';
 import { hrefOf } from '../address.js';
 import { describeHolding, isAllMuted } from '../delivery/condition.js';
 import type { Tone } from '../parts.js';
@@ -8,11 +9,16 @@ import { counted, LatestStatus, type Status } from '../status.js';
 
 /** So that a phone's first screen has room for the alerts too. */
 const SHOWN = 3;
+/** Fewer are gone in a moment. */
+const LONG_QUEUE = 100;
 
 /** What needs nobody by itself, but may be why a page has not come. */
-function notesOf({ destinations, sources, mutes }: Status): Finding[] {
+function notesOf({ queue, destinations, sources, mutes, findings }: Status): Finding[] {
   return [
     ...(destinations.length === 0 ? [{ text: 'There is no destination yet.' }] : []),
+    ...(queue.ready >= LONG_QUEUE
+      ? [{ text: `The queue holds ${plural(queue.ready, 'message')}, whose alerts may not be listed yet.` }]
+      : []),
     ...destinations.flatMap((one) => {
       const [{ id, status, waiting }, holding] = [one, describeHolding(one)];
       return [
@@ -20,12 +26,15 @@ function notesOf({ destinations, sources, mutes }: Status): Finding[] {
         status === 'healthy' && waiting > 0 && `${id} has ${counted(waiting)} waiting.`,
       ].flatMap((text) => (text ? { text, destinationId: id } : []));
     }),
-    ...sources.flatMap(({ id, format, lastHeardAt, silentSince }) =>
+    ...sources.flatMap(({ id, format, lastHeardAt, wrongTokenAt }) => {
+      if (findings.some(({ sourceId }) => sourceId === id)) return [];
+      if (isRecent(wrongTokenAt))
+        return { text: `${id} is being heard, but also got a wrong token (401).`, sourceId: id };
       // CloudWatch's alarms can rightly be quiet for years.
-      lastHeardAt || silentSince || format === 'cloudwatch'
+      return lastHeardAt || format === 'cloudwatch'
         ? []
-        : { text: `The source ${id} has never been heard from.`, sourceId: id },
-    ),
+        : { text: `The source ${id} has never been heard from.`, sourceId: id };
+    }),
   ];
 }
 

@@ -32,14 +32,14 @@ export function Holds(): VNode {
 
 /** How many notifications a rule holds at each destination, and the way to their alerts. */
 function Holding({ kind, id }: HeldBy): VNode {
-  const places = (useContext(LatestStatus).value?.destinations ?? []).flatMap((destination) =>
+  const { value, error } = useContext(LatestStatus);
+  const none = value && !error ? 'no notification' : 'not known';
+  const places = (value?.destinations ?? []).flatMap((destination) =>
     (destination.heldBy ?? []).flatMap((one) =>
       one.kind === kind && one.id === id ? `${counted(one.count)} at ${destination.id}` : [],
     ),
   );
-  return (
-    <a href={hrefOf('alerts', { holdKind: kind, holdId: id })}>{places.join(', ') || 'no notification'}</a>
-  );
+  return <a href={hrefOf('alerts', { holdKind: kind, holdId: id })}>{places.join(', ') || none}</a>;
 }
 
 function Mutes({ mutes }: { mutes: Mute[] }): VNode {

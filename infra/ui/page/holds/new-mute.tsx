@@ -108,7 +108,7 @@ function Preview({ scope }: { scope: Scope }): VNode {
       <strong>{warning ?? `This fits ${plural(matching, 'firing alert')}.`}</strong>
       {warning ? (
         <label class="choice">
-          <input type="checkbox" name="isMeant" /> Mute anyway
+          <input type="checkbox" name="meant" value={JSON.stringify(scope)} /> Mute anyway
         </label>
       ) : (
         // The list of alerts cannot be narrowed to a destination.
@@ -144,7 +144,8 @@ async function mute(fields: Fields): Promise<string> {
   const [scope, seconds] = [scopeOf(fields), secondsOf(fields.duration)];
   const start = fields.from ? new Date(fields.from) : undefined;
   // Asked again, since Enter can come before the preview does.
-  const warning = fields.isMeant ? undefined : warningOf(scope, await ask('matching', scope));
+  const isMeant = fields.meant === JSON.stringify(scope);
+  const warning = isMeant ? undefined : warningOf(scope, await ask('matching', scope));
   if (warning) throw new Error(`Nothing was muted. ${warning} Tick "Mute anyway" if you mean it.`);
   const { matching } = await ask('mute', {
     ...scope,
