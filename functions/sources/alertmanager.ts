@@ -32,6 +32,7 @@ export const groupSchema = z.object({
   alerts: z.array(z.unknown()),
   truncatedAlerts: z.int().min(0).catch(0),
   externalURL: z.string().max(2000).catch(''),
+  receiver: someText,
   groupKey: someText,
   groupLabels: someTexts.catch({}),
 });
@@ -152,11 +153,16 @@ function groupOf(labels: Record<string, string>): string | undefined {
 /** Has each update say which of its sender's groups it came in. */
 export function inGroup(
   { updates, problems }: Reading,
-  { groupKey, groupLabels, truncatedAlerts: truncated }: z.output<typeof groupSchema>,
-  { id, to }: SourceDefinition,
+  { externalURL, receiver, groupKey, groupLabels, truncatedAlerts: truncated }: z.output<typeof groupSchema>,
+  { id, to, repeatAfterSeconds = 0 }: SourceDefinition & { repeatAfterSeconds?: number },
   at: number,
 ): Reading {
-  const key = hashOf(id, groupKey, fingerprintOf(groupLabels));
+  const group = hashOf(id, groupKey, fingerprintOf(groupLabels));
+  // Two clusters may have the same groups, and neither lists the other's alerts.
+  const key = hashOf(group, externalURL, receiver);
+  const isReminder = updates.every(
+    ({ job, time }) => job.message.state === 'ALERT' && time <= at - repeatAfterSeconds * 1000,
+  );
   const labels = Object.fromEntries(fitting(Object.entries(groupLabels), GROUP_LABELS_BYTES));
   const idsOf = (state: string): string[] =>
     updates.flatMap(({ job }) => (job.message.state === state ? job.eventId : []));
@@ -164,7 +170,7 @@ export function inGroup(
   const isWhole = truncated === 0 && problems.length === 0 && jsonBytes(list) <= LIST_BYTES;
   const isGroup = Object.keys(labels).length > 0 && list.firing.length + list.resolved.length > 0;
   return {
-    updates: updates.map((update) => ({ ...update, senderGroup: { key, labels, at } })),
+    updates: updates.map((update) => ({ ...update, senderGroup: { key, at, group, labels, isReminder } })),
     problems,
     truncated,
     list: isWhole && isGroup ? list : undefined,

@@ -146,7 +146,72 @@ describe('an alert group', () => {
   );
 });
 
+describe("a member's severity", () => {
+  const FOUR_HOURLY = { ...ALL, remindSeconds: 14_400 };
+
+  chatScene('is told if it rises after the worst has gone, where nothing is edited', {}, async (stack) => {
+    const { vendor, say, tell, taken } = stack;
+    await vendor('hook', 'slack', FOUR_HOURLY);
+    await say('F a', { to: 'hook', ...WARNING }).then(() => tell('F b', { to: 'hook' }));
+    await tell('R b', { to: 'hook' }, 300).then(() => tell('F a', { to: 'hook' }, 3));
+    expect(taken('hook')).toHaveLength(2);
+  });
+
+  chatScene("is told at the interval if it rises to the group's", FOUR_HOURLY, async (stack) => {
+    const { say, tell, pass, requests, named, chat } = stack;
+    await say('F a', WARNING).then(() => tell('F b'));
+    await tell('F a');
+    expect(pings(requests())).toEqual(['post']);
+    await pass(300);
+    expect(named(chat.messages[1])).toEqual(['a']);
+  });
+});
+
+chatScene('a group at a destination that becomes a route goes where its members would', {}, async (stack) => {
+  const { vendor, route, say, tell } = stack;
+  await vendor('hook', 'slack', ALL).then(() => vendor('pager', 'pagerduty'));
+  const of = (team, more) => ({ to: 'hook', labels: { team }, ...WARNING, ...more });
+  await say('F a', of('db')).then(() => tell('F b', of('web')));
+  await route('hook', '', [{ match: { matchers: ['team="db"'] }, to: 'pager' }]);
+  await tell('F a', of('db', { severity: 'critical' }));
+  await tell('R a', of('db')).then(() => tell('R b', of('web')));
+  expect([actions(stack)[0], actions(stack).at(-1)]).toEqual(['trigger', 'resolve']);
+});
+
+chatScene("a group that a job has opened reminds of Prometheus's member", ALL, async (stack) => {
+  const { post } = await openPrometheus(stack, { to: 'chat' });
+  await stack.tell('F a');
+  await post(posted({ lease: DAY })).then(() => stack.pass(400));
+  await stack.tell('R a', {}, 5 * 3600);
+  expect(pings(stack.requests())).toEqual(['post', 'ping', 'ping']);
+});
+
+chatScene('a member whose sender fell silent does not read as well again', {}, async (stack) => {
+  const { post } = await openPrometheus(stack, { to: 'chat' });
+  await post(posted({ instance: 'a', lease: DAY }), posted({ instance: 'b', lease: 60 }));
+  await stack.pass(200);
+  expect(JSON.stringify(stack.chat.messages[0])).toContain('its sender fell silent');
+});
+
+chatScene('a group at a deleted destination keeps no timer', { ...ALL, remindSeconds: 60 }, async (stack) => {
+  await stack.tell('F a').then(() => stack.admin.deleteDestination('chat'));
+  await stack.pass(2000);
+  expect(stack.world.queues.timers.messages).toEqual([]);
+});
+
 describe('a hold', () => {
+  chatScene(
+    "on one of a member's two ways stops no reminder",
+    { ...ALL, remindSeconds: 600 },
+    async (stack) => {
+      const { route, tell, pass, requests } = stack;
+      await route('by', 'chat');
+      await tell('F a').then(() => tell('F a', { to: 'by' }));
+      await route('by', '', [{ to: 'chat', muteDuring: [{ times: ['00:00-24:00'] }] }]).then(() => pass(600));
+      expect(pings(requests())).toEqual(['post', 'ping']);
+    },
+  );
+
   chatScene('keeps a firing from joining, and lets a member stay', ALL, async (stack) => {
     const { admin, tell, pass, named, chat } = stack;
     await tell('F a');
@@ -193,6 +258,17 @@ describe('a hold', () => {
 });
 
 describe("a group's failure", () => {
+  chatScene('to edit pages no fallback', ALL, async (stack) => {
+    const { vendor, chat, moods, say, tell } = stack;
+    await vendor('pager', 'pagerduty').then(() => chat.edit({ fallbackId: 'pager' }));
+    await say('F a').then(() => tell('F b'));
+    moods.set('chat', 503);
+    await tell('R b', {}, 120);
+    expect(actions(stack)).toEqual([]);
+    await tell('F c', {}, 300);
+    expect(actions(stack)).toEqual(['trigger']);
+  });
+
   chatScene("shows in its members' feedback, history and alerts, until it is over", ALL, async (stack) => {
     const { admin, moods, say, pass, codes } = stack;
     const told = async () =>
@@ -247,6 +323,7 @@ describe("a group's failure", () => {
       await tell('F b', {}, 30).then(() => tell('R a'));
       moods.delete('chat');
       await pass(120);
+      expect(stack.chat.messages[1].text).toContain('1 new');
       expect(requests()).toEqual(['post', 'edit', 'ping']);
     },
   );

@@ -108,3 +108,20 @@ chatScene(
     expect((await admin.alerts())[0].lastHeardAt).toEqual(new Date(heardAt));
   },
 );
+
+chatScene('reminders go on after one was refused', {}, async ({ put, tell, pass, moods, taken }) => {
+  await put('ops', HOURLY);
+  await tell('F a', { to: 'ops' }, 3500);
+  moods.set('ops', 400);
+  await pass(200);
+  moods.delete('ops');
+  await pass(7200);
+  expect(taken('ops')).toHaveLength(3);
+});
+
+chatScene('a route passes each reminder on once', {}, async (stack) => {
+  const { post } = await openPrometheus(stack);
+  await post(posted({ lease: DAY })).then(() => stack.pass(10));
+  await stack.route('ops', 'chat').then(() => stack.pass(14_400));
+  expect(stack.requests()).toEqual(['post']);
+});

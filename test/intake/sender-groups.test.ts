@@ -1,6 +1,7 @@
 import { describe, expect } from 'vitest';
 import { chatScene, namesIn } from '../deliver/groups.js';
 import { intakeOf } from '../simulation/intake.js';
+import { numbered } from '../support/scene.js';
 
 const pings = (kinds) => kinds.filter((kind) => kind !== 'edit');
 const isFiring = ({ text }) => text.startsWith('[FIRING]');
@@ -82,3 +83,62 @@ for (const format of ['alertmanager', 'grafana'])
       expect(stack.taken('ops')).toHaveLength(2);
     });
   });
+
+describe("a sender's group", () => {
+  const actions = ({ taken }) => taken('pager').map(({ payload }) => payload.event_action);
+  const atPager = (stack) =>
+    stack.vendor('pager', 'pagerduty').then(() => open(stack, 'alertmanager', 'pager'));
+
+  chatScene("loses no member to another Alertmanager's payload", {}, async (stack) => {
+    const post = await atPager(stack);
+    await post('a', { externalURL: 'https://eu.test' });
+    for (const names of ['b', 'B']) await post(names, { externalURL: 'https://us.test' });
+    expect(actions(stack)).not.toContain('resolve');
+  });
+
+  chatScene('gets its resolve if the rule of any member wants that', {}, async (stack) => {
+    await stack.vendor('pager', 'pagerduty');
+    await stack.route('by', '', [
+      { match: { labels: { pod: 'pod-a.' } }, to: 'pager', sendResolved: false },
+      { to: 'pager' },
+    ]);
+    const post = await open(stack, 'alertmanager', 'by');
+    for (const names of ['a', 'ab', 'AB']) await post(names);
+    expect(actions(stack)).toEqual(['trigger', 'trigger', 'resolve']);
+  });
+
+  chatScene('says nothing of a resolve while the rest are muted', {}, async (stack) => {
+    const post = await atPager(stack);
+    await post('abc').then(() => stack.mute(600));
+    await post('Abc', {}, 300);
+    expect(actions(stack)).toEqual(['trigger']);
+  });
+
+  for (const [count, groupWaitSeconds] of [
+    [41, 0],
+    [500, 2],
+  ])
+    chatScene(
+      `of ${count} is one message for one payload, with a wait of ${groupWaitSeconds} s`,
+      {},
+      async (stack) => {
+        await stack.vendor('hook', 'slack', { groupWaitSeconds });
+        const post = await open(stack, 'alertmanager', 'hook');
+        for (const name of ['m', 'M']) await post(numbered(name, count), {}, 600);
+        expect(stack.taken('hook').map(({ payload }) => isFiring(payload))).toEqual([true, false]);
+      },
+    );
+
+  chatScene('with a new alert is no reminder of the others', { groupBy: ['...'] }, async (stack) => {
+    const post = await intakeOf(stack).open({ id: 'am', format: 'alertmanager', to: 'chat' });
+    const alertOf = (pod) => ({
+      status: 'firing',
+      labels: { pod },
+      startsAt: new Date(Date.now()).toISOString(),
+    });
+    const old = [alertOf('a'), alertOf('b')];
+    await post({ alerts: old }).then(() => stack.pass(3700));
+    await post({ alerts: [...old, alertOf('c')] }).then(() => stack.pass(60));
+    expect(pings(stack.requests())).toEqual(['post', 'post', 'post']);
+  });
+});

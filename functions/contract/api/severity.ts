@@ -21,3 +21,7 @@ export function severityIn(labels: Record<string, string> = {}): string | undefi
   const name = Object.keys(labels).find((one) => one.trim().toLowerCase() === 'severity');
   return labels.severity || (name && labels[name]) || undefined;
 }
+
+export function isWorse(severity: Severity, than: Severity): boolean {
+  return SEVERITIES.indexOf(severity) < SEVERITIES.indexOf(than);
+}

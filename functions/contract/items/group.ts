@@ -8,24 +8,34 @@ const labels = z.record(z.string(), z.string());
 
 /** What has happened since its last message that was no edit. */
 const newsSchema = z.object({
+  /** Those that are new, or more severe than they were. */
   joined: z.number(),
   /** When a member came, or became, more severe than the last message. */
   worseAt: z.number().optional(),
-  /** When the first change came of a payload that it has not told of. */
-  payloadSince: z.number().optional(),
-  /** A member was repeated by its evaluator, or in a payload of its sender. */
-  repeated: z.enum(['job', 'payload']).optional(),
+  /** When its first and its latest change came. */
+  since: z.number().optional(),
+  lastAt: z.number().optional(),
+  /** A member was repeated by its evaluator, or in its sender's reminder. */
+  repeated: z.enum(['job', 'reminder']).optional(),
   hasResolves: z.boolean().optional(),
 });
 
 const namesSchema = z.object({ alertId: z.string().optional(), labels });
 
+const firstSchema = namesSchema.extend({
+  eventId: z.string(),
+  group: z.string().optional(),
+  severity,
+  way: z.string(),
+  rule: z.string(),
+});
+
 const incidentSchema = z.object({
   /** When its earliest member began, and when the first reached it. */
   since: z.number(),
   openedAt: z.number(),
-  /** The group goes by the options of the rule that brings this member. */
-  first: namesSchema.extend({ eventId: z.string(), group: z.string().optional(), severity, way: z.string() }),
+  /** The first member that each rule has brought. The group goes by their options. */
+  firsts: z.array(firstSchema),
   /** What all its members have had in common. */
   shared: namesSchema,
   firing: z.number(),
@@ -35,8 +45,6 @@ const incidentSchema = z.object({
   /** When the first change came that no message shows yet. */
   changedAt: z.number().optional(),
   news: newsSchema,
-  /** When the latest payload of its members' senders reached us. */
-  payloadAt: z.number(),
 });
 
 const toldSchema = z.object({
@@ -45,8 +53,8 @@ const toldSchema = z.object({
   /** The times of the last message that was no edit, and of the last ping. */
   at: z.number(),
   pingedAt: z.number(),
-  /** The incident's `payloadAt` at the former. */
-  payloadAt: z.number(),
+  /** How many that ping called new. */
+  joined: z.number(),
 });
 
 /** All that makes a message, but for the members. */
@@ -56,9 +64,11 @@ const unsentSchema = z.object({
    * see. A `late` one is a ping for members that have resolved before anyone heard of them.
    */
   kind: z.enum(['edit', 'repeat', 'ping', 'late', 'resolve']),
+  /** These three are the latest ping's, since a message that supersedes that pings in its place. */
   pingedAt: z.number(),
-  severity,
+  joined: z.number(),
   round: z.number(),
+  severity,
   period: z.number(),
   incident: incidentSchema,
 });
@@ -90,7 +100,7 @@ export const groupSchema = z.discriminatedUnion('state', [
     ...common,
     incident: incidentSchema,
     told: toldSchema,
-    /** What held all its members when a reminder was due. */
+    /** What held all its members when a reminder or a repeat was due. */
     holds: z.array(holdSchema.pick({ cause: true, until: true })).optional(),
   }),
 ]);
@@ -98,6 +108,7 @@ export const groupSchema = z.discriminatedUnion('state', [
 /** An alert group at one destination. Only the worker that holds its members' message group writes it, or them. */
 export type Group = z.output<typeof groupSchema>;
 export type GroupIncident = z.output<typeof incidentSchema>;
+export type First = z.output<typeof firstSchema>;
 export type News = z.output<typeof newsSchema>;
 export type Unsent = z.output<typeof unsentSchema>;
 

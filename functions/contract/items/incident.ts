@@ -19,7 +19,7 @@ const recipientSchema = z.discriminatedUnion('kind', [
     /** That of the last firing that it is known to have taken. */
     severity: severity.optional(),
     reference: referenceSchema.optional(),
-    /** The latest ping of an alert group, or payload of a sender, that it has taken. */
+    /** The latest ping of an alert group, or reminder of a sender, that it has taken. */
     pingedAt: z.number().optional(),
     /** On a former address: the positions of the last and the first resolve that it was sent. */
     resolved: z.number().optional(),

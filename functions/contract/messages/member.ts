@@ -3,8 +3,17 @@ import { memberSchema } from '../api/job.js';
 
 const labels = z.record(z.string(), z.string());
 
-/** The payload of Alertmanager or Grafana that an alert came in: its group there, and when it reached us. */
-export const senderGroupSchema = z.object({ key: z.string(), labels, at: z.number() });
+/** One sender's list of one of its groups, and when a payload of that reached us. */
+const sender = z.object({ key: z.string(), at: z.number() });
+
+/** The payload of Alertmanager or Grafana that an alert came in. */
+export const senderGroupSchema = sender.extend({
+  /** Names the group, for all senders at the source. */
+  group: z.string(),
+  labels,
+  /** No alert in it is new or has resolved. */
+  isReminder: z.boolean(),
+});
 
 export type SenderGroup = z.output<typeof senderGroupSchema>;
 
@@ -13,6 +22,8 @@ const groupingSchema = z.object({
   groupLabels: labels,
   /** It is a sender's own group. */
   isSenders: z.boolean(),
+  /** The same for members that have the same options. */
+  rule: z.string(),
 });
 
 /** The alert group that a new firing is to join. */
@@ -25,8 +36,6 @@ const common = {
   eventKey: z.string(),
 };
 
-const sender = senderGroupSchema.omit({ labels: true });
-
 export const memberChangeSchema = z.discriminatedUnion('kind', [
   /** A firing or a resolve, with its place in its own event. */
   z.object({
@@ -38,6 +47,7 @@ export const memberChangeSchema = z.discriminatedUnion('kind', [
     position: z.number(),
     incident: z.number(),
     sender: sender.optional(),
+    isReminder: z.boolean().optional(),
     /** On the first firing of an incident. */
     grouping: groupingSchema.optional(),
   }),

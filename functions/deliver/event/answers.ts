@@ -3,6 +3,7 @@ import { misaddressed } from '../../policy/destination/cause.js';
 import type { Input, Question } from '../../policy/event/event.js';
 import type { Entry } from '../../policy/event/notification.js';
 import { liveEntries } from '../../policy/event/pending.js';
+import { routedAs } from '../../policy/group/job.js';
 import { targetsOf } from '../../policy/route/targets.js';
 import { allEnded } from '../../store/dynamo/table.js';
 import { readEvents } from '../../store/event/events.js';
@@ -47,7 +48,7 @@ async function answer(writer: EventWriter, question: Question, isBack: boolean):
   return {
     kind: 'matched',
     entry,
-    targets: rules && targetsOf(rules, payload.job),
+    targets: rules && [...new Set(routedAs(payload.job).flatMap((job) => targetsOf(rules, job)))],
     revision: stored.revision,
   };
 }

@@ -16,6 +16,7 @@ export async function readReminding(writer: EventWriter): Promise<Reminding | un
   // Its timer has just run out, or its options have changed.
   const isFresh = record.reminder !== undefined && record.reminder.timer === undefined;
   const sources = await writer.store.invocation.optionSources(destinationId, ways, isFresh);
+  if (!sources.destination.definition) return undefined;
   if (!leasedEventOf(eventId) && ![sources.destination, ...sources.routes].some(hasOptions)) return undefined;
   const firing = await latestFiring(writer);
   if (!firing) return undefined;

@@ -2,11 +2,11 @@ import type { Group, Membership } from '../../contract/items/group.js';
 import { membersGroupIdOf } from '../../contract/messages/ids.js';
 import { encodeCopy } from '../../contract/messages/message.js';
 import { LOWEST_RANK, TOP_RANK } from '../../policy/event/rank.js';
-import { hasNews, lookAt, newsDueAt, reminderDueAt, type Setting, timersOf } from '../../policy/group/due.js';
-import { onChange, onLook, withHolds, withoutHolds } from '../../policy/group/group.js';
+import { hasNews, lookAt, needsHolds, optionsOfAll, type Setting, timersOf } from '../../policy/group/due.js';
+import { onChange, onLook, withoutHolds } from '../../policy/group/group.js';
 import { type GroupAt, jobOf, type Members, matchedOf, mostNamed } from '../../policy/group/job.js';
 import type { Arrived } from '../../policy/group/membership.js';
-import { isReadByPeople, optionsFor } from '../../policy/hold/options.js';
+import { causeOfOptions, isReadByPeople, optionsFor } from '../../policy/hold/options.js';
 import { isKeyOf, timerEntryOf } from '../../policy/scheduler/lanes.js';
 import { allEnded } from '../../store/dynamo/table.js';
 import { GroupItems } from '../../store/group/groups.js';
@@ -62,12 +62,11 @@ export async function takeForGroup(
   const isWhole = BigInt(messages.at(-1)?.record.attributes.SequenceNumber ?? 0) >= BigInt(group.sequence);
   while (isWhole && lookAt(group, setting) <= Date.now()) {
     const now = Date.now();
-    if (reminderDueAt(group, setting) <= now && newsDueAt(group, setting) > now) {
-      const holds = await holdsOfAll(invocation, at, group, items);
-      if (holds) group = withHolds(group, holds);
-    }
+    const holds = needsHolds(group, setting, now)
+      ? await holdsOfAll(invocation, at, group, items)
+      : undefined;
     const members = await items.members(group.period, mostNamed(setting));
-    group = onLook(group, members, setting, now);
+    group = onLook(group, members, holds, setting, now);
     if (group.unsent) await items.save(group);
     group = await send(group, members);
   }
@@ -113,14 +112,22 @@ async function settingOf(
   isFresh: boolean,
 ): Promise<Ruled> {
   const incident = group.state === 'closed' ? group.unsent?.incident : group.incident;
-  if (!incident) return { options: {}, cause: '', canEdit: false, isReadByPeople: false };
-  const { way } = incident.first;
-  const sources = await invocation.optionSources(destinationId, [way], isFresh);
-  const [{ values: options, cause }] = optionsFor(matchedOf(group, incident), way, sources);
+  if (!incident) return { options: {}, cause: '', canEdit: false, isReadByPeople: false, exists: false };
+  const ways = [...new Set(incident.firsts.map(({ way }) => way))];
+  const sources = await invocation.optionSources(destinationId, ways, isFresh);
+  const options = optionsOfAll(
+    incident.firsts.map((first) => optionsFor(matchedOf(group, first), first.way, sources)[0].values),
+  );
   const { value } = await invocation.destination(destinationId, false);
   const target = value && (await invocation.worker.destinations.resolve(value));
   const canEdit = target !== undefined && 'place' in target && target.place.keeps === 'message';
-  return { options, cause, canEdit, isReadByPeople: isReadByPeople(sources.destination) };
+  return {
+    options,
+    cause: causeOfOptions(sources),
+    canEdit,
+    isReadByPeople: isReadByPeople(sources.destination),
+    exists: sources.destination.definition !== undefined,
+  };
 }
 
 /** Saves the group with the timers that it needs, and returns whether any is new. A crash can leave one too many, which its turn deletes. */

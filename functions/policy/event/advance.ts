@@ -78,7 +78,7 @@ import {
   surplus,
 } from './pending.js';
 import { LOWEST_RANK, rankOf } from './rank.js';
-import { reminderOf, repeatOf, seenAtOf } from './repeat.js';
+import { bringsMembers, reminderOf, repeatOf, seenAtOf } from './repeat.js';
 import { rowOf, waysOf, withChange, withDiscarded, withNotes } from './rows.js';
 
 const NO_MATCH = { code: 'unknown_destination', message: 'no rule of the route matches it' } as const;
@@ -310,7 +310,7 @@ function join(event: Draft, notification: Notification, parked?: Parked): void {
   const heard = heardBefore(record, ahead.slice(0, ahead.length - replaced.length), fresh);
   const entry = {
     ...fresh,
-    rank: fresh.closes ? LOWEST_RANK : rankOf(fresh, job.alertGroup?.joined ? undefined : heard),
+    rank: fresh.closes ? LOWEST_RANK : rankOf(fresh, bringsMembers(notification) ? undefined : heard),
   };
   const others = event.pending.filter((other) => other.position !== position);
   event.pending = [...others, entry].sort((a, b) => a.position - b.position);
@@ -410,6 +410,10 @@ function onFacts(event: Draft, facts: Facts): Question | undefined {
   if (remind(event, facts)) return FACTS;
   applyHolds(event, facts);
   calmFlapping(event, facts);
+  for (const firing of liveEntries(event)) {
+    const as = repeatOf(event, firing, facts);
+    if (as !== firing.repeat) change(event, firing, { kind: 'repeats', as });
+  }
   // One that is about to have its attempt is not late yet, but a fallback that is owed gets it first.
   copyToFallback(event, destination, 0);
   handOverResolves(event, facts);
@@ -439,7 +443,7 @@ function onFacts(event: Draft, facts: Facts): Question | undefined {
   const isOldOpen = place && openUnderKey(event.record.incident.owed, place, entry);
   return {
     kind: isOldOpen && sendsResolves(event, entry, facts) ? 'closeOld' : 'send',
-    entry: forEarlierMessage({ ...entry, repeat: repeatOf(event, entry, facts) }, facts.owner),
+    entry: forEarlierMessage(entry, facts.owner),
   };
 }
 
@@ -465,8 +469,8 @@ function remind(event: Draft, { reminding }: Facts): boolean {
     timer = to.key;
   }
   if (id !== reminder?.id || timer !== reminder.timer) set(event, { reminder: { seenAt, id, timer } });
-  // A firing that is pending anyway goes as the reminder.
-  if (wanted.at > event.now || liveEntries(event).length > 0) return false;
+  // A firing that is waiting anyway goes as the reminder.
+  if (wanted.at > event.now || event.pending.some(isWaiting)) return false;
   const notification = reminderOf(firing, wanted.at, event.now);
   join(event, notification);
   set(event, {
@@ -482,10 +486,8 @@ function noteSeen(event: Draft, seenAt: number): void {
 }
 
 /** Returns whether the first pending notification was a repeat that may only edit, where nothing can be edited. */
-function passOverEdit(event: Draft, entry: Entry, facts: Facts): boolean {
-  const as = repeatOf(event, entry, facts);
-  if (as !== entry.repeat) change(event, entry, { kind: 'repeats', as });
-  if (as !== 'edit' || isOnHold(entry) || hasMessage(event.record.incident.owed, facts.place, entry))
+function passOverEdit(event: Draft, entry: Entry, { place }: Facts): boolean {
+  if (entry.repeat !== 'edit' || isOnHold(entry) || hasMessage(event.record.incident.owed, place, entry))
     return false;
   passOver(event, entry);
   return true;
@@ -960,6 +962,8 @@ function change(event: Draft, entry: Entry, how: Change, at = event.now): [befor
 function fail(event: Draft, entry: Entry, how: Change, at = event.now, attempt?: FailedAttempt): void {
   const [before, after] = change(event, entry, how, at);
   event.failures = [...event.failures, { before, after, at, attempt }];
+  // A reminder that is set aside has had its turn.
+  if (after.repeat === 'reminder' && isWaiting(before) && !isWaiting(after)) noteSeen(event, at);
 }
 
 /** For the first pending notification, when nobody is to hear of it. */

@@ -47,6 +47,8 @@ function uncopied({ record, pending }: Held, destination: Definition | undefined
 
 function dueAt(entry: Entry, destination: Definition | undefined): number {
   if (destination?.fallbackId === undefined || entry.state !== 'ALERT') return Infinity;
+  // People there know all that they need to.
+  if (entry.repeat === 'edit') return Infinity;
   if (entry.status.kind === 'parked') return 0;
   return entry.since + (destination.fallbackAfterSeconds ?? DEFAULT_AFTER_SECONDS) * 1000;
 }

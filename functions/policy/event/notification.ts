@@ -75,10 +75,10 @@ export interface Entry extends News {
   parkedAt?: number;
   /** False for one that has had its chance at the fallback. */
   mayFallBack: boolean;
-  /** As in its envelope. A sender's payload counts as a ping. */
+  /** As in its envelope. A sender's reminder counts as a ping. */
   pingedAt?: number;
   isEdit?: boolean;
-  /** On a repeat that does not go as usual, once it is the first in its list. */
+  /** On a repeat that does not go as usual. */
   repeat?: 'reminder' | 'edit';
   /** It goes in no digest: it is too large, or was in one that failed in a way that it may have caused. */
   isAlone?: true;
@@ -316,7 +316,8 @@ export function accepted(
   place: Pick<Entry, 'position' | 'incident' | 'way' | 'attempts' | 'parkedAt'>,
 ): Entry {
   const { alertId, teamId, group, message, alertGroup } = job;
-  const { stamp, copyOf, replay, closes, senderGroup, pingedAt = senderGroup?.at, isEdit } = envelope;
+  const { stamp, copyOf, replay, closes, senderGroup, isEdit } = envelope;
+  const pingedAt = senderGroup?.isReminder ? senderGroup.at : envelope.pingedAt;
   const alertIds = alertId ? undefined : alertGroup?.members.flatMap((member) => member.alertId ?? []);
   return {
     id,

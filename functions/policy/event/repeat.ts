@@ -33,6 +33,11 @@ export function repeatOf(
   return firing.isEdit ? 'edit' : undefined;
 }
 
+/** Whether it is an alert group's ping for new members, and so as urgent as a new firing. */
+export function bringsMembers({ job, envelope }: Payload): boolean {
+  return !!job.alertGroup?.joined && envelope.pingedAt === job.message.endTime;
+}
+
 /** The latest firing again. Made again after a crash, it is the same notification. */
 export function reminderOf({ job: old, envelope }: Payload, dueAt: number, now: number): Notification {
   const job = { ...old, message: { ...old.message, endTime: dueAt } };

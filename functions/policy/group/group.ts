@@ -1,7 +1,8 @@
-import { SEVERITIES, type Severity } from '../../contract/api/severity.js';
+import type { Member } from '../../contract/api/job.js';
+import { isWorse, SEVERITIES, type Severity } from '../../contract/api/severity.js';
 import type { Group, GroupIncident, Membership, News, Unsent } from '../../contract/items/group.js';
-import type { Hold } from '../../contract/items/hold.js';
-import { kindOf, newsDueAt, reminderDueAt, type Setting } from './due.js';
+import type { MemberChange } from '../../contract/messages/member.js';
+import { kindOf, newsDueAt, reminderDueAt, type Setting, type Told } from './due.js';
 import type { Members } from './job.js';
 import { type Arrived, afterChange } from './membership.js';
 
@@ -9,6 +10,7 @@ import { type Arrived, afterChange } from './membership.js';
 
 /** Messages go on naming resolved members until a ping ends a period this long, since a message may be superseded. */
 const PERIOD_MS = 3_600_000;
+const MAX_RULES = 5;
 const NO_NEWS: News = { joined: 0 };
 
 export const NO_GROUP: Group = {
@@ -44,25 +46,24 @@ export function onChange(
     sequence,
   };
   const group =
-    known.state === 'closed' && membership?.state === 'firing' ? opened(known, membership, now) : known;
+    known.state === 'closed' && membership?.state === 'firing'
+      ? opened(known, membership.listed.member, now)
+      : known;
   const staysOn = change.kind === 'listedAgain' && was?.state === 'firing';
   if (group.state === 'closed' || staysOn) return { group, membership };
 
   const count = (isCounted: (one: Membership) => boolean): number =>
     Number(!!membership && isCounted(membership)) - Number(!!was && isCounted(was));
   const { incident } = group;
-  const payloadAt = change.sender?.at ?? 0;
-  const isLater = group.state === 'told' && payloadAt > group.told.payloadAt;
   const counted: GroupIncident = {
     ...incident,
     firing: incident.firing + count(({ state }) => state === 'firing'),
     resolved: incident.resolved + count((one) => 'period' in one && one.period === group.period),
     changedAt: incident.changedAt ?? now,
-    payloadAt: Math.max(incident.payloadAt, payloadAt),
-    news: { ...incident.news, payloadSince: incident.news.payloadSince ?? (isLater ? now : undefined) },
+    news: { ...incident.news, since: incident.news.since ?? now, lastAt: now },
   };
   if (membership?.state === 'firing')
-    return { group: withFiring({ ...group, incident: counted }, was, membership, now), membership };
+    return { group: withFiring({ ...group, incident: counted }, was, membership, change, now), membership };
   const hasResolves = counted.news.hasResolves || was?.state === 'firing';
   return {
     group: { ...group, incident: { ...counted, news: { ...counted.news, hasResolves } } },
@@ -70,38 +71,52 @@ export function onChange(
   };
 }
 
-function opened(group: Group, { listed: { member, way } }: Firing, now: number): Open {
-  const { eventId, alertId, message } = member;
-  const { severity, labels = {}, startTime: since } = message;
-  const first = { eventId, alertId, group: member.group, severity, labels, way };
-  const counts = { firing: 0, resolved: 0, periodSince: now, payloadAt: 0, news: NO_NEWS };
-  const incident = { since, openedAt: now, first, shared: { alertId, labels }, ...counts };
+function opened(group: Group, { alertId, message: { labels = {}, startTime } }: Member, now: number): Open {
+  const counts = { firing: 0, resolved: 0, periodSince: now, news: NO_NEWS };
+  const incident = { since: startTime, openedAt: now, firsts: [], shared: { alertId, labels }, ...counts };
   return { ...group, state: 'gathering', incident };
 }
 
-function withFiring(group: Open, was: Membership | undefined, is: Firing, now: number): Open {
-  const { alertId, message } = is.listed.member;
-  const { since, shared, news } = group.incident;
-  const told = group.state === 'told' ? group.told : undefined;
-  const hasJoined = was?.state !== 'firing' || was.incident !== is.incident;
-  // One that flaps between two pings is one new member.
-  const isCounted = was !== undefined && was.state !== 'unheard' && was.listed.round === group.round;
-  const isTold = is.sender !== undefined && is.sender.at <= (told?.payloadAt ?? 0);
-  const repeated = hasJoined || isTold ? undefined : is.sender ? 'payload' : 'job';
+function withFiring(
+  group: Open,
+  was: Membership | undefined,
+  is: Firing,
+  change: MemberChange,
+  now: number,
+): Open {
+  const { eventId, alertId, message } = is.listed.member;
+  const { severity, labels = {} } = message;
+  const { since, firsts, shared, news } = group.incident;
+  const { grouping, isReminder } = change.kind === 'notification' ? change : {};
+  const { rule = firsts[0]?.rule ?? '' } = grouping ?? {};
+  const first = {
+    eventId,
+    alertId,
+    group: is.listed.member.group,
+    severity,
+    labels,
+    way: is.listed.way,
+    rule,
+  };
+  const isNew = (one?: Membership): boolean => !!one && 'listed' in one && one.listed.round === group.round;
+  const repeated = isNew(is) ? undefined : isReminder ? 'reminder' : is.sender ? undefined : 'job';
   const incident: GroupIncident = {
     ...group.incident,
     since: Math.min(since, message.startTime),
+    firsts: firsts.some((one) => one.rule === rule) ? firsts : [...firsts, first].slice(0, MAX_RULES),
     shared: {
       alertId: shared.alertId === alertId ? alertId : undefined,
       labels: Object.fromEntries(
-        Object.entries(shared.labels).filter(([name, value]) => message.labels?.[name] === value),
+        Object.entries(shared.labels).filter(([name, value]) => labels[name] === value),
       ),
     },
     news: {
       ...news,
-      joined: news.joined + Number(hasJoined && !isCounted),
-      worseAt: news.worseAt ?? (told && isWorse(message.severity, told.severity) ? now : undefined),
-      repeated: news.repeated === 'payload' ? 'payload' : (repeated ?? news.repeated),
+      // One that flaps between two pings is one new member.
+      joined: news.joined + Number(isNew(is) && !isNew(was)),
+      worseAt:
+        news.worseAt ?? (group.state === 'told' && isWorse(severity, group.told.severity) ? now : undefined),
+      repeated: news.repeated === 'reminder' ? 'reminder' : (repeated ?? news.repeated),
     },
   };
   // A firing that gets here is not held.
@@ -113,19 +128,21 @@ export function withoutHolds<Any extends Group>(group: Any): Any {
   return group.state === 'told' && group.holds ? { ...group, holds: undefined } : group;
 }
 
-/** A reminder is due, and these hold all its members. */
-export function withHolds(group: Group, holds: readonly Hold[]): Group {
-  return group.state === 'told'
-    ? { ...group, holds: holds.map(({ cause, until }) => ({ cause, until })) }
-    : group;
-}
-
-/** Decides on a message, which is `unsent` in the result. Where a count differs from a whole list, the list is right. */
-export function onLook(before: Group, members: Members, setting: Setting, now: number): Group {
+/**
+ * Decides on a message, which is `unsent` in the result. Where a count differs from a whole list, the list is right.
+ * `holds` are given if `needsHolds` has asked, and they hold all its members.
+ */
+export function onLook(
+  before: Group,
+  members: Members,
+  holds: Told['holds'],
+  setting: Setting,
+  now: number,
+): Group {
   if (before.state === 'closed') return before;
   const firing = countOf(members.firing, before.incident.firing);
   const resolved = countOf(members.resolved, before.incident.resolved);
-  const group = { ...before, incident: { ...before.incident, firing, resolved } };
+  const group = { ...before, ...(holds && { holds }), incident: { ...before.incident, firing, resolved } };
   const isDue = newsDueAt(group, setting) <= now;
   const severity = members.firing.listed[0]?.member.message.severity;
   if (!severity) return isDue ? onLastResolve(group, members, setting, now) : group;
@@ -138,7 +155,9 @@ export function onLook(before: Group, members: Members, setting: Setting, now: n
   const incident = { ...group.incident, changedAt: undefined, news: kind === 'edit' ? NO_NEWS : news };
   // While a higher severity gathers, an edit that showed it would ping too soon.
   const edits = setting.canEdit && changedAt !== undefined && !isWorse(severity, group.told.severity);
-  return edits ? say({ ...group, incident }, 'edit', severity, now) : { ...group, incident };
+  return edits
+    ? say({ ...group, incident, told: { ...group.told, severity } }, 'edit', severity, now)
+    : { ...group, incident };
 }
 
 /** Members that nobody has heard of are named by the resolve, unless there is no message that it could end, or nobody gets it. */
@@ -155,17 +174,19 @@ function say(group: Open, kind: Unsent['kind'], severity: Severity, now: number)
   const last = group.state === 'told' ? group.told : undefined;
   const sentAt = Math.max(now, group.sentAt + 1);
   const isPing = kind === 'ping' || kind === 'late';
-  const pingedAt = isPing || !last ? sentAt : last.pingedAt;
-  const said = { ...group, sentAt, unsent: { kind, pingedAt, severity, round, period, incident } };
+  const ping = isPing || !last ? { pingedAt: sentAt, joined: incident.news.joined } : last;
+  const { pingedAt, joined } = ping;
+  const unsent = { kind, pingedAt, joined, round: round - Number(!isPing), severity, period, incident };
+  const said = { ...group, sentAt, unsent };
   if (kind === 'resolve') return closed(said);
-  if (kind === 'edit' && last) return { ...said, state: 'told', told: { ...last, severity } };
+  if (kind === 'edit') return said;
   const endsPeriod = kind === 'ping' && now - incident.periodSince >= PERIOD_MS;
   return {
     ...said,
     state: 'told',
     round: round + Number(isPing),
     period: period + Number(endsPeriod),
-    told: { severity, at: sentAt, pingedAt, payloadAt: incident.payloadAt },
+    told: { severity, at: sentAt, pingedAt, joined },
     incident: {
       ...incident,
       ...(endsPeriod && { resolved: 0, periodSince: now }),
@@ -192,8 +213,4 @@ function closed({
 
 function countOf({ listed, hasMore }: Members['firing'], counted: number): number {
   return hasMore ? Math.max(counted, listed.length + 1) : listed.length;
-}
-
-function isWorse(severity: Severity, than: Severity): boolean {
-  return SEVERITIES.indexOf(severity) < SEVERITIES.indexOf(than);
 }

@@ -2,7 +2,9 @@ import type { Job, Member } from '../../contract/api/job.js';
 import { EVERY_LABEL } from '../../contract/api/notify.js';
 import type { Payload } from '../../contract/items/event-record.js';
 import { type EventAt, hashOf, wayOf } from '../../contract/messages/ids.js';
+import { leasedEventOf } from '../../contract/messages/lease.js';
 import type { Grouping, MemberChange, SenderGroup } from '../../contract/messages/member.js';
+import { BY_HAND } from '../../contract/messages/message.js';
 import { fit, fitting, jsonBytes, shownId } from '../../util/text.js';
 import type { Effect } from '../event/event.js';
 import { isReadByPeople, type Options, type Saved, tellsAnyone } from '../hold/options.js';
@@ -21,9 +23,12 @@ export function groupingOf(
 ): Grouping | undefined {
   if (job.message.state !== 'ALERT' || !tellsAnyone(destination)) return undefined;
   const keyOf = (...parts: string[]): string => hashOf(destination.id, job.teamId, ...parts);
+  const ruleKey = hashOf(rule, String(leasedEventOf(job.eventId) !== undefined)).slice(0, 8);
   if (!groupBy) {
     const isSenders = sender && Object.keys(sender.labels).length > 0 && isReadByPeople(destination);
-    return isSenders ? { groupKey: keyOf(sender.key), groupLabels: sender.labels, isSenders } : undefined;
+    return isSenders
+      ? { groupKey: keyOf(sender.group), groupLabels: sender.labels, isSenders, rule: ruleKey }
+      : undefined;
   }
   if (groupBy.includes(EVERY_LABEL)) return undefined;
   const pairs = [...new Set(groupBy)].sort().flatMap((name): [string, string][] => {
@@ -31,7 +36,7 @@ export function groupingOf(
     return value ? [[name, value]] : [];
   });
   const groupLabels = Object.fromEntries(pairs.map(([name, value]) => [name, shownId(value)]));
-  return { groupKey: keyOf(rule, ...pairs.flat()), groupLabels, isSenders: false };
+  return { groupKey: keyOf(rule, ...pairs.flat()), groupLabels, isSenders: false, rule: ruleKey };
 }
 
 /** What a group is to hear of a member's notification. */
@@ -40,14 +45,26 @@ export function memberChangeOf(
   { entry: { position, incident }, groupKey, grouping }: Effect & { kind: 'tellGroup' },
   { job, envelope }: Payload,
 ): MemberChange {
-  const { senderGroup } = envelope;
+  const { senderGroup, endedBecause } = envelope;
+  // A list of members has no room for each one's body.
+  const isSilent = endedBecause !== undefined && !endedBecause.startsWith(BY_HAND);
+  const member = memberOf(job, isSilent ? ' (its sender fell silent)' : '');
   const sender = senderGroup && { key: senderGroup.key, at: senderGroup.at };
   const ids = { destinationId, groupKey, eventKey, teamId: job.teamId, way: wayOf(envelope) };
-  return { kind: 'notification', ...ids, member: memberOf(job), position, incident, sender, grouping };
+  return {
+    kind: 'notification',
+    ...ids,
+    member,
+    position,
+    incident,
+    sender,
+    isReminder: senderGroup?.isReminder,
+    grouping,
+  };
 }
 
 /** As much of a job as its group keeps. */
-function memberOf({ eventId, alertId, group, message }: Job): Member {
+function memberOf({ eventId, alertId, group, message }: Job, note: string): Member {
   const { title, body, link, labels, state, severity, startTime, endTime, ...rest } = message;
   return {
     eventId: shownId(eventId),
@@ -59,7 +76,7 @@ function memberOf({ eventId, alertId, group, message }: Job): Member {
       severity,
       startTime,
       endTime,
-      title: fit(title, TITLE_CHARACTERS),
+      title: fit(title, TITLE_CHARACTERS) + note,
       body: fit(body, PART_BYTES, { measure: jsonBytes }),
       link: link && jsonBytes(link) <= PART_BYTES ? link : undefined,
       labels: labels && Object.fromEntries(fitting(Object.entries(labels), PART_BYTES)),

@@ -1,5 +1,5 @@
 import type { AlertGroup, Job, Member } from '../../contract/api/job.js';
-import type { Group, GroupIncident, ListedMember, Unsent } from '../../contract/items/group.js';
+import type { First, Group, GroupIncident, ListedMember, Unsent } from '../../contract/items/group.js';
 import { groupEventIdOf } from '../../contract/messages/ids.js';
 import type { Envelope } from '../../contract/messages/message.js';
 import { fit, fitting, jsonBytes } from '../../util/text.js';
@@ -36,8 +36,8 @@ export function mostNamed({ isReadByPeople }: Setting): number {
   return isReadByPeople ? 100 : 500;
 }
 
-/** The member whose rule a group goes by, as rules see it. */
-export function matchedOf({ teamId }: Group, { first }: GroupIncident): Matched {
+/** A member whose rule a group goes by, as rules see it. */
+export function matchedOf({ teamId }: Group, first: First): Matched {
   const { eventId, alertId, group, severity, labels } = first;
   return { eventId, alertId, teamId, group, message: { severity, labels } };
 }
@@ -71,9 +71,10 @@ export function jobOf(
   };
 }
 
-function contentOf({ kind, round, incident }: Unsent, members: Members): Omit<AlertGroup, 'groupLabels'> {
-  const isPing = kind === 'ping' || kind === 'late';
-  const joined = isPing ? incident.news.joined : 0;
+function contentOf(
+  { kind, round, joined, incident }: Unsent,
+  members: Members,
+): Omit<AlertGroup, 'groupLabels'> {
   const unheard = members.resolved.listed.filter((one) => one.round === round);
   const [firing, resolved] =
     kind === 'late'
@@ -90,7 +91,7 @@ function contentOf({ kind, round, incident }: Unsent, members: Members): Omit<Al
     };
     const isAlone = counts.firing + counts.resolved === 1;
     const body = isAlone ? message.body : fit(message.body, BODY_BYTES, { measure: jsonBytes });
-    return { ...member, message: { ...message, body }, isNew: (isPing && joinedIn === round) || undefined };
+    return { ...member, message: { ...message, body }, isNew: joinedIn === round || undefined };
   };
   const shown = fitting(firing.map(show), FIRING_BYTES);
   shown.push(...fitting(resolved.map(show), RESOLVED_BYTES + (shown.length > 0 ? 0 : FIRING_BYTES)));
@@ -98,9 +99,14 @@ function contentOf({ kind, round, incident }: Unsent, members: Members): Omit<Al
 }
 
 /** For the resolve of a group whose members have outlasted their items. */
-function expired({ first, since }: GroupIncident): Omit<AlertGroup, 'groupLabels'> {
-  const { eventId, alertId, group, severity, labels } = first;
+function expired({ firsts, since }: GroupIncident): Omit<AlertGroup, 'groupLabels'> {
+  const { eventId, alertId, group, severity, labels } = firsts[0] as First;
   const times = { startTime: since, endTime: since };
   const message = { title: alertId ?? 'Alert', body: '', state: 'OK', severity, labels, ...times } as const;
   return { firing: 0, resolved: 1, joined: 0, members: [{ eventId, alertId, group, message }] };
+}
+
+/** What a route's rules are to see of a job. A group's goes wherever any of its members would. */
+export function routedAs(job: Job): Matched[] {
+  return job.alertGroup?.members.map((member) => ({ ...member, teamId: job.teamId })) ?? [job];
 }

@@ -1,3 +1,4 @@
+import { isWorse } from '../../contract/api/severity.js';
 import type { Group, ListedMember, Membership } from '../../contract/items/group.js';
 import type { MemberChange } from '../../contract/messages/member.js';
 
@@ -49,7 +50,8 @@ export function afterChange(
   if (before && position <= before.position) return before;
   if (member.message.state === 'ALERT') {
     const goesOn = before?.state === 'firing' && before.incident === incident;
-    const listed = { member, way, round: goesOn ? before.listed.round : round };
+    const isKnown = goesOn && !isWorse(member.message.severity, before.listed.member.message.severity);
+    const listed = { member, way, round: isKnown ? before.listed.round : round };
     const joinedAt = goesOn ? before.joinedAt : sentAt;
     return { state: 'firing', sequence, position, incident, joinedAt, sender, listed };
   }

@@ -8,7 +8,7 @@ const DESTINATIONS = 5;
 
 export interface Step {
   item: SenderListItem;
-  /** All that are missing, though the item may have no room for some. */
+  /** Those that are newly missing, though the item may have no room for some. */
   leftOut: string[];
 }
 
@@ -27,7 +27,8 @@ export function afterList(before: SenderListItem | undefined, list: SenderList):
     leftOut: fitting(leftOut, LEFT_OUT_BYTES),
     listedAgain: before?.leftOut.filter((id) => firing.has(id)) ?? [],
   };
-  return { item, leftOut };
+  const wasLeftOut = new Set(before?.leftOut);
+  return { item, leftOut: leftOut.filter((id) => !wasLeftOut.has(id)) };
 }
 
 /** What must follow a firing that was held or late, if a later payload of its sender has lacked it meanwhile. */
