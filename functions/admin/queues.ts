@@ -10,12 +10,12 @@ import {
   encodeDoubt,
   encodeLeaseCheck,
   encodeLeaseUpdate,
+  encodeListUpdate,
   encodeMemberChange,
   encodeResolveByHand,
   encodeSenderList,
   encodeSweepPart,
   encodeSweepRequest,
-  encodeWord,
 } from '../contract/messages/control.js';
 import { eventOf } from '../contract/messages/ids.js';
 import { decodeMessage, REDRIVE_PREFIX } from '../contract/messages/message.js';
@@ -95,7 +95,7 @@ function toOutgoing({ Body: body = '' }: Message): OutgoingMessage | 'obsolete' 
   try {
     const message = decodeMessage(body);
     if (message.kind === 'sighting') return encodeAlertUpdate(message.sighting);
-    if (message.kind === 'word') return encodeWord(message.word);
+    if (message.kind === 'listUpdate') return encodeListUpdate(message.update);
     if (message.kind === 'member') return encodeMemberChange(message.change);
     if (message.kind === 'senderList') return encodeSenderList(message.list);
     if (message.kind === 'doubt') return encodeDoubt(message.doubt);

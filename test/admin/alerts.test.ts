@@ -1,5 +1,5 @@
 import { describe, expect } from 'vitest';
-import { encodeWord } from '../../functions/contract/messages/control.js';
+import { encodeListUpdate } from '../../functions/contract/messages/control.js';
 import { Sender } from '../../functions/messaging/sender.js';
 import { intakeOf } from '../simulation/intake.js';
 import { story } from '../simulation/story.js';
@@ -226,13 +226,13 @@ scene('a firing that was half listed, and then resolved, is not counted', async 
   expect((await admin.status()).alerts.critical).toBe(0);
 });
 
-scene('a word that changes nothing still puts its alert back into the list', async (stack) => {
+scene('an update that changes nothing still puts its alert back into the list', async (stack) => {
   const { world, config, tell, titles, pass } = stack;
   await tell('F');
   const { pk, sk } = world.tables.items('state').find((item) => item.pk.S.startsWith('firing#'));
   world.tables.answer('DeleteItemCommand', { TableName: 'state', Key: { pk, sk } });
-  const word = { job: job('e', 'OK'), sequence: '0', sentAt: 0, dispatchedAt: 0, number: 0 };
-  await new Sender(config.sqs, config.queueUrl).send(encodeWord(word)).then(() => pass(5));
+  const update = { job: job('e', 'OK'), sequence: '0', sentAt: 0, dispatchedAt: 0, number: 0 };
+  await new Sender(config.sqs, config.queueUrl).send(encodeListUpdate(update)).then(() => pass(5));
   expect(await titles()).toEqual(['F']);
 });
 

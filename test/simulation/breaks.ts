@@ -97,17 +97,17 @@ const OF_THE_INCIDENT = [
 /** For the list of alerts, and resolves by hand. */
 const OF_THE_LIST = [
   [
-    'a word that the list could not take is lost',
+    'an update that the list could not take is lost',
     'deliver/alert/listing.ts',
-    'await worker.queue.send(encodeWord(word));',
+    'await worker.queue.send(encodeListUpdate(update));',
     '',
   ],
   ["a route's hop is told", DESCRIBE, "takenBy === 'route' || ", ''],
   [
     'a firing is listed late',
     'deliver/event/effects.ts',
-    'listAlert(invocation.worker, effect.word)',
-    'new Promise((resolve) => setTimeout(resolve, 6000)).then(() => listAlert(invocation.worker, effect.word))',
+    'listAlert(invocation.worker, effect.update)',
+    'new Promise((resolve) => setTimeout(resolve, 6000)).then(() => listAlert(invocation.worker, effect.update))',
   ],
   ['a crash keeps a change from the list', ADVANCE, 'isNews || isBack ||', 'isNews ||'],
   [

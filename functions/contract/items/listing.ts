@@ -35,7 +35,7 @@ const incident = {
   /** Its source's number for it, or 0. */
   incident: z.number(),
   /**
-   * The destinations that its sender has named, the latest first, each with its last word's `sequence` and `number`. One
+   * The destinations that its sender has named, the latest first, each with its last update's `sequence` and `number`. One
    * without a severity has had its resolve.
    */
   to: z.array(

@@ -14,9 +14,9 @@ import {
   sweepPartSchema,
   sweepRequestSchema,
 } from './lease.js';
+import { type ListUpdate, listUpdateSchema } from './list-update.js';
 import { type MemberChange, memberChangeSchema, type SenderList, senderListSchema } from './member.js';
 import type { OutgoingMessage } from './outgoing.js';
-import { type Word, wordSchema } from './word.js';
 
 /**
  * `send` and `probe` allow an attempt. `review` only brings the event up to date. `discard` is an operator's. With
@@ -110,7 +110,7 @@ export type SelfTest = z.output<typeof selfTestSchema>;
 export const controlSchema = z.discriminatedUnion('kind', [
   z.object({ v: z.literal(1), kind: z.literal('turn'), turn: turnSchema }),
   z.object({ v: z.literal(1), kind: z.literal('wake'), destinationId: z.string().optional() }),
-  z.object({ v: z.literal(1), kind: z.literal('word'), word: wordSchema }),
+  z.object({ v: z.literal(1), kind: z.literal('listUpdate'), update: listUpdateSchema }),
   z.object({ v: z.literal(1), kind: z.literal('member'), change: memberChangeSchema }),
   z.object({ v: z.literal(1), kind: z.literal('senderList'), list: senderListSchema }),
   z.object({ v: z.literal(1), kind: z.literal('digest'), order: digestOrderSchema }),
@@ -142,8 +142,8 @@ export function encodeDigestOrder(order: Omit<DigestOrder, 'id'>): OutgoingMessa
 }
 
 /** For one that the list of alerts could not take at once. */
-export function encodeWord(word: Word): OutgoingMessage {
-  return encode({ v: 1, kind: 'word', word }, `word-${hashOf(word.job.eventId)}`);
+export function encodeListUpdate(update: ListUpdate): OutgoingMessage {
+  return encode({ v: 1, kind: 'listUpdate', update }, `list-${hashOf(update.job.eventId)}`);
 }
 
 export function encodeMemberChange(change: MemberChange): OutgoingMessage {

@@ -1,6 +1,6 @@
 import type { Listing } from '../../contract/items/listing.js';
-import { encodeWord } from '../../contract/messages/control.js';
-import type { Word } from '../../contract/messages/word.js';
+import { encodeListUpdate } from '../../contract/messages/control.js';
+import type { ListUpdate } from '../../contract/messages/list-update.js';
 import { wakeHolders } from '../../health/wake.js';
 import { openedAtOf, placeOfListed, placesLeft } from '../../policy/hold/inhibition.js';
 import { CauseIndex } from '../../store/alert/causes.js';
@@ -9,19 +9,19 @@ import { allEnded } from '../../store/dynamo/table.js';
 import { reportInternalError } from '../../telemetry/telemetry.js';
 import type { Worker } from '../worker.js';
 
-/** If the list cannot be written, the word is tried again in a message group of its own, so that no page waits for it. */
-export async function listAlert(worker: Worker, word: Word): Promise<void> {
+/** If the list cannot be written, the update is tried again in a message group of its own, so that no page waits for it. */
+export async function listAlert(worker: Worker, update: ListUpdate): Promise<void> {
   try {
-    await takeWord(worker, word);
+    await takeListUpdate(worker, update);
   } catch (error) {
     reportInternalError(worker.telemetry, error);
-    await worker.queue.send(encodeWord(word));
+    await worker.queue.send(encodeListUpdate(update));
   }
 }
 
-export function takeWord(worker: Worker, word: Word): Promise<void> {
-  return new Listings(worker.state).take(word, (former, listing) =>
-    indexCause(worker, former, listing, word.sentAt),
+export function takeListUpdate(worker: Worker, update: ListUpdate): Promise<void> {
+  return new Listings(worker.state).take(update, (former, listing) =>
+    indexCause(worker, former, listing, update.sentAt),
   );
 }
 

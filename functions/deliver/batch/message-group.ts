@@ -13,7 +13,7 @@ import { takeAlert, takeDoubt } from '../alert/alert.js';
 import { takeResolveByHand } from '../alert/by-hand.js';
 import { takeHeartbeat } from '../alert/heartbeat.js';
 import { takeLeased } from '../alert/leased.js';
-import { takeWord } from '../alert/listing.js';
+import { takeListUpdate } from '../alert/listing.js';
 import { takeSweepPart, takeSweepRequest } from '../alert/sweep.js';
 import { runSelfTest } from '../diagnostics/self-test.js';
 import { sendTest } from '../diagnostics/test-message.js';
@@ -110,8 +110,8 @@ async function take(
         : await invocation.holders())
         result.wakes.push({ destinationId, reason: 'changed' });
       return undefined;
-    case 'word':
-      return takeWord(worker, message.word);
+    case 'listUpdate':
+      return takeListUpdate(worker, message.update);
     case 'senderList':
       return takeSenderList(worker, message.list);
     case 'digest':

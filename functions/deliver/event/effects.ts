@@ -74,7 +74,7 @@ export async function perform(store: EventStore, effect: Effect): Promise<unknow
       return allEnded([effect.to && lanes.put(effect.to), effect.from && lanes.delete(effect.from)]);
     }
     case 'list':
-      store.listing = listAlert(invocation.worker, effect.word);
+      store.listing = listAlert(invocation.worker, effect.update);
       // Whoever takes the message awaits it.
       return void store.listing.catch(() => undefined);
     case 'countPing': {

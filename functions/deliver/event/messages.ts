@@ -7,7 +7,7 @@ import { liveEntries } from '../../policy/event/pending.js';
 import { DigestItem } from '../../store/event/digests.js';
 import { OWN_WORKER } from '../../store/event/held-event.js';
 import { withPendingList } from '../../store/migrations/event.js';
-import { isUnlisted, wordOf } from '../../store/migrations/listing.js';
+import { isUnlisted, listUpdateOf } from '../../store/migrations/listing.js';
 import { listAlert } from '../alert/listing.js';
 import { answerAll } from './answers.js';
 import { tellAlert } from './effects.js';
@@ -85,8 +85,12 @@ async function listOpenIncident({ store, event }: EventWriter): Promise<void> {
   const { invocation, destinationId, held } = store;
   const firing = event.pending.findLast(({ state }) => state === 'ALERT');
   const { value } = await invocation.destination(destinationId, false);
-  const word = wordOf(event.record, firing && (await held.payloadOf(firing))?.job, value?.definition.teamId);
-  if (word) await listAlert(invocation.worker, word);
+  const update = listUpdateOf(
+    event.record,
+    firing && (await held.payloadOf(firing))?.job,
+    value?.definition.teamId,
+  );
+  if (update) await listAlert(invocation.worker, update);
 }
 
 async function readPending(writer: EventWriter): Promise<void> {

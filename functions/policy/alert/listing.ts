@@ -2,7 +2,7 @@ import type { Job } from '../../contract/api/job.js';
 import { SEVERITIES, type Severity } from '../../contract/api/severity.js';
 import type { Listing, Summary } from '../../contract/items/listing.js';
 import { hashOf } from '../../contract/messages/ids.js';
-import type { Word } from '../../contract/messages/word.js';
+import type { ListUpdate } from '../../contract/messages/list-update.js';
 import { fit, fitting, jsonBytes, shownId } from '../../util/text.js';
 import type { Matched } from '../route/match.js';
 
@@ -24,27 +24,27 @@ export interface Step {
   replaced?: Resolved;
 }
 
-/** All that can happen to an alert's listing. It fires while it does at any destination. A word may come twice, or late. */
-export function advance(before: Listing | undefined, word: Word): Step {
-  const known = before?.to.find(({ id }) => id === word.job.channel.webhookId);
-  if (before && known && BigInt(word.sequence) <= BigInt(known.sequence)) return { listing: before };
-  if (word.job.message.state !== 'ALERT') return { listing: onResolve(before ?? opened(word), word) };
+/** All that can happen to an alert's listing. It fires while it does at any destination. An update may come twice, or late. */
+export function advance(before: Listing | undefined, update: ListUpdate): Step {
+  const known = before?.to.find(({ id }) => id === update.job.channel.webhookId);
+  if (before && known && BigInt(update.sequence) <= BigInt(known.sequence)) return { listing: before };
+  if (update.job.message.state !== 'ALERT') return { listing: onResolve(before ?? opened(update), update) };
   const firing = before?.state === 'firing' ? before : undefined;
-  if (firing && !beginsAnew(firing, word)) return { listing: onFiring(firing, word) };
-  const replaced = firing && resolved(firing, word.sentAt, 'It began anew before a resolve was listed');
-  return { listing: onFiring(opened(word, replaced ?? before), word), replaced };
+  if (firing && !beginsAnew(firing, update)) return { listing: onFiring(firing, update) };
+  const replaced = firing && resolved(firing, update.sentAt, 'It began anew before a resolve was listed');
+  return { listing: onFiring(opened(update, replaced ?? before), update), replaced };
 }
 
-/** Its source says so, or its one destination has had a resolve whose word was put off. */
-function beginsAnew({ incident, to }: Firing, word: Word): boolean {
-  if (incident && word.incident) return word.incident > incident;
+/** Its source says so, or its one destination has had a resolve whose update was put off. */
+function beginsAnew({ incident, to }: Firing, update: ListUpdate): boolean {
+  if (incident && update.incident) return update.incident > incident;
   const isOver = (one: Listing['to'][number]): boolean =>
-    !one.severity || (one.id === word.job.channel.webhookId && one.number < word.number);
+    !one.severity || (one.id === update.job.channel.webhookId && one.number < update.number);
   return to.every(isOver);
 }
 
 /** Differs between two firings if the list must hear of the second. A title's figures may change with each repeat, and do not count. */
-export function digestOf({ job, incident, sentAt }: Word, since: number): string {
+export function digestOf({ job, incident, sentAt }: ListUpdate, since: number): string {
   const { title, severity, labels = {} } = job.message;
   const names = Object.keys(labels).sort();
   return hashOf(
@@ -64,7 +64,7 @@ export function withoutFigures(title: string): string {
   return title.replace(/[\d.,]+/g, '');
 }
 
-function opened({ job, sentAt, dispatchedAt }: Word, before?: Listing): Firing {
+function opened({ job, sentAt, dispatchedAt }: ListUpdate, before?: Listing): Firing {
   const { startTime: since, severity } = job.message;
   return {
     state: 'firing',
@@ -80,21 +80,21 @@ function opened({ job, sentAt, dispatchedAt }: Word, before?: Listing): Firing {
   };
 }
 
-function onFiring(listing: Firing, word: Word): Firing {
-  const { job, sentAt } = word;
-  const incident = Math.max(listing.incident, word.incident ?? 0);
+function onFiring(listing: Firing, update: ListUpdate): Firing {
+  const { job, sentAt } = update;
+  const incident = Math.max(listing.incident, update.incident ?? 0);
   const { startTime, severity } = job.message;
-  const to = toWith(listing, word, severity);
+  const to = toWith(listing, update, severity);
   const since = Math.min(listing.since, startTime);
-  const dispatchedAt = Math.min(listing.dispatchedAt, word.dispatchedAt);
+  const dispatchedAt = Math.min(listing.dispatchedAt, update.dispatchedAt);
   const changed = { ...listing, ...textOf(job), to, since, dispatchedAt, incident };
   return withSeverity(changed, worstOf(to) ?? severity, sentAt);
 }
 
 /** It is noted also where nothing fires, since its firing may be still to come. */
-function onResolve(listing: Listing, word: Word): Listing {
-  const { job, sentAt, endedBecause } = word;
-  const to = toWith(listing, word, undefined);
+function onResolve(listing: Listing, update: ListUpdate): Listing {
+  const { job, sentAt, endedBecause } = update;
+  const to = toWith(listing, update, undefined);
   if (listing.state === 'resolved') return { ...listing, to };
   const severity = worstOf(to);
   if (severity) return withSeverity({ ...listing, to }, severity, sentAt);
@@ -105,7 +105,7 @@ function onResolve(listing: Listing, word: Word): Listing {
 
 function toWith(
   { to }: Listing,
-  { job, sequence, number }: Word,
+  { job, sequence, number }: ListUpdate,
   severity: Severity | undefined,
 ): Listing['to'] {
   const own = {

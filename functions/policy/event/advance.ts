@@ -263,7 +263,7 @@ function list(event: Draft, notification: Notification, before: Incident): void 
   if (wayOf(envelope) !== '' || envelope.closes || envelope.replay || job.alertGroup) return;
   const { endedBecause } = envelope;
   const dispatchedAt = Math.floor(envelope.stamp / 1000);
-  const word = {
+  const update = {
     job,
     sequence,
     sentAt,
@@ -273,13 +273,13 @@ function list(event: Draft, notification: Notification, before: Incident): void 
     endedBecause,
   };
   const fires = incident.state === 'firing' && firesDirectly(incident);
-  const digest = fires ? digestOf(word, incident.since) : '';
+  const digest = fires ? digestOf(update, incident.since) : '';
   const isNews = fires ? incident !== before && digest !== listed?.[0] : firesDirectly(before);
   if (isNews) set(event, { listed: [digest, id.slice(0, 6)] });
   // The record may have been written before a crash, and the list not.
   const isBack = (receiveCount > 1 || redriven !== 'no') && listed?.[1] === id.slice(0, 6);
   // An operator can end whatever is listed, even if its record is lost.
-  if (isNews || isBack || (endedBecause && !fires)) event.effects.push({ kind: 'list', word });
+  if (isNews || isBack || (endedBecause && !fires)) event.effects.push({ kind: 'list', update });
 }
 
 function joinWithheld(event: Draft, carrier: Notification, job: Job, sequence: string): void {
@@ -707,7 +707,7 @@ function handOver(event: Draft, resolve: Entry, place: Place, to: readonly AtAdd
   for (const one of to) {
     const isEdit = one.address === place.address;
     copyResolve(event, resolve, one, { isFormer: !isEdit, isEdit });
-    // One that has a reference cannot close a later incident, so nothing cancels it, and it needs no word back.
+    // One that has a reference cannot close a later incident, so nothing cancels it, and it needs no answer.
     release(
       event,
       (other) => other === one,

@@ -8,9 +8,9 @@ import type { Hold } from '../../contract/items/hold.js';
 import type { Place, Reference } from '../../contract/items/incident.js';
 import type { LaneEntry } from '../../contract/items/scheduler.js';
 import type { Turn } from '../../contract/messages/control.js';
+import type { ListUpdate } from '../../contract/messages/list-update.js';
 import type { Grouping } from '../../contract/messages/member.js';
 import type { Envelope, Notification } from '../../contract/messages/message.js';
-import type { Word } from '../../contract/messages/word.js';
 import { shownId } from '../../util/text.js';
 import type { Success } from '../destination/health.js';
 import type { FailedAttempt } from '../destination/streak.js';
@@ -143,7 +143,7 @@ export type Effect =
   | { kind: 'keepForReminders'; firing?: Payload }
   | { kind: 'moveTimer'; from?: string; to?: LaneEntry }
   /** It is only begun, so that neither the page nor the list waits for the other. Its message stays until it has ended. */
-  | { kind: 'list'; word: Word }
+  | { kind: 'list'; update: ListUpdate }
   | { kind: 'countPing'; entry: Entry; at: number }
   | { kind: 'sendTurn'; turn: Turn; groupId: string }
   | { kind: 'succeeded'; success: Success }

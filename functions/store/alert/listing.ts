@@ -10,7 +10,7 @@ import {
   summarySchema,
 } from '../../contract/items/listing.js';
 import { hashOf } from '../../contract/messages/ids.js';
-import type { Word } from '../../contract/messages/word.js';
+import type { ListUpdate } from '../../contract/messages/list-update.js';
 import { FIRING_KEPT_MS, FIRING_LIST, IDLE_KEPT_MS } from '../../contract/stack/resources.js';
 import { advance } from '../../policy/alert/listing.js';
 import { inChunks } from '../../util/lists.js';
@@ -87,21 +87,24 @@ export class Listings {
   }
 
   /**
-   * The lists are written first, and then `index` is called, so that the same word makes up for a crash. Two workers
-   * meet here only for a word that was put off, or where an event's records belong to different message groups. The one that
-   * loses sets the lists right, so they are written even for a word that changes nothing.
+   * The lists are written first, and then `index` is called, so that the same update makes up for a crash. Two workers
+   * meet here only for an update that was put off, or where an event's records belong to different message groups. The one that
+   * loses sets the lists right, so they are written even for an update that changes nothing.
    */
-  async take(word: Word, index: (former: Listing[], listing: Listing) => Promise<void>): Promise<void> {
-    const key = listingKey(listedIdOf(word.job.eventId));
+  async take(
+    update: ListUpdate,
+    index: (former: Listing[], listing: Listing) => Promise<void>,
+  ): Promise<void> {
+    const key = listingKey(listedIdOf(update.job.eventId));
     for (let conflicts = 0, written: Listing[] = []; conflicts < MAX_CONFLICTS; conflicts++) {
       const read = await this.#table.get(key, listingSchema);
-      const { listing, replaced } = advance(read.value, word);
+      const { listing, replaced } = advance(read.value, update);
       const incidents = replaced ? [listing, replaced] : [listing];
       const places = incidents.map((one) => this.#placeOf(one));
       const former = [...written, ...(read.value?.state === 'firing' ? [read.value] : [])];
       await allEnded(incidents.map((one) => this.#enter(one)));
       await allEnded(
-        [...former, ...(listing === read.value ? mayHaveEntered(listing, word) : [])]
+        [...former, ...(listing === read.value ? mayHaveEntered(listing, update) : [])]
           .map((one) => this.#placeOf(one))
           .filter((one) => !places.map(nameOf).includes(nameOf(one)))
           .map((one) => this.#table.delete(one)),
@@ -126,8 +129,8 @@ export class Listings {
   }
 }
 
-/** Where an earlier try of a word that has been overtaken may have left the alert. */
-function mayHaveEntered(listing: Listing, { job }: Word): Listing[] {
+/** Where an earlier try of an update that has been overtaken may have left the alert. */
+function mayHaveEntered(listing: Listing, { job }: ListUpdate): Listing[] {
   return [...new Set([listing.since, job.message.startTime])].flatMap((since) =>
     SEVERITIES.map((severity): Listing => ({ ...listing, state: 'firing', severity, since })),
   );

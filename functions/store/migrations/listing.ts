@@ -1,7 +1,7 @@
 import type { Job } from '../../contract/api/job.js';
 import type { EventRecord } from '../../contract/items/event-record.js';
 import { alertKeyOf, isGroupEvent } from '../../contract/messages/ids.js';
-import type { Word } from '../../contract/messages/word.js';
+import type { ListUpdate } from '../../contract/messages/list-update.js';
 import { firesDirectly } from '../../policy/event/incident.js';
 
 /** Formats 1 and 1.1 had no list of alerts. An `eventId` that the record has cut names neither its alert nor its message group. */
@@ -11,11 +11,11 @@ export function isUnlisted({ incident, listed, eventId }: EventRecord): boolean 
 }
 
 /** What such a record knows of its firing. Its sender's next repeat brings the rest, unless that is `held` already. */
-export function wordOf(
+export function listUpdateOf(
   record: EventRecord,
   held: Job | undefined,
   teamId: string | undefined,
-): Word | undefined {
+): ListUpdate | undefined {
   const { eventId, destinationId, group, alertKey, incident, recent } = record;
   const rows = recent.slice(recent.findLastIndex(({ state }) => state === 'OK') + 1);
   // A test message that was waiting passes for a firing.

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { jobSchema } from '../api/job.js';
 
-export const wordSchema = z.object({
+export const listUpdateSchema = z.object({
   job: jobSchema,
   /** SQS's, of the job's message. */
   sequence: z.string(),
@@ -15,4 +15,4 @@ export const wordSchema = z.object({
 });
 
 /** A firing or a resolve as its sender gave it to one destination, for the list of alerts. */
-export type Word = z.output<typeof wordSchema>;
+export type ListUpdate = z.output<typeof listUpdateSchema>;
