@@ -137,10 +137,15 @@ const OF_THE_LIST = [
   [
     'status counts every alert as critical',
     'admin/alerts/list.ts',
-    'counts[severity]++',
-    'counts.critical++',
+    'counts[severity] = Math.min(counts[severity] + 1',
+    'counts.critical = Math.min(counts.critical + 1',
   ],
-  ['a late page is told at the time of its dispatch', DESCRIBE, 'at: page.at', 'at: page.dispatchedAt'],
+  [
+    'a late page is told at the time of its dispatch',
+    DESCRIBE,
+    '{ outcome, at, lastErrorMessage } = page',
+    '{ outcome, dispatchedAt: at, lastErrorMessage } = page',
+  ],
   [
     'those that a route or a fallback told are left out',
     'store/event/alert-events.ts',

@@ -1,4 +1,7 @@
 import { expect, test } from 'vitest';
+import { read } from '../docs/markdown.js';
+import { BREAKS } from './breaks.js';
+import { QUIET_BREAKS } from './quiet/breaks.js';
 import { simulateQuiet } from './quiet/scenario.js';
 import { simulate } from './scenario.js';
 
@@ -23,4 +26,11 @@ test.each([
   const { trace } = await run(seed);
   expect(trace.filter((line) => line.includes('POST')).length).toBeGreaterThan(5);
   expect((await run(seed)).trace).toEqual(trace);
+});
+
+test('each break of `npm run mutate` still finds its text', () => {
+  const lost = [...BREAKS, ...QUIET_BREAKS].filter(
+    ([, file, text]) => !read(`functions/${file}`).includes(text),
+  );
+  expect(lost.map(([name]) => name)).toEqual([]);
 });

@@ -139,27 +139,17 @@ const OF_GROUPS = [
     'for (const { id } of groups) event',
     'for (const { id } of []) event',
   ],
-  ['a new group does not wait', DUE, 'return openedAt + groupWaitSeconds * 1000', 'return openedAt'],
-  [
-    'a group has no interval',
-    DUE,
-    'worseAt + gatherMs, group.told.at + groupIntervalSeconds * 1000',
-    'worseAt + gatherMs, group.told.at',
-  ],
-  ['a higher severity waits for the interval', DUE, 'Math.min(worseAt + gatherMs, ', 'Math.min('],
+  ['a new group does not wait', DUE, 'since + groupWaitSeconds * 1000', 'since'],
+  ['a group has no interval', DUE, 'group.told.at + groupIntervalSeconds * 1000', 'group.told.at'],
+  ['a higher severity waits for the interval', DUE, 'firing <= 0 || worseAt !== undefined', 'firing <= 0'],
   ['a new member is never announced', DUE, 'news.joined > 0 || ', ''],
   [
     'the last resolve waits for the interval',
     DUE,
-    'return (payloadSince ?? changedAt) + gatherMs',
-    'return group.told.at + groupIntervalSeconds * 1000',
+    'firing <= 0 || worseAt !== undefined',
+    'worseAt !== undefined',
   ],
-  [
-    "a sender's payload waits for the interval",
-    DUE,
-    'group.isSenders && payloadSince !== undefined',
-    'false',
-  ],
+  ["a sender's payload waits for the interval", DUE, 'if (group.isSenders) {', 'if (false) {'],
   [
     "a program does not hear of a member's resolve",
     DUE,
@@ -212,7 +202,7 @@ const OF_GROUPS = [
 ];
 
 const OF_REMINDERS = [
-  ['a lone alert has no reminder', ADVANCE, 'wanted.at > event.now || liveEntries(event).length > 0', 'true'],
+  ['a lone alert has no reminder', ADVANCE, 'wanted.at > event.now || event.pending.some(isWaiting)', 'true'],
   [
     'a lone reminder comes early',
     'deliver/event/reminders.ts',
@@ -222,7 +212,7 @@ const OF_REMINDERS = [
   ['with reminders, a repeat pings', REPEAT, "if (reminding) return 'edit';", ''],
   ['a group has no reminder', DUE, '|| !remindSeconds || group.holds', '|| true'],
   ["a group's reminder comes early", DUE, 'remindSeconds * 1000', 'remindSeconds * 500'],
-  ['a group of held members reminds', 'deliver/group/group.ts', 'if (holds) group =', 'if (false) group ='],
+  ['a group of held members reminds', 'deliver/group/group.ts', 'needsHolds(group, setting, now)', 'false'],
   [
     "a group's reminder outlasts what held it",
     'deliver/group/group.ts',
