@@ -1,14 +1,23 @@
 import { LONE } from './groups.js';
 import { firingIn, isPing, isWorse } from './jobs.js';
+import { touches } from './spans.js';
 
 /** A message has the alerts that belong together, counts them right, and has the severity of the worst. */
 export function checkMembers(view) {
   const { facts, shown } = view;
   for (const id of facts.targets())
     for (const post of shown.sent(id)) {
-      const problem = problemOf(view, post);
+      const problem = !isResolveInDoubt(view, post) && problemOf(view, post);
       if (problem) facts.broke('grouped', `${post.name} ${problem}`);
     }
+}
+
+/** After a failure, a route passes on the resolve of a firing that it held, and no group knows of that. */
+function isResolveInDoubt({ facts, delays, holds }, { state, named, at }) {
+  const { opener } = named[0].job;
+  const hasFailed = touches(delays.failures, opener.startedAt, at);
+  const wasNamed = facts.posts.some((post) => firingIn(post).some((job) => job.opener === opener));
+  return state === 'OK' && hasFailed && !wasNamed && holds.mayBeAtRoute(opener, opener.startedAt, at);
 }
 
 function problemOf({ delays, groups, shown }, post) {

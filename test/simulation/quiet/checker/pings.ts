@@ -1,4 +1,5 @@
 import { isKnownDelivered } from '../../checker/facts.js';
+import { DUE_MS } from './delays.js';
 import { isSenders, LONE } from './groups.js';
 import { firingIn, firingsOf, isPing, isWorse, mayBeCut } from './jobs.js';
 import { asInterval, asReminder, asSet, shortestMs } from './options.js';
@@ -50,7 +51,12 @@ function tooOften(view, post, earlier) {
   const all = options.between(ownersOf(view, post), id, since, at);
   const remindedAt = delays.since((keys.includes(LONE) ? last : lastSeen(earlier)).at, id);
   const isReminder = at >= remindedAt + shortestMs(all, 'remindSeconds', asReminder);
-  if (isMereRepeat(post, last, keys, all)) {
+  // A message that was late names members whose own ping is still to come.
+  const mayAnnounce =
+    since < last.at - DUE_MS &&
+    !keys.includes(LONE) &&
+    post.named.some(({ job }) => job.opener.startedAt > since);
+  if (!mayAnnounce && isMereRepeat(post, last, keys, all)) {
     if (!isReminder) return 'says nothing new, and no reminder is due';
     const isHeld = (job) =>
       covers(holds.sure(job, id), delays.since(at, id), at) && !(job.next?.startedAt < at);
@@ -90,7 +96,8 @@ function hasSameNames(post, other) {
 
 /** The last of a group's messages that was surely a ping. One that only tells a program of resolves puts no reminder off. */
 function lastSeen(earlier) {
-  const pings = earlier.filter((one) => isPing(one) && one.isAccepted);
+  const taken = earlier.filter((one) => isPing(one) && one.isAccepted);
+  const pings = taken.filter(({ key }, index) => key !== taken[index - 1]?.key);
   return pings.findLast((post, index) => {
     const known = pings
       .slice(0, index)
