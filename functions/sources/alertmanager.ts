@@ -22,8 +22,8 @@ const TITLE_CHARACTERS = 1000;
 const GROUP_CHARACTERS = 200;
 const ANNOTATION_BYTES = 8000;
 const GROUP_LABELS_BYTES = 4000;
-/** A message has room for this in any script. */
-const LIST_BYTES = 300_000;
+/** A message has room for twice this in any script. */
+const LIST_BYTES = 160_000;
 /** The labels that most often say where an alert is. */
 const PLACES = ['instance', 'host', 'node', 'cluster', 'namespace', 'pod', 'service'];
 
@@ -157,23 +157,23 @@ export function inGroup(
   { id, to, repeatAfterSeconds = 0 }: SourceDefinition & { repeatAfterSeconds?: number },
   at: number,
 ): Reading {
-  const group = hashOf(id, groupKey, fingerprintOf(groupLabels));
-  // Two clusters may have the same groups, and neither lists the other's alerts.
-  const key = hashOf(group, externalURL, receiver);
+  const key = hashOf(id, groupKey, fingerprintOf(groupLabels));
   const isReminder = updates.every(
     ({ job, time }) => job.message.state === 'ALERT' && time <= at - repeatAfterSeconds * 1000,
   );
   const labels = Object.fromEntries(fitting(Object.entries(groupLabels), GROUP_LABELS_BYTES));
   const idsOf = (state: string): string[] =>
     updates.flatMap(({ job }) => (job.message.state === state ? job.eventId : []));
-  const list = { key, at, to, firing: idsOf('ALERT'), resolved: idsOf('OK') };
-  const isWhole = truncated === 0 && problems.length === 0 && jsonBytes(list) <= LIST_BYTES;
-  const isGroup = Object.keys(labels).length > 0 && list.firing.length + list.resolved.length > 0;
+  const all = [idsOf('ALERT'), idsOf('OK')];
+  const [firing = [], resolved = []] = all.map((ids) => fitting(ids, LIST_BYTES));
+  const count = firing.length + resolved.length;
+  const isWhole = truncated === 0 && problems.length === 0 && count === all.flat().length;
+  const list = { key, at, from: hashOf(externalURL, receiver).slice(0, 8), isWhole, to, firing, resolved };
   return {
-    updates: updates.map((update) => ({ ...update, senderGroup: { key, at, group, labels, isReminder } })),
+    updates: updates.map((update) => ({ ...update, senderGroup: { key, at, labels, isReminder } })),
     problems,
     truncated,
-    list: isWhole && isGroup ? list : undefined,
+    list: Object.keys(labels).length > 0 && count > 0 ? list : undefined,
   };
 }
 

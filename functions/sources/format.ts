@@ -23,7 +23,7 @@ export interface Reading<Update = AlertUpdate> {
   problems: string[];
   /** How many alerts the sender says that it left out. */
   truncated?: number;
-  /** If the payload is the whole of one of its sender's groups. */
+  /** If the payload is of one of its sender's groups. */
   list?: SenderList;
 }
 

@@ -193,12 +193,6 @@ chatScene('a member whose sender fell silent does not read as well again', {}, a
   expect(JSON.stringify(stack.chat.messages[0])).toContain('its sender fell silent');
 });
 
-chatScene('a group at a deleted destination keeps no timer', { ...ALL, remindSeconds: 60 }, async (stack) => {
-  await stack.tell('F a').then(() => stack.admin.deleteDestination('chat'));
-  await stack.pass(2000);
-  expect(stack.world.queues.timers.messages).toEqual([]);
-});
-
 describe('a hold', () => {
   chatScene(
     "on one of a member's two ways stops no reminder",

@@ -36,6 +36,8 @@ const incidentSchema = z.object({
   openedAt: z.number(),
   /** The first member that each rule has brought. The group goes by their options. */
   firsts: z.array(firstSchema),
+  /** A member has come by a rule that is not among those, and that may want the resolve. */
+  mayOweResolve: z.boolean().optional(),
   /** What all its members have had in common. */
   shared: namesSchema,
   firing: z.number(),
@@ -154,7 +156,8 @@ export const senderListItemSchema = z.object({
   at: z.number(),
   /** The destinations that its source has sent to. */
   to: z.array(z.string()),
-  firing: z.array(z.string()),
+  /** Each sender's latest payload, the latest first, and the firing alerts that it was the last to list. */
+  senders: z.array(z.object({ from: z.string(), at: z.number(), firing: z.array(z.string()) })),
   leftOut: z.array(z.string()),
   /** Those that were left out until this payload. */
   listedAgain: z.array(z.string()),

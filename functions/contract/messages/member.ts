@@ -3,13 +3,11 @@ import { memberSchema } from '../api/job.js';
 
 const labels = z.record(z.string(), z.string());
 
-/** One sender's list of one of its groups, and when a payload of that reached us. */
+/** A group of Alertmanager or Grafana, and when a payload of it reached us. */
 const sender = z.object({ key: z.string(), at: z.number() });
 
 /** The payload of Alertmanager or Grafana that an alert came in. */
 export const senderGroupSchema = sender.extend({
-  /** Names the group, for all senders at the source. */
-  group: z.string(),
   labels,
   /** No alert in it is new or has resolved. */
   isReminder: z.boolean(),
@@ -48,6 +46,8 @@ export const memberChangeSchema = z.discriminatedUnion('kind', [
     incident: z.number(),
     sender: sender.optional(),
     isReminder: z.boolean().optional(),
+    /** It came by several ways, and the group may not know the rule of each. */
+    hasManyWays: z.boolean().optional(),
     /** On the first firing of an incident. */
     grouping: groupingSchema.optional(),
   }),
@@ -59,6 +59,10 @@ export const memberChangeSchema = z.discriminatedUnion('kind', [
 export type MemberChange = z.output<typeof memberChangeSchema>;
 
 export const senderListSchema = sender.extend({
+  /** Tells apart the senders at one source. */
+  from: z.string(),
+  /** Otherwise it may lack some that still fire. */
+  isWhole: z.boolean(),
   /** Where its source sends. */
   to: z.string(),
   /** By `eventId`. */
@@ -66,5 +70,5 @@ export const senderListSchema = sender.extend({
   resolved: z.array(z.string()),
 });
 
-/** All the alerts of one payload that was not truncated. */
+/** The alerts of one payload. */
 export type SenderList = z.output<typeof senderListSchema>;

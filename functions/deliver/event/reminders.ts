@@ -1,6 +1,7 @@
 import type { Payload } from '../../contract/items/event-record.js';
 import { isGroupEvent } from '../../contract/messages/ids.js';
 import { leasedEventOf } from '../../contract/messages/lease.js';
+import { FIRING_KEPT_MS } from '../../contract/stack/resources.js';
 import type { Reminding } from '../../policy/event/event.js';
 import { isKnownToFire } from '../../policy/event/repeat.js';
 import { hasOptions, optionsFor } from '../../policy/hold/options.js';
@@ -16,11 +17,16 @@ export async function readReminding(writer: EventWriter): Promise<Reminding | un
   // Its timer has just run out, or its options have changed.
   const isFresh = record.reminder !== undefined && record.reminder.timer === undefined;
   const sources = await writer.store.invocation.optionSources(destinationId, ways, isFresh);
-  if (!sources.destination.definition) return undefined;
-  if (!leasedEventOf(eventId) && ![sources.destination, ...sources.routes].some(hasOptions)) return undefined;
+  const isDeleted = !sources.destination.definition;
+  const mayRemind = isDeleted
+    ? record.reminder
+    : leasedEventOf(eventId) || [sources.destination, ...sources.routes].some(hasOptions);
+  if (!mayRemind) return undefined;
   const firing = await latestFiring(writer);
   if (!firing) return undefined;
   const [{ values, cause }] = optionsFor(firing.job, ways[0] ?? '', sources);
+  // It keeps a timer, which saving the destination again sets off.
+  if (isDeleted) return { firing, everyMs: FIRING_KEPT_MS, cause };
   return values.remindSeconds ? { firing, everyMs: values.remindSeconds * 1000, cause } : undefined;
 }
 

@@ -60,8 +60,8 @@ export async function takeForGroup(
   const setting = await readSetting(group);
   // After a crash, the rest of the changes that it has counted are still to come.
   const isWhole = BigInt(messages.at(-1)?.record.attributes.SequenceNumber ?? 0) >= BigInt(group.sequence);
-  while (isWhole && lookAt(group, setting) <= Date.now()) {
-    const now = Date.now();
+  // What comes due meanwhile is left to a timer, so that this ends.
+  for (const now = Date.now(); isWhole && lookAt(group, setting) <= now; ) {
     const holds = needsHolds(group, setting, now)
       ? await holdsOfAll(invocation, at, group, items)
       : undefined;
@@ -117,6 +117,7 @@ async function settingOf(
   const sources = await invocation.optionSources(destinationId, ways, isFresh);
   const options = optionsOfAll(
     incident.firsts.map((first) => optionsFor(matchedOf(group, first), first.way, sources)[0].values),
+    incident.mayOweResolve,
   );
   const { value } = await invocation.destination(destinationId, false);
   const target = value && (await invocation.worker.destinations.resolve(value));

@@ -526,7 +526,13 @@ function joinGroup(event: Draft, entry: Entry, groupKey: string, grouping: Group
 
 function leaveGroups(event: Draft, resolve: Entry): void {
   const groups = groupsIn(event.record.incident.owed).filter(({ incident }) => incident <= resolve.incident);
-  for (const { id } of groups) event.effects.push({ kind: 'tellGroup', entry: resolve, groupKey: id });
+  const { record } = event;
+  const firings = record.recent.filter(
+    ({ state, incident }) => state === 'ALERT' && incident === resolve.incident,
+  );
+  const hasManyWays = new Set(firings.flatMap((row) => waysOf(record, row))).size > 1;
+  for (const { id } of groups)
+    event.effects.push({ kind: 'tellGroup', entry: resolve, groupKey: id, hasManyWays });
   release(event, (one) => one.kind === 'group' && groups.includes(one));
 }
 

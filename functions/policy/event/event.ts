@@ -138,7 +138,7 @@ export type Effect =
       untried?: readonly string[];
     }
   /** Passes a notification to an alert group. */
-  | { kind: 'tellGroup'; entry: Entry; groupKey: string; grouping?: Grouping }
+  | { kind: 'tellGroup'; entry: Entry; groupKey: string; grouping?: Grouping; hasManyWays?: boolean }
   /** Keeps the firing that reminders repeat or, without one, deletes it. */
   | { kind: 'keepForReminders'; firing?: Payload }
   | { kind: 'moveTimer'; from?: string; to?: LaneEntry }

@@ -28,11 +28,11 @@ export interface Setting {
 }
 
 /** Of the rules that have brought members, the first sets the pace. Whatever any of them wants told is told. */
-export function optionsOfAll(all: readonly NotifyOptions[]): NotifyOptions {
+export function optionsOfAll(all: readonly NotifyOptions[], mayOweResolve = false): NotifyOptions {
   const reminding = all.flatMap(({ remindSeconds }) => remindSeconds || []);
   return {
     ...all[0],
-    sendResolved: all.some(({ sendResolved }) => sendResolved !== false),
+    sendResolved: mayOweResolve || all.some(({ sendResolved }) => sendResolved !== false),
     remindSeconds: reminding.length > 0 ? Math.min(...reminding) : undefined,
   };
 }
@@ -45,6 +45,8 @@ export function kindOf(
   const { remindSeconds, sendResolved = true } = setting.options;
   const repeated = remindSeconds ? undefined : news.repeated;
   if (news.joined > 0 || news.worseAt !== undefined || repeated === 'reminder') return 'ping';
+  // There a repeat would be an edit too, and must not put off the next ping.
+  if (setting.canEdit) return 'edit';
   const tellsResolves = sendResolved && (isSenders || !setting.isReadByPeople);
   return repeated || (news.hasResolves && tellsResolves) ? 'repeat' : 'edit';
 }
@@ -64,14 +66,16 @@ export function newsDueAt(group: Group, setting: Setting): number {
   const kind = group.state === 'told' && firing > 0 ? kindOf(group, setting) : 'ping';
   if (kind === 'edit' || (group.state === 'told' && group.holds && mayBeHeld(kind, setting))) return Infinity;
   const gatheredAt = since + groupWaitSeconds * 1000;
+  const isAtOnce = firing <= 0 || worseAt !== undefined;
   if (group.isSenders) {
     const urgentAt = group.state === 'gathering' ? since : (worseAt ?? Infinity);
     // In whole seconds, so that a stream of changes moves its timer only that often.
     const quietAt = Math.ceil((lastAt + QUIET_MS) / 1000) * 1000;
-    return Math.max(gatheredAt, Math.min(quietAt, since + PAYLOAD_MS, urgentAt + URGENT_PAYLOAD_MS));
+    const wholeAt = Math.min(quietAt, since + PAYLOAD_MS, urgentAt + URGENT_PAYLOAD_MS);
+    return group.state === 'told' && isAtOnce ? wholeAt : Math.max(gatheredAt, wholeAt);
   }
   if (group.state === 'gathering') return gatheredAt;
-  return firing <= 0 || worseAt !== undefined ? 0 : group.told.at + groupIntervalSeconds * 1000;
+  return isAtOnce ? 0 : group.told.at + groupIntervalSeconds * 1000;
 }
 
 /** The default interval does not slow reminders that were asked for more often. */
@@ -105,8 +109,7 @@ export function timersOf(group: Group, setting: Setting, cause: string, now: num
   if (group.state === 'closed') return [];
   // It has one even when nothing is due, since an edit may ask for reminders.
   const nextWeek = now + WEEK_MS - ((now - group.incident.openedAt) % WEEK_MS);
-  const at = Math.min(lookAt(group, setting), setting.exists ? nextWeek : Infinity);
-  if (at === Infinity) return [];
+  const at = Math.min(lookAt(group, setting), nextWeek);
   const holds = (group.state === 'told' && group.holds) || [];
   return [{ at, cause }, ...holds.map(({ cause, until }) => ({ cause, at: until }))];
 }

@@ -59,6 +59,8 @@ export function onChange(
     ...incident,
     firing: incident.firing + count(({ state }) => state === 'firing'),
     resolved: incident.resolved + count((one) => 'period' in one && one.period === group.period),
+    mayOweResolve:
+      incident.mayOweResolve || (change.kind === 'notification' && change.hasManyWays) || undefined,
     changedAt: incident.changedAt ?? now,
     news: { ...incident.news, since: incident.news.since ?? now, lastAt: now },
   };
@@ -112,6 +114,8 @@ function withFiring(
     },
     news: {
       ...news,
+      // What was held back has waited for another reason than to gather.
+      since: group.state === 'told' && group.holds ? now : news.since,
       // One that flaps between two pings is one new member.
       joined: news.joined + Number(isNew(is) && !isNew(was)),
       worseAt:

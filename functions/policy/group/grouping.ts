@@ -27,7 +27,7 @@ export function groupingOf(
   if (!groupBy) {
     const isSenders = sender && Object.keys(sender.labels).length > 0 && isReadByPeople(destination);
     return isSenders
-      ? { groupKey: keyOf(sender.group), groupLabels: sender.labels, isSenders, rule: ruleKey }
+      ? { groupKey: keyOf(sender.key), groupLabels: sender.labels, isSenders, rule: ruleKey }
       : undefined;
   }
   if (groupBy.includes(EVERY_LABEL)) return undefined;
@@ -42,7 +42,7 @@ export function groupingOf(
 /** What a group is to hear of a member's notification. */
 export function memberChangeOf(
   { destinationId, eventKey }: EventAt,
-  { entry: { position, incident }, groupKey, grouping }: Effect & { kind: 'tellGroup' },
+  { entry: { position, incident }, groupKey, grouping, hasManyWays }: Effect & { kind: 'tellGroup' },
   { job, envelope }: Payload,
 ): MemberChange {
   const { senderGroup, endedBecause } = envelope;
@@ -59,6 +59,7 @@ export function memberChangeOf(
     incident,
     sender,
     isReminder: senderGroup?.isReminder,
+    hasManyWays,
     grouping,
   };
 }

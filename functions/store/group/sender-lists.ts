@@ -10,6 +10,7 @@ export async function getSenderList(table: Table, key: string): Promise<SenderLi
 
 /** Only the worker that holds the list's message group writes it. */
 export async function putSenderList(table: Table, key: string, item: SenderListItem): Promise<void> {
-  const expiresAt = Date.now() + (item.firing.length > 0 ? FIRING_KEPT_MS : IDLE_KEPT_MS);
+  const expiresAt =
+    Date.now() + (item.senders.some(({ firing }) => firing.length > 0) ? FIRING_KEPT_MS : IDLE_KEPT_MS);
   await table.put(keyOf(key), item, { expiresAt });
 }

@@ -136,8 +136,8 @@ const OF_GROUPS = [
   [
     "a group does not hear of a member's resolve",
     ADVANCE,
-    'for (const { id } of groups) event',
-    'for (const { id } of []) event',
+    'for (const { id } of groups)',
+    'for (const { id } of [])',
   ],
   ['a new group does not wait', DUE, 'since + groupWaitSeconds * 1000', 'since'],
   ['a group has no interval', DUE, 'group.told.at + groupIntervalSeconds * 1000', 'group.told.at'],
