@@ -58,7 +58,9 @@ function announcedBy(view, job, id, from) {
     );
     const last = shown.findLast(({ state }) => state === 'ALERT');
     if (isNews || !last || shown.every((post) => isWorse(job, post))) return 0;
-    return delays.by(last.at + longestMs(all, 'groupIntervalSeconds', asInterval), id);
+    // An edit puts off no ping.
+    const { at } = posts.findLast((post) => post.state === 'ALERT' && isPing(post)) ?? last;
+    return delays.by(at + longestMs(all, 'groupIntervalSeconds', asInterval), id);
   });
   return Math.max(gatheredBy, ...waits);
 }
