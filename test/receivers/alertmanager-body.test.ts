@@ -132,10 +132,16 @@ it.each([
   ['alertmanager', '', (one) => group([one])],
   ['prometheus', '/api/v2/alerts', ({ labels, annotations }) => [{ labels, annotations }]],
 ])(
-  'passes on the annotations from a source of the format %s, and stores none',
+  'passes on the annotations from a source of the format %s, and stores none but for reminders',
   async (format, path, payloadOf) => {
     const [{ admin, intakeUrl, env }, receiver] = [await startStack(), await startReceiver()];
-    await admin.putDestination({ id: 'ops', service: 'generic', url: receiver.url, format: 'alertmanager' });
+    await admin.putDestination({
+      id: 'ops',
+      service: 'generic',
+      url: receiver.url,
+      format: 'alertmanager',
+      remindSeconds: 0,
+    });
     const { token } = await admin.putSource({ id: 's', format, to: 'ops' });
     // No body shows one of this name.
     const annotations = { summary: 'Disk full', __own__: 'only an annotation' };
