@@ -161,3 +161,21 @@ chatScene(
     expect({ faults, dead: processes.filter(({ isDead }) => isDead).length }).toEqual({ faults: 0, dead: 0 });
   },
 );
+
+chatScene(
+  'a payload that replaces the last member closes no group, while an earlier one waits',
+  {},
+  async (stack) => {
+    const post = await atPager(stack, { groupWaitSeconds: 120 });
+    await post('ab', {}, 300).then(() => post('Ab', {}, 70));
+    await post('c', {}, 600);
+    expect(actions(stack)).toEqual(['trigger', 'trigger']);
+  },
+);
+
+chatScene('a repeat posts again a message that someone has deleted', ALL, async ({ tell, chat }) => {
+  await tell('F a', {}, 60);
+  chat.messages.length = 0;
+  for (let minute = 0; minute < 6; minute++) await tell('F a', {}, 60);
+  expect(chat.messages).toHaveLength(1);
+});

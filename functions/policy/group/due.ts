@@ -45,9 +45,7 @@ export function kindOf(
   const { remindSeconds, sendResolved = true } = setting.options;
   const repeated = remindSeconds ? undefined : news.repeated;
   if (news.joined > 0 || news.worseAt !== undefined || repeated === 'reminder') return 'ping';
-  // There a repeat would be an edit too, and must not put off the next ping.
-  if (setting.canEdit) return 'edit';
-  const tellsResolves = sendResolved && (isSenders || !setting.isReadByPeople);
+  const tellsResolves = sendResolved && !setting.canEdit && (isSenders || !setting.isReadByPeople);
   return repeated || (news.hasResolves && tellsResolves) ? 'repeat' : 'edit';
 }
 
@@ -72,10 +70,14 @@ export function newsDueAt(group: Group, setting: Setting): number {
     // In whole seconds, so that a stream of changes moves its timer only that often.
     const quietAt = Math.ceil((lastAt + QUIET_MS) / 1000) * 1000;
     const wholeAt = Math.min(quietAt, since + PAYLOAD_MS, urgentAt + URGENT_PAYLOAD_MS);
-    return group.state === 'told' && isAtOnce ? wholeAt : Math.max(gatheredAt, wholeAt);
+    if (group.state === 'gathering' || !isAtOnce) return Math.max(gatheredAt, wholeAt);
+    // The rest of the payload may bring a member.
+    return firing > 0 ? wholeAt : quietAt;
   }
   if (group.state === 'gathering') return gatheredAt;
-  return isAtOnce ? 0 : group.told.at + groupIntervalSeconds * 1000;
+  // A repeat that only edits puts off no ping.
+  const lastMessageAt = kind === 'ping' && setting.canEdit ? group.told.pingedAt : group.told.at;
+  return isAtOnce ? 0 : lastMessageAt + groupIntervalSeconds * 1000;
 }
 
 /** The default interval does not slow reminders that were asked for more often. */

@@ -140,7 +140,7 @@ const OF_GROUPS = [
     'for (const { id } of [])',
   ],
   ['a new group does not wait', DUE, 'since + groupWaitSeconds * 1000', 'since'],
-  ['a group has no interval', DUE, 'group.told.at + groupIntervalSeconds * 1000', 'group.told.at'],
+  ['a group has no interval', DUE, 'lastMessageAt + groupIntervalSeconds * 1000', 'lastMessageAt'],
   ['a higher severity waits for the interval', DUE, 'firing <= 0 || worseAt !== undefined', 'firing <= 0'],
   ['a new member is never announced', DUE, 'news.joined > 0 || ', ''],
   [
