@@ -4,6 +4,7 @@ import { figure } from './report.js';
 import { beside } from './sections/beside.js';
 import { coldStart } from './sections/cold-start.js';
 import { cost } from './sections/cost.js';
+import { cpu } from './sections/cpu.js';
 import { crowd } from './sections/crowd.js';
 import { dead } from './sections/dead.js';
 import { drain } from './sections/drain.js';
@@ -21,6 +22,7 @@ import { alertmanagerVersion } from './systems/alertmanager.js';
 
 const SECTIONS = {
   beside,
+  cpu,
   speed,
   lateness,
   faults,

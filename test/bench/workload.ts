@@ -32,6 +32,11 @@ export function waves(count: number, each: number, destinations = DESTINATIONS):
   );
 }
 
+/** The same, but each event only fires, so that all waves after the first are repeats. */
+export function repeats(count: number, each: number, destinations = DESTINATIONS): Note[][] {
+  return waves(count, each, destinations).map((wave) => wave.map((note) => ({ ...note, state: 'ALERT' })));
+}
+
 export function toJob({ event, state, to, time, severity }: Note): NotificationJob {
   return {
     eventId: event,

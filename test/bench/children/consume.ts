@@ -1,3 +1,4 @@
+import type { SQSRecord } from 'aws-lambda';
 import { readStackConfig } from '../../../functions/contract/stack/environment.js';
 import {
   DEFAULT_MAX_CONCURRENCY,
@@ -5,6 +6,7 @@ import {
 } from '../../../functions/contract/stack/resources.js';
 import type { DeliverHandler } from '../../../functions/deliver/handler.js';
 import { localClients } from '../../../infra/local/clients.js';
+import { lambdaContext } from '../../../infra/local/context.js';
 import { poll } from '../../../infra/local/poller.js';
 import { serve } from './serve.js';
 
@@ -18,7 +20,17 @@ export function consume(deliver: DeliverHandler, schedule?: DeliverHandler): voi
     signal: new AbortController().signal,
     onError: console.error,
   };
-  void poll({ ...common, queueUrl, handler: deliver });
-  if (schedule) void poll({ ...common, queueUrl: timerQueueUrl, handler: schedule });
-  serve();
+  serve({
+    poll() {
+      void poll({ ...common, queueUrl, handler: deliver });
+      if (schedule) void poll({ ...common, queueUrl: timerQueueUrl, handler: schedule });
+    },
+    /** One batch after another, as an instance of a Lambda gets them. */
+    async invoke(batches: SQSRecord[][]) {
+      for (const Records of batches) {
+        for (const { attributes } of Records) attributes.SentTimestamp = String(Date.now());
+        await deliver({ Records }, lambdaContext(common.timeoutSeconds));
+      }
+    },
+  });
 }

@@ -6,7 +6,7 @@ import { atMost, figure, table } from '../report.js';
 import { scoped } from '../scope.js';
 import { connect, startStack } from '../systems/queued.js';
 import { sendWaves } from '../systems/system.js';
-import { DESTINATIONS, type Note, waves } from '../workload.js';
+import { DESTINATIONS, type Note, repeats, waves } from '../workload.js';
 
 const COUNTS = {
   writeUnits: 'write units',
@@ -50,10 +50,7 @@ export async function cost({ size }): Promise<void> {
 
 /** A run in which each event fires and repeats, less one in which it only fires. */
 async function measureRepeats(events: number, batches: 'full' | 'lone'): Promise<Usage> {
-  const firings = (each: number) =>
-    waves(events, each, DESTINATIONS.slice(0, 1)).map((wave) =>
-      wave.map((note): Note => ({ ...note, state: 'ALERT' })),
-    );
+  const firings = (each: number) => repeats(events, each, DESTINATIONS.slice(0, 1));
   const opening = await measure(firings(1), batches);
   const all = await measure(firings(1 + REPEATS), batches);
   return mapCounts(all, (mean, name) => (mean * (1 + REPEATS) - opening[name]) / REPEATS);

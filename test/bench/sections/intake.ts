@@ -1,10 +1,11 @@
+import { bareSender } from '../bare-sender.js';
 import { post } from '../http.js';
 import { bundle, startChild } from '../processes.js';
 import { startReceiver } from '../receiver.js';
 import { figure, median, table } from '../report.js';
 import { scoped } from '../scope.js';
 import { toAlert } from '../systems/alertmanager.js';
-import { bareSender, connect, startStack } from '../systems/queued.js';
+import { connect, startStack } from '../systems/queued.js';
 import { chunks, DESTINATIONS, waves } from '../workload.js';
 
 /** How fast Alertmanager's groups get onto the queue, one request after another, beside the SDK alone. */
