@@ -227,7 +227,16 @@ export class AlertDelivery extends Construct {
     });
   }
 
-  /** Declares a destination. It is then edited only here. */
+  /**
+   * Declares a destination. It is then edited only here. Its secrets may be in another region. Each is kept for five
+   * minutes, and read again before a 401, 403 or 404 is believed, so a rotation needs no deployment.
+   *
+   * With a team's own `Secret` (not one imported from its ARN), the declaration and its grants go into that team's
+   * stack, if `connect`, a grant or `addStackDependency` has made it depend on this one. A declaration that moves
+   * between stacks keeps its open incidents, but its pages may wait as `bad_secret` between the two deployments. What a
+   * destroyed team's stack declared stays until this stack is deployed without it. All teams' KMS keys and topics must
+   * fit about 5,000 characters of IAM policy.
+   */
   addDestination(id: string, props: DestinationProps): void {
     this.#needDeclarations().addDestination(id, props, this.deliverFunction.role as IRole);
   }

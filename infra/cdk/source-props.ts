@@ -38,7 +38,8 @@ export interface CloudWatchAlarmsProps extends CommonProps {
   /** @default - every alarm but alertpost's own and those of Auto Scaling's target tracking */
   readonly alarmNamePrefix?: string;
   /**
-   * Takes the alarms that publish to this topic.
+   * Takes the alarms that publish to this topic. It cannot be in a team's stack. It may be in another region, if its
+   * ARN has that region as text.
    * @default - the alarms of this account and region, from EventBridge
    */
   readonly topic?: ITopic;

@@ -64,7 +64,7 @@ export interface DeliverySettings {
    */
   readonly allowedHosts?: readonly string[];
   /**
-   * An egress proxy, for webhooks alone.
+   * An egress proxy, for webhooks and e-mail.
    * @default - none
    */
   readonly proxyUrl?: string;
