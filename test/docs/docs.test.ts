@@ -51,14 +51,14 @@ describe('the code in the docs', () => {
     expect(node(folder, join(ROOT, 'node_modules/typescript/bin/tsc'))).toEqual({ status: 0, output: '' });
   });
 
-  it("delivers an alert and exits, in the README's script", () => {
+  it("delivers an alert and exits, in the manual's script", () => {
     const folder = scratchFolder();
-    writeFileSync(join(folder, 'try.mjs'), blocks('README.md', 'js')[0].code);
+    writeFileSync(join(folder, 'try.mjs'), blocks('docs/evaluator.md', 'js')[0].code);
     expect(node(folder, 'try.mjs')).toEqual({ status: 0, output: '[FIRING] CPU high\n' });
   });
 
   it('shows an operator event and a queue message that fit their schemas', () => {
-    const event = JSON.parse(blocks('docs/health.md', 'json')[0].code);
+    const event = JSON.parse(blocks('docs/monitoring.md', 'json')[0].code);
     expect(operatorEventSchema.parse(event)).toEqual(event);
     const [{ code }] = blocks('docs/formats.md', 'json');
     const { job, envelope } = decodeMessage(code);
@@ -117,7 +117,7 @@ describe('the reference', () => {
     const alarms = (read('infra/cdk/monitoring.ts') + read('infra/cdk/intake.ts')).match(
       /(?<=\balarm\(\s*')\w+/g,
     );
-    expect(unmentioned('docs/health.md', topics)).toEqual([]);
+    expect(unmentioned('docs/monitoring.md', topics)).toEqual([]);
     const sections = read('docs/runbook.md').match(/(?<=^### `)[\w.]+/gm);
     expect(sections.toSorted()).toEqual([...alarms, ...topics].toSorted());
   });

@@ -7,7 +7,7 @@ import { queueEmptied, startStack } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
 import { blocks } from './markdown.js';
 
-const [[curl], [python]] = ['sh', 'python'].map((language) => blocks('docs/sources.md', language));
+const [[, curl], [python]] = ['sh', 'python'].map((language) => blocks('docs/sources.md', language));
 const isSkipped = ['curl', 'python3'].some((program) => spawnSync(program, ['--version']).error);
 if (isSkipped)
   process.stderr.write('Skipped the examples in other languages: curl or python3 is not installed.\n');

@@ -5,13 +5,13 @@ import { eventually, queueEmptied, startStack } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
 import { isAlertmanagerSkipped, startAlertmanager } from './real-alertmanager.js';
 
-/** Alertmanager with the README's configuration and short intervals, in front of an embedded stack. */
+/** Alertmanager with the manual's configuration and short intervals, in front of an embedded stack. */
 async function start(answer) {
   const [{ admin, intakeUrl }, receiver] = [await startStack(), await startReceiver(answer)];
   await admin.putDestination({ id: 'ops', service: 'generic', url: receiver.url });
   const { token } = await admin.putSource({ id: 'prometheus', format: 'alertmanager', to: 'ops' });
   const address = await startAlertmanager((folder) => ({
-    'config.yml': blocks('README.md', 'yaml')[0]
+    'config.yml': blocks('docs/sources.md', 'yaml')[0]
       .code.replace(/https:\/\/[^/]+/, intakeUrl)
       .replace('/etc/alertmanager', folder)
       .replace('route:\n', 'route:\n  group_wait: 0s\n  group_interval: 1s\n'),

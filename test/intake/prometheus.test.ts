@@ -1,24 +1,35 @@
-import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { blocks, ROOT } from '../docs/markdown.js';
+import { parseConfig } from '../../infra/config/config.js';
+import { startConfigured } from '../../infra/local/configured.js';
+import { blocks } from '../docs/markdown.js';
 import { eventually, startStack } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
 import { isSkipped, startPrometheus, withSourceUrl } from './programs.js';
 
-const [, CONFIG, WATCHDOG] = blocks('README.md', 'yaml').map(({ code }) => code);
+const [FILE, CONFIG, WATCHDOG] = blocks('README.md', 'yaml').map(({ code }) => code);
 
 const rule = (expr) => `groups: [{ name: own, interval: 2s, rules: [{ alert: DiskFull, expr: '${expr}' }] }]`;
 
 /** The README's, for the embedded stack's address. */
-const configFor = (intakeUrl) =>
-  CONFIG.replace('scheme: https', 'scheme: http').replace(/YOUR_API[\w.-]+/, `'${new URL(intakeUrl).host}'`);
+const configFor = (intakeUrl) => CONFIG.replace('127.0.0.1:9400', new URL(intakeUrl).host);
 
 async function start() {
   const [stack, receiver] = [await startStack(), await startReceiver()];
   await stack.admin.putDestination({ id: 'ops', service: 'generic', url: receiver.url });
   return { ...stack, receiver, heard: () => receiver.accepted().map(({ json }) => json.text) };
+}
+
+/** The README's alertpost.yaml, as `alertpost local` runs it, but in this process so that its clock can be moved. */
+async function startOnFile() {
+  const receiver = await startReceiver(() => ({ status: 200, body: 'ok' }));
+  vi.stubEnv('ALERTPOST_SECRET_ALERTS_SLACK', receiver.url);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const config = parseConfig(FILE, 'alertpost.yaml');
+  const stack = await startConfigured(config, { tokenOf: () => 'a-token-of-32-random-characters!' });
+  onTestFinished(() => stack.stop());
+  const [{ token }] = (await stack.load(config)).sources;
+  return { ...stack, token, heard: () => receiver.accepted().map(({ json }) => json.blocks[0].text.text) };
 }
 
 /** Two replicas, whose rule fires while the disk that they scrape is full. */
@@ -77,10 +88,7 @@ it.skipIf(isSkipped)('keeps an alert while one replica lives, and says so when b
 it.skipIf(isSkipped)(
   "pages with the README's configuration, and again when Prometheus is killed",
   async () => {
-    const { env, intakeUrl, admin, heard } = await start();
-    const { code } = blocks('README.md', 'ts').find((block) => block.code.includes("format: 'prometheus'"));
-    const script = ['--input-type=module', '--eval', code];
-    const { stdout: token } = await promisify(execFile)(process.execPath, script, { cwd: ROOT, env });
+    const { intakeUrl, admin, heard, token } = await startOnFile();
     const prometheus = await startPrometheus({
       'prometheus.yml': configFor(intakeUrl),
       'rules/watchdog.yml': WATCHDOG,
@@ -128,7 +136,7 @@ it.skipIf(isSkipped)('lets amtool add, query, update and expire a silence', asyn
   const { token } = await admin.putSource({ id: 'prod', format: 'prometheus', to: 'ops', manage: true });
   const run = async (script) => (await withSourceUrl(script, intakeUrl, 'prod', token)).stdout.trim();
   const amtool = (args) => run(`amtool --alertmanager.url "$SOURCE_URL" ${args}`);
-  const [add, query] = blocks('docs/storms.md', 'sh')[1].code.split('\n');
+  const [add, query] = blocks('docs/prometheus.md', 'sh')[1].code.split('\n');
   const id = await run(add);
   expect(await run(query)).toMatch(new RegExp(`${id} +instance=~"web-\\.\\*" .* kernel update`));
   expect(await amtool('silence query -q instance=db-1')).toBe('');
