@@ -1,7 +1,8 @@
 import type { Seen } from '../contract/items/scheduler.js';
 import { afterCause, HELD_PREFIX } from '../policy/scheduler/lanes.js';
-import { LARGE_PAGE, type LaneItems, SMALL_PAGE } from '../store/scheduler/lanes.js';
+import { LARGE_PAGE, SMALL_PAGE } from '../store/scheduler/lanes.js';
 import { once } from '../util/once.js';
+import type { LaneReader } from './lane-reader.js';
 
 /** How the hashes of causes begin. */
 const DIGITS = [...'0123456789abcdef'];
@@ -12,7 +13,7 @@ export type IsInForce = (cause: string) => Promise<boolean>;
 
 /** Of the held events: about `most` whose time has come or whose cause has ended, and the next of each other cause. */
 export async function heldHead(
-  entries: LaneItems,
+  entries: LaneReader,
   isInForce: IsInForce,
   most: number,
   now: number,

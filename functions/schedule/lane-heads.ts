@@ -10,8 +10,9 @@ import {
   type TimedLane,
 } from '../policy/scheduler/lanes.js';
 import type { LaneHeads } from '../policy/scheduler/plan.js';
-import { LARGE_PAGE, type LaneItems, SMALL_PAGE } from '../store/scheduler/lanes.js';
+import { LARGE_PAGE, SMALL_PAGE } from '../store/scheduler/lanes.js';
 import { heldHead, type IsInForce } from './held-head.js';
+import type { LaneReader } from './lane-reader.js';
 
 /** How many other alerts one run searches for behind one that fills the head of a lane. */
 const MAX_SKIPS = 8;
@@ -21,7 +22,7 @@ const ACQUITTING_MS = 300_000;
 
 /** Reads as much of each lane as this run could use, however long the lanes are. */
 export async function readHeads(
-  entries: LaneItems,
+  entries: LaneReader,
   input: RunInput,
   isInForce: IsInForce,
 ): Promise<{ heads: LaneHeads; cursors: Plan['cursors'] }> {
@@ -34,26 +35,24 @@ export async function readHeads(
   const isEdited = (entry: Seen): boolean => entry.revision !== revision;
   const toReview = (lane: TimedLane): Promise<Seen[]> =>
     timedHead(entries, lane, MAX_TURNS + pending.length, (entry) => parksAll || isDue(entry));
-  // The lanes `fallback`, `first` and that of held events follow each other, so one read often shows them to be empty.
-  const following = await entries.page('', SMALL_PAGE, lanePrefix('fallback'));
-  const mayHave = (prefix: string): boolean =>
-    following.some(({ key }) => key.startsWith(prefix)) ||
-    (following[SMALL_PAGE - 1]?.key ?? prefix) < prefix;
+  // One read shows a short backlog whole. A long one fills the lanes `deadline` and `first`, which hide those after them.
+  await entries.lookAhead('');
+  await Promise.all([lanePrefix('edit'), HELD_PREFIX].map((start) => entries.lookAhead(start)));
 
   const [first, retry, timed, edited, fallbacks, deadlines, held, toProbe] = await Promise.all([
     // Even when nothing can go, the first few tell how old the backlog is.
     rankedHead(
       entries,
       'first',
-      parksAll || !mayHave(lanePrefix('first')) ? 0 : Math.max(SMALL_PAGE, sendsFirst ? most : 0),
+      parksAll ? 0 : Math.max(SMALL_PAGE, sendsFirst ? most : 0),
       plan.cursors?.first,
     ),
     rankedHead(entries, 'retry', sendsRetries ? most : 0, plan.cursors?.retry),
     timedHead(entries, 'timed', sendsRetries ? most : 0, (entry) => isAcquitting || isDue(entry)),
     timedHead(entries, 'edit', sendsFirst ? most : probes ? SMALL_PAGE : 0, isEdited),
-    mayHave(lanePrefix('fallback')) ? toReview('fallback') : [],
+    toReview('fallback'),
     toReview('deadline'),
-    mayHave(HELD_PREFIX) ? heldHead(entries, isInForce, MAX_TURNS + pending.length, now) : [],
+    heldHead(entries, isInForce, MAX_TURNS + pending.length, now),
     probes ? probeHead(entries, plan.probe?.key) : [],
   ]);
   return {
@@ -70,7 +69,7 @@ export async function readHeads(
 
 /** The start of a lane, up to and with the first entry that is not wanted yet. */
 async function timedHead(
-  entries: LaneItems,
+  entries: LaneReader,
   lane: TimedLane,
   most: number,
   isWanted: (entry: Seen) => boolean,
@@ -86,7 +85,7 @@ async function timedHead(
 
 /** The start of a lane. If more follows, also a few of other alerts and of each lower rank, so that none is hidden. */
 async function rankedHead(
-  entries: LaneItems,
+  entries: LaneReader,
   lane: RankedLane,
   most: number,
   oldCursor: string | undefined,
@@ -97,6 +96,7 @@ async function rankedHead(
   if (!last) return { head };
 
   const prefix = rankPrefix(lane, last.rank);
+  await entries.lookAhead(rankPrefix(lane, last.rank + 1));
   let cursor: string | undefined =
     oldCursor?.startsWith(prefix) && oldCursor > last.key ? oldCursor : afterAlert(last);
   for (let skips = 0; cursor !== undefined && skips < MAX_SKIPS; skips++) {
@@ -114,7 +114,7 @@ async function rankedHead(
 }
 
 /** Probes go round the lanes `retry` and `timed`, from where the last one was. */
-async function probeHead(entries: LaneItems, lastKey: string | undefined): Promise<Seen[]> {
+async function probeHead(entries: LaneReader, lastKey: string | undefined): Promise<Seen[]> {
   const after = lastKey?.startsWith(lanePrefix('retry')) ? lastKey : undefined;
   const following = await entries.page(lanePrefix('retry'), SMALL_PAGE, after);
   if (following.length === SMALL_PAGE) return following;

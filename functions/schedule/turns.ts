@@ -16,6 +16,7 @@ import { LaneItems } from '../store/scheduler/lanes.js';
 import { planItem } from '../store/scheduler/plans.js';
 import { reportInternalError } from '../telemetry/telemetry.js';
 import { readHeads } from './lane-heads.js';
+import { LaneReader } from './lane-reader.js';
 
 type RunResult = Pick<Decision, 'wakeAt' | 'probeAt'> & { isHolding: boolean };
 
@@ -48,9 +49,8 @@ export async function giveTurns(stack: Stack, destinationId: string): Promise<Ru
   // Of this run alone, so that it knows of each change that woke it.
   const inhibitions = new Inhibitions(stack, (error) => reportInternalError(stack.telemetry, error));
   const holds = new Holds(stack.health, inhibitions, (id) => stack.destinations.get(id));
-  const { heads, cursors } = await readHeads(entries, input, (cause) =>
-    holds.isInForce(cause, destinationId),
-  );
+  const reader = new LaneReader(entries);
+  const { heads, cursors } = await readHeads(reader, input, (cause) => holds.isInForce(cause, destinationId));
   const decision = planTurns(input, heads);
 
   // The turns go first: after a crash, one that is issued twice allows one attempt all the same.
@@ -66,8 +66,7 @@ export async function giveTurns(stack: Stack, destinationId: string): Promise<Ru
       occasion: { destinationId, id: 'backlog', at: input.now },
       since,
     });
-  const isHolding =
-    Object.values(heads).some((head) => head.length > 0) || (await entries.page('', 1)).length > 0;
+  const isHolding = [...Object.values(heads).flat(), ...(await reader.page('', 1))].length > 0;
   return { wakeAt: decision.wakeAt, probeAt: decision.probeAt, isHolding };
 }
 
