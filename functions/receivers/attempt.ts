@@ -30,14 +30,15 @@ export function mayTryPlain({ destination }: Target, outcome: Outcome): boolean 
 
 /** One attempt at a notification. Its outcome holds no secret. */
 export async function attempt(target: Target, given: Attempt): Promise<Sent> {
-  const { key, network, reference, isPlain = false, isEditOnly = false, isOverdue = false } = given;
+  const { job, story, key, network, reference, warn } = given;
+  const { isPlain = false, isEditOnly = false, isOverdue = false } = given;
   const destination = withRetiringSecret(target);
   const receiver = findReceiver(destination) as Receiver;
   if (isEditOnly && !(reference && receiver.canEdit?.(reference)))
     return { outcome: { kind: 'delivered', status: 204 }, reference };
-  return masked({ destination, key, network }, () =>
-    receiver.send({ ...given, destination, isPlain, isEditOnly, isOverdue }),
-  );
+  // On Node 20, a spread that adds fields is slow, and so is each later read of them.
+  const delivery = { destination, job, story, key, network, reference, warn, isPlain, isEditOnly, isOverdue };
+  return masked(delivery, () => receiver.send(delivery));
 }
 
 /** How to send one message that names all of these, or nothing if they do not fit whole. */

@@ -11,10 +11,10 @@ type Fields = Record<string, unknown>;
 
 /** A generic webhook's default body. Programs read it, so its text is the job's own. */
 export function defaultBody(job: Job, notificationId: string): Fields {
-  return {
-    ...fieldsOf(job, notificationId, bodyOf(job)),
-    ...(job.alertGroup && groupFields(job, (member) => fieldsOf(member, notificationId))),
-  };
+  const fields = fieldsOf(job, notificationId, bodyOf(job));
+  return job.alertGroup
+    ? { ...fields, ...groupFields(job, (member) => fieldsOf(member, notificationId)) }
+    : fields;
 }
 
 /** The same fields, and those that HyperDX's templates have besides. A lone alert is a group of one. */
