@@ -13,7 +13,11 @@ export default defineConfig({
     include: ['test/**/*.test.ts'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    maxWorkers: 2,
+    // Many tests wait for a server or a timer, so two cores keep three workers busy.
+    maxWorkers: 3,
+    // Loading and compiling the AWS SDK and the product anew for each file would take minutes.
+    isolate: false,
+    globalSetup: 'test/support/scratch.ts',
     env: parseEnv(readFileSync(new URL('offline.env', import.meta.url), 'utf8')),
   },
 });

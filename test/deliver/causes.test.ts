@@ -161,7 +161,7 @@ story(
 
 story(
   'one that always fails keeps its first expiry, and is never sent after it',
-  { recoverEverySeconds: 3600 },
+  { recoverEverySeconds: 3600, probeEverySeconds: 600, retryDelaysSeconds: [2, 5, 15, 600] },
   async ({ world, admin, receivers, posts, pass, send, codes }) => {
     receivers.answer = only('poison', 500);
     await send('poison').then(() => pass(1));

@@ -5,7 +5,7 @@ import { MuteItems } from '../../functions/store/hold/mutes.js';
 import { story } from '../simulation/story.js';
 import { DAY, headlines, numbered, sceneOf } from '../support/scene.js';
 
-const scene = (name, tell) => story(name, {}, (stack) => tell(sceneOf(stack)));
+const scene = (name, tell, settings = {}) => story(name, settings, (stack) => tell(sceneOf(stack)));
 const secondsTo = (time) => (time - Date.now()) / 1000;
 const ALWAYS = [{ times: ['00:00-24:00'] }];
 
@@ -39,13 +39,17 @@ describe('a mute', () => {
     expect(heard()).toEqual(['F early', 'F']);
   });
 
-  scene('keeps a firing for longer than a job is kept', async ({ mute, tell, pass, heard }) => {
-    await mute(23 * DAY).then(() => tell('F'));
-    await pass(23 * DAY - 15);
-    expect(heard()).toEqual([]);
-    await pass(10);
-    expect(heard()).toEqual(['F']);
-  });
+  scene(
+    'keeps a firing for longer than a job is kept',
+    async ({ mute, tell, pass, heard }) => {
+      await mute(23 * DAY).then(() => tell('F'));
+      await pass(23 * DAY - 15);
+      expect(heard()).toEqual([]);
+      await pass(10);
+      expect(heard()).toEqual(['F']);
+    },
+    { recoverEverySeconds: 6 * 3600 },
+  );
 
   scene('says how many firing alerts it fits, and a dry run saves nothing', async ({ admin, put, tell }) => {
     await put('other');

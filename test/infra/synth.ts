@@ -1,17 +1,13 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { App } from 'aws-cdk-lib';
-import { afterAll } from 'vitest';
-
-const root = mkdtempSync(join(tmpdir(), 'alertpost-synth-'));
-afterAll(() => rmSync(root, { recursive: true, force: true }));
 
 /** An app with the repository's own context, under which CDK's template validation is fatal. */
 export function newApp() {
   const { context } = JSON.parse(readFileSync('cdk.json', 'utf8'));
   return new App({
-    outdir: mkdtempSync(join(root, 'out-')),
+    outdir: mkdtempSync(join(tmpdir(), 'synth-')),
     context: { ...context, 'aws:cdk:disable-asset-staging': true },
   });
 }

@@ -40,8 +40,8 @@ async function open(stack, id, rest) {
   };
 }
 
-const silencing = (name, tell) =>
-  story(name, {}, async (stack) => tell({ ...stack, ...(await open(stack, 'prom')), stack }));
+const silencing = (name, tell, settings = {}) =>
+  story(name, settings, async (stack) => tell({ ...stack, ...(await open(stack, 'prom')), stack }));
 
 silencing('a silence holds what it fits, of its own source, until it ends', async (scene) => {
   const { stack, silence, fire, send, get, pass, accepted } = scene;
@@ -144,15 +144,19 @@ silencing(
   },
 );
 
-silencing('a firing is held for longer than anything else is kept', async (scene) => {
-  const { silence, send, pass, accepted } = scene;
-  await silence({ endsAt: inSeconds(35 * DAY) });
-  // As its source would queue it, with no lease to renew.
-  await send('Disk', { event: 'source/prom/disk', alertId: 'Disk' }).then(() => pass(35 * DAY - 10));
-  expect(accepted()).toEqual([]);
-  await pass(10);
-  expect(accepted()).toEqual(['Disk']);
-});
+silencing(
+  'a firing is held for longer than anything else is kept',
+  async (scene) => {
+    const { silence, send, pass, accepted } = scene;
+    await silence({ endsAt: inSeconds(35 * DAY) });
+    // As its source would queue it, with no lease to renew.
+    await send('Disk', { event: 'source/prom/disk', alertId: 'Disk' }).then(() => pass(35 * DAY - 10));
+    expect(accepted()).toEqual([]);
+    await pass(10);
+    expect(accepted()).toEqual(['Disk']);
+  },
+  { recoverEverySeconds: 6 * HOUR },
+);
 
 silencing("a token reaches neither an operator's mute nor another source's silence", async (scene) => {
   const { stack, admin, call, post, states } = scene;
