@@ -1,7 +1,7 @@
 import { isKnownDelivered } from '../../checker/facts.js';
 import { DUE_MS } from './delays.js';
 import { isSenders, LONE } from './groups.js';
-import { firingIn, firingsOf, isPing, isWorse, mayBeCut } from './jobs.js';
+import { firingIn, firingsOf, isPing, isWorse, mayBeCut, resolveOf } from './jobs.js';
 import { asInterval, asReminder, asSet, shortestMs } from './options.js';
 import { mayBeUnsent, ownersOf } from './resolves.js';
 import { covers } from './spans.js';
@@ -63,6 +63,9 @@ function tooOften(view, post, earlier) {
     if (firingIn(post).every(isHeld)) return 'reminds of alerts that are all held';
   }
   if (keys.includes(LONE) || keys.some(isSenders)) return undefined;
+  // A group that has ended, and whose resolve may go to nobody, names at once the members that nobody has heard of.
+  const hasEnded = firingIn(post).every((job) => resolveOf(job)?.startedAt <= at);
+  if (hasEnded && mayBeUnsent(view, post, at)) return undefined;
   // Only an interval that is set slows reminders.
   const intervalMs = shortestMs(all, 'groupIntervalSeconds', isReminder ? asSet : asInterval);
   return at < since + intervalMs && 'is within the interval';
