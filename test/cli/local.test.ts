@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { eventually } from '../support/local.js';
@@ -34,7 +34,23 @@ it('other commands find a running local, which shows their deliveries and leaves
 
   local.child.kill('SIGINT');
   expect(await local.ended).toMatchObject({ code: 0, stderr: '' });
-  expect(existsSync(join(cwd, 'alertpost', 'local.json'))).toBe(false);
+  expect(readdirSync(join(cwd, 'alertpost', 'running'))).toEqual([]);
+});
+
+it('of two, other commands find the later local, and the earlier again once that has ended', async () => {
+  const { start, run, json } = commandLine();
+  const startLocal = async (id) => {
+    const local = start('local');
+    await eventually(() => expect(local.output.stdout).toContain('Ctrl-C'));
+    await run(`destinations put ${id} --service none`);
+    return local;
+  };
+  await startLocal('earlier');
+  const later = await startLocal('later');
+  expect(await json('destinations list')).toMatchObject([{ id: 'later' }]);
+  later.child.kill('SIGINT');
+  await later.ended;
+  expect(await json('destinations list')).toMatchObject([{ id: 'earlier' }]);
 });
 
 it('local --json prints its variables, and is not found once it has been killed', async () => {
