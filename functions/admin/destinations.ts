@@ -165,6 +165,9 @@ async function definitionsIn<T>(items: { list(): Promise<{ definition: T }[]> })
 async function readEditable(items: DestinationItems, id: string): Promise<Read<DestinationRecord>> {
   const stored = await items.get(id);
   if (stored.value?.references)
-    throw new AlertpostError('conflict', `Destination "${id}" is declared in CDK. Change it there`);
+    throw new AlertpostError(
+      'conflict',
+      `Destination "${id}" is declared in CDK or in the configuration file. Change it there`,
+    );
   return stored;
 }

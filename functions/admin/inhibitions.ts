@@ -50,7 +50,10 @@ export function describeInhibition({ id, when, hold }: ListedInhibition): string
 
 function withoutEditable(all: All, id: string): All {
   if (all.some((one) => one.id === id && one.declared))
-    throw new AlertpostError('conflict', `Inhibition "${id}" is declared in CDK. Change it there`);
+    throw new AlertpostError(
+      'conflict',
+      `Inhibition "${id}" is declared in CDK or in the configuration file. Change it there`,
+    );
   return all.filter((one) => one.id !== id);
 }
 

@@ -155,6 +155,9 @@ function required(id: string, { value }: Read<SourceRecord>): SourceRecord {
 async function readEditable(sources: SourceItems, id: string): Promise<Read<SourceRecord>> {
   const stored = await sources.get(id);
   if (stored.value?.isDeclared)
-    throw new AlertpostError('conflict', `Source "${id}" is declared in CDK. Change it there`);
+    throw new AlertpostError(
+      'conflict',
+      `Source "${id}" is declared in CDK or in the configuration file. Change it there`,
+    );
   return stored;
 }

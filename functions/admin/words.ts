@@ -99,11 +99,16 @@ export function describeMatch({ labels, matchers = [], ...fields }: Match = {}):
   return [...patterns, ...matchers].join(' ') || 'every firing';
 }
 
+/** An option's hold is named after the destination or route that has it. */
+export function describeHold({ kind, id }: HeldBy): string {
+  return `held by ${kind === 'schedule' || kind === 'holdResolve' ? AWAITED[kind] : kind} ${id}`;
+}
+
 /** The three that hold the most, and a count for the rest. */
 export function describeHeld(heldBy: readonly (HeldBy & { count: number })[] = []): string | undefined {
   const rest = heldBy.slice(3).reduce((sum, { count }) => sum + count, 0);
   return joined([
-    ...heldBy.slice(0, 3).map(({ kind, id, count }) => `${count} held by ${kind} ${id}`),
+    ...heldBy.slice(0, 3).map((hold) => `${hold.count} ${describeHold(hold)}`),
     rest && `${rest} held by others`,
   ]);
 }

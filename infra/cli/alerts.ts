@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import {
+  describeHold,
   describeLastError,
   describeNotes,
   describeSpan,
@@ -83,7 +84,7 @@ function describeTold({ told, heldBy }: Alert): string {
   const notes = [
     taken.map(({ destinationId }) => destinationId).join(', ') || 'nobody',
     ...told.map((one) => !taken.includes(one) && `${one.outcome} for ${one.destinationId}`),
-    ...heldBy.map(({ kind, id }) => `held by ${kind} ${id}`),
+    ...heldBy.map(describeHold),
   ];
   return joined(notes) ?? '';
 }

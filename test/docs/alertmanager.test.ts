@@ -2,14 +2,15 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { expect, it } from 'vitest';
 import { commandLine } from '../cli/run.js';
-import { isSkipped, startPrometheus } from '../intake/programs.js';
-import { eventually } from '../support/local.js';
+import { isSkipped, startPrometheus, withSourceUrl } from '../intake/programs.js';
+import { startAlertmanager } from '../intake/real-alertmanager.js';
+import { eventually, startStack } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
 import { blocks, ROOT } from './markdown.js';
 
 const codeIn = (language) => blocks('docs/alertmanager.md', language).map(({ code }) => code);
 const [ALERTMANAGER, PROMETHEUS, DRILL] = codeIn('yaml');
-const [IMPORT, RUN] = codeIn('sh');
+const [IMPORT, RUN, COPY_SILENCES] = codeIn('sh');
 const TOKEN = 'a-token-of-32-random-characters!';
 
 it.skipIf(isSkipped)('leads from an alertmanager.yml to a page from the real Prometheus', async () => {
@@ -39,4 +40,19 @@ it.skipIf(isSkipped)('leads from an alertmanager.yml to a page from the real Pro
   });
   await eventually(() => expect(output.stdout).toMatch(/printed +pager\n.*FIRING.*Drill/));
   expect(old.requests[0].json).toMatchObject([{ labels: { alertname: 'Drill' } }]);
+});
+
+it.skipIf(isSkipped)("copies the real Alertmanager's silences", async () => {
+  const { admin, intakeUrl } = await startStack();
+  await admin.putDestination({ id: 'ops', service: 'none' });
+  const { token } = await admin.putSource({ id: 'prod', format: 'prometheus', to: 'ops', manage: true });
+  const old = await startAlertmanager(() => ({
+    'config.yml': '{ route: { receiver: nobody }, receivers: [{ name: nobody }] }',
+  }));
+  const add = `amtool --alertmanager.url http://${old} silence add 'instance=~"web-.*"' --comment repair`;
+  const script = [`cd "${commandLine().cwd}"`, add, COPY_SILENCES.replace('127.0.0.1:9093', old)];
+  await withSourceUrl(script.join('\n'), intakeUrl, 'prod', token);
+  expect(await admin.mutes()).toMatchObject([
+    { match: { matchers: ['instance=~"web-.*"'] }, reason: 'repair' },
+  ]);
 });
