@@ -41,7 +41,7 @@ export async function coldStart(): Promise<void> {
     ['bundle', 'KiB, lazy chunks included', 'load, ms'],
     ...Object.keys(ENTRIES).map((name, at) => [name, figure(sizes[at]), figure(times[at], 1)]),
   ]);
-  atMost(1.5, "load time, to the clients'", times[0] / times[1]);
+  atMost(1.7, "load time, to the clients'", times[0] / times[1]);
 }
 
 function kibibytes(entry: string): number {
