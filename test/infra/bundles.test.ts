@@ -114,9 +114,13 @@ async function deploy(template, secrets) {
   return { ...functions, ...config, admin, gateways, errors, sqs, eventsQueueUrl };
 }
 
-it('loads the SMTP client in no cold start', () => {
-  const hasClient = (name, file) => readFileSync(`dist/lambda/${name}/${file}`, 'utf8').includes('EENVELOPE');
-  expect(readdirSync('dist/lambda/deliver').some((file) => hasClient('deliver', file))).toBe(true);
+it.each([
+  ['the SMTP client', 'EENVELOPE'],
+  ['Handlebars', 'blockHelperMissing'],
+  ['RE2', 'invalid repeat count'],
+])('loads %s in no cold start', (_, words) => {
+  const has = (name, file) => readFileSync(`dist/lambda/${name}/${file}`, 'utf8').includes(words);
+  expect(readdirSync('dist/lambda/deliver').some((file) => has('deliver', file))).toBe(true);
   for (const name of readdirSync('dist/lambda')) {
     const loaded = new Set(['index.mjs']);
     for (const file of loaded)
@@ -124,7 +128,7 @@ it('loads the SMTP client in no cold start', () => {
         /(?:from|import)"\.\/([^"]+)"/g,
       ))
         loaded.add(next);
-    expect([name, [...loaded].filter((file) => hasClient(name, file))]).toEqual([name, []]);
+    expect([name, [...loaded].filter((file) => has(name, file))]).toEqual([name, []]);
   }
 });
 

@@ -1,6 +1,4 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { bundle } from '../processes.js';
 import { atMost, figure, median, table } from '../report.js';
@@ -16,7 +14,7 @@ const LOADS = 25;
 const TIME_IMPORT =
   'const began = performance.now(); await import(process.argv[1]); process.stdout.write(String(performance.now() - began));';
 
-/** The delivery bundle's size, and the time that a new process takes to load it. */
+/** The time that a new process takes to load the delivery bundle. */
 export async function coldStart(): Promise<void> {
   const files = await Promise.all(Object.values(ENTRIES).map(bundle));
   const loads: number[][] = files.map(() => []);
@@ -35,17 +33,7 @@ export async function coldStart(): Promise<void> {
       });
     }
   });
-  const sizes = files.map(kibibytes);
   const times = loads.map(median);
-  table([
-    ['bundle', 'KiB, lazy chunks included', 'load, ms'],
-    ...Object.keys(ENTRIES).map((name, at) => [name, figure(sizes[at]), figure(times[at], 1)]),
-  ]);
+  table([['bundle', 'load, ms'], ...Object.keys(ENTRIES).map((name, at) => [name, figure(times[at], 1)])]);
   atMost(1.7, "load time, to the clients'", times[0] / times[1]);
-}
-
-function kibibytes(entry: string): number {
-  const folder = dirname(entry);
-  const chunks = readdirSync(folder).filter((name) => name.endsWith('.mjs'));
-  return chunks.reduce((sum, name) => sum + statSync(join(folder, name)).size, 0) / 1024;
 }
