@@ -16,6 +16,9 @@ interface Note {
 export function announceLocal(env: Record<string, string>): void {
   const file = join(folder(), `${Date.now()}-${process.pid}.json`);
   mkdirSync(folder(), { recursive: true });
+  // One that was killed has left its note, and another process may come to have its id.
+  for (const name of readdirSync(folder()))
+    if (!readIfRunning(name)) rmSync(join(folder(), name), { force: true });
   writeFileSync(file, JSON.stringify({ pid: process.pid, env }));
   process.on('exit', () => rmSync(file, { force: true }));
 }

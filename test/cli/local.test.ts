@@ -54,7 +54,7 @@ it('of two, other commands find the later local, and the earlier again once that
 });
 
 it('local --json prints its variables, and is not found once it has been killed', async () => {
-  const { start, run } = commandLine();
+  const { start, run, cwd } = commandLine();
   const local = start('local --json');
   const ready = await eventually(() => JSON.parse(local.output.stdout));
   expect(ready).toMatchObject({ message: 'ready', env: { ALERTPOST_QUEUE_URL: expect.any(String) } });
@@ -64,6 +64,12 @@ it('local --json prints its variables, and is not found once it has been killed'
     code: 2,
     stderr: expect.stringContaining('No stack to talk to'),
   });
+
+  const next = start('local --json');
+  await eventually(() => JSON.parse(next.output.stdout));
+  expect(readdirSync(join(cwd, 'alertpost', 'running'))).toEqual([
+    expect.stringContaining(`-${next.child.pid}.`),
+  ]);
 });
 
 it('local refuses a bad setting by name', async () => {

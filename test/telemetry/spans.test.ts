@@ -5,7 +5,7 @@ import {
   InMemorySpanExporter,
   SimpleSpanProcessor,
 } from '@opentelemetry/sdk-trace-base';
-import { beforeEach, expect, it, onTestFinished, vi } from 'vitest';
+import { afterAll, beforeEach, expect, it, onTestFinished, vi } from 'vitest';
 import { job } from '../support/jobs.js';
 import { eventually, startStack } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
@@ -16,6 +16,11 @@ trace.setGlobalTracerProvider(
   new BasicTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }),
 );
 beforeEach(() => exporter.reset());
+// Other files share this worker, and a span's id would draw on the simulation's seeded chance.
+afterAll(() => {
+  trace.disable();
+  context.disable();
+});
 
 const deliveries = () =>
   exporter.getFinishedSpans().filter(({ name }) => name === 'alerts.notification_delivery');

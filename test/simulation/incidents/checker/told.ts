@@ -14,11 +14,19 @@ export function checkTold(facts, streams, { alertId, told }, isSure, isEnd) {
     stream.entries.length === 1 &&
     !(stream.source && facts.faults.length > 0);
   const first = isOneIncident ? openerOf(stream, stream.jobs.at(-1)).index : 0;
-  const pages = streams
-    .flatMap(({ posts }) => posts)
-    .filter(({ state, isAccepted, job }) => state === 'ALERT' && isAccepted && job.index >= first);
+  const taken = streams.flatMap(({ posts }) => posts).filter(({ isAccepted }) => isAccepted);
+  const firings = taken.filter(({ state }) => state === 'ALERT');
+  const pages = firings.filter(({ job }) => job.index >= first);
+  // Where the last incident's resolve never arrived, the alert has joined that incident, which began with an earlier page.
+  const isOpen = (page) =>
+    !taken.some(
+      ({ to, state, job }) =>
+        to === page.to && state === 'OK' && job.index > page.job.index && job.index < first,
+    );
   for (const { destinationId: id, outcome, at } of told) {
-    const isTaken = pages.some(({ to, endedAt }) => to === id && Math.abs(at - endedAt) <= NOTED_MS);
+    const isTaken = firings
+      .filter(isOpen)
+      .some(({ to, endedAt }) => to === id && Math.abs(at - endedAt) <= NOTED_MS);
     if (facts.addressesOf(id).length === 0) facts.broke('told', `${alertId} names the route ${id}`);
     else if (outcome === 'delivered' && !isTaken)
       facts.broke('told', `${id} took no page for ${alertId} at ${at.toISOString()}`);

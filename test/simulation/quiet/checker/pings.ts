@@ -63,12 +63,25 @@ function tooOften(view, post, earlier) {
     if (firingIn(post).every(isHeld)) return 'reminds of alerts that are all held';
   }
   if (keys.includes(LONE) || keys.some(isSenders)) return undefined;
-  // A group that has ended, and whose resolve may go to nobody, names at once the members that nobody has heard of.
-  const hasEnded = firingIn(post).every((job) => resolveOf(job)?.startedAt <= at);
-  if (hasEnded && mayBeUnsent(view, post, at)) return undefined;
+  if (isLastWord(view, post, earlier)) return undefined;
   // Only an interval that is set slows reminders.
   const intervalMs = shortestMs(all, 'groupIntervalSeconds', isReminder ? asSet : asInterval);
   return at < since + intervalMs && 'is within the interval';
+}
+
+/** A group that has ended, and whose resolve may go to nobody, names at once the members that nobody has heard of. */
+function isLastWord(view, post, earlier) {
+  const heard = earlier
+    .filter(isPing)
+    .flatMap(firingIn)
+    .map(({ opener }) => opener);
+  const members = firingIn(post);
+  return (
+    post.unnamed === 0 &&
+    members.every((job) => resolveOf(job)?.startedAt <= post.at) &&
+    members.some(({ opener }) => !heard.includes(opener)) &&
+    mayBeUnsent(view, post, post.at)
+  );
 }
 
 /** Whether the last ping may not count: its outcome is not known, its address is new or old, or its incident has ended in silence. */
