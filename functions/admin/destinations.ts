@@ -11,6 +11,7 @@ import { redactDestination } from '../receivers/redact.js';
 import type { SourceItems } from '../store/alert/sources.js';
 import type { DestinationItems } from '../store/destination/destinations.js';
 import type { Read } from '../store/dynamo/table.js';
+import { declaredError } from './declared.js';
 import { checkReferences, checkUnused, checkUsers } from './references.js';
 
 type Definition = DestinationRecord['definition'];
@@ -164,10 +165,6 @@ async function definitionsIn<T>(items: { list(): Promise<{ definition: T }[]> })
 
 async function readEditable(items: DestinationItems, id: string): Promise<Read<DestinationRecord>> {
   const stored = await items.get(id);
-  if (stored.value?.references)
-    throw new AlertpostError(
-      'conflict',
-      `Destination "${id}" is declared in CDK or in the configuration file. Change it there`,
-    );
+  if (stored.value?.references) throw declaredError('Destination', id);
   return stored;
 }

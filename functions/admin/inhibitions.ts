@@ -13,6 +13,7 @@ import { mapBounded } from '../util/bounded.js';
 import { inChunks } from '../util/lists.js';
 import { shortened } from '../util/text.js';
 import { sleep } from '../util/timers.js';
+import { declaredError } from './declared.js';
 import { describeMatch } from './words.js';
 
 /** After this, no worker goes by the rules from before a change. */
@@ -49,11 +50,7 @@ export function describeInhibition({ id, when, hold }: ListedInhibition): string
 }
 
 function withoutEditable(all: All, id: string): All {
-  if (all.some((one) => one.id === id && one.declared))
-    throw new AlertpostError(
-      'conflict',
-      `Inhibition "${id}" is declared in CDK or in the configuration file. Change it there`,
-    );
+  if (all.some((one) => one.id === id && one.declared)) throw declaredError('Inhibition', id);
   return all.filter((one) => one.id !== id);
 }
 

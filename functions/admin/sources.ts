@@ -15,6 +15,7 @@ import type { SourceItems, Tally } from '../store/alert/sources.js';
 import type { DestinationItems } from '../store/destination/destinations.js';
 import type { Read, Table } from '../store/dynamo/table.js';
 import { hashToken, newToken } from '../util/token.js';
+import { declaredError } from './declared.js';
 
 const MAX_OVERLAP_SECONDS = 7 * 86_400;
 
@@ -154,10 +155,6 @@ function required(id: string, { value }: Read<SourceRecord>): SourceRecord {
 
 async function readEditable(sources: SourceItems, id: string): Promise<Read<SourceRecord>> {
   const stored = await sources.get(id);
-  if (stored.value?.isDeclared)
-    throw new AlertpostError(
-      'conflict',
-      `Source "${id}" is declared in CDK or in the configuration file. Change it there`,
-    );
+  if (stored.value?.isDeclared) throw declaredError('Source', id);
   return stored;
 }
