@@ -66,7 +66,7 @@ export async function giveTurns(stack: Stack, destinationId: string): Promise<Ru
       occasion: { destinationId, id: 'backlog', at: input.now },
       since,
     });
-  const isHolding = [...Object.values(heads).flat(), ...(await reader.page('', 1))].length > 0;
+  const isHolding = (await reader.page('', 1)).length > 0;
   return { wakeAt: decision.wakeAt, probeAt: decision.probeAt, isHolding };
 }
 

@@ -23,10 +23,9 @@ export function checkTold(facts, streams, { alertId, told }, isSure, isEnd) {
       ({ to, state, job }) =>
         to === page.to && state === 'OK' && job.index > page.job.index && job.index < first,
     );
+  const open = firings.filter(isOpen);
   for (const { destinationId: id, outcome, at } of told) {
-    const isTaken = firings
-      .filter(isOpen)
-      .some(({ to, endedAt }) => to === id && Math.abs(at - endedAt) <= NOTED_MS);
+    const isTaken = open.some(({ to, endedAt }) => to === id && Math.abs(at - endedAt) <= NOTED_MS);
     if (facts.addressesOf(id).length === 0) facts.broke('told', `${alertId} names the route ${id}`);
     else if (outcome === 'delivered' && !isTaken)
       facts.broke('told', `${id} took no page for ${alertId} at ${at.toISOString()}`);
