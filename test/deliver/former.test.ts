@@ -294,3 +294,27 @@ for (const [then, titles] of [
     },
     { recoverEverySeconds: 6 * 3600 },
   );
+
+for (const [status, expected] of [
+  [200, ['R', 'F', 'R']],
+  ['silent', ['R', 'R']],
+])
+  scene(
+    `a key that is left, taken up and left again is closed after a waiting firing that it answers with ${status}`,
+    async ({ vendor, receivers, answer, tell, pass, heard, posts }) => {
+      const pager = await vendor('ops', 'pagerduty', { routingKey: key('a') });
+      const isAtA = (post) => post.payload.routing_key === key('a');
+      const isFiring = (post) => post.payload.event_action === 'trigger';
+      receivers.answer = (post) => (isAtA(post) && !isFiring(post) ? answer(post) : 503);
+      await tell('F').then(() => tell('R'));
+      await pager.edit({ routingKey: key('b') }).then(() => pass(30));
+      receivers.answer = (post) => (isAtA(post) && isFiring(post) ? status : 503);
+      await pager.edit({ routingKey: key('a') }).then(() => pass(30));
+      await pager.edit({ routingKey: key('b') }).then(() => pass(30));
+      receivers.answer = answer;
+      await pass(3600);
+      expect(heard('ops', 'a')).toEqual(expected);
+      expect(posts.filter(isAtA).at(-1)).toMatchObject({ status: 202, payload: { event_action: 'resolve' } });
+      expect(heard('ops', 'b').at(-1)).toBe('R');
+    },
+  );

@@ -28,6 +28,8 @@ const notesSchema = z.object({
   ways: z.array(z.string()).optional(),
   /** On a fallback's copy of a route's copy: that route's way. */
   origin: z.string().optional(),
+  /** On a resolve: each former address that it was handed to, as often as it was. */
+  handedTo: z.array(z.string()).optional(),
 });
 
 /** What is remembered of one notification. */

@@ -36,6 +36,7 @@ interface Closed {
   eventKey: string;
   address: string;
   reference?: object;
+  earlier: number;
   isFormer: boolean;
 }
 
@@ -91,8 +92,9 @@ export function eventKeyAt(destinationId: string, eventId: string): string {
 
 /** A former address has an id of its own, and so its own health, pace and scheduler. */
 function closingEventOf(id: string, closes: Closed): EventAt & { groupId: string } {
-  const destinationId = closes.isFormer ? `${id}/former-${closes.address}` : id;
-  const eventKey = hashOf(closes.eventKey, destinationId, closes.address, JSON.stringify(closes.reference));
+  const { address, reference, earlier } = closes;
+  const destinationId = closes.isFormer ? `${id}/former-${address}` : id;
+  const eventKey = hashOf(closes.eventKey, destinationId, address, JSON.stringify(reference), earlier);
   return { destinationId, eventKey, groupId: `close-${eventKey}` };
 }
 

@@ -18,6 +18,8 @@ export const closesSchema = z.object({
   incident: z.number(),
   /** The resolve's position in that event. */
   position: z.number(),
+  /** How often this resolve went there before. Each time is an event of its own, since a firing may have come between. */
+  earlier: z.number(),
   isFormer: z.boolean(),
   /** People there have been told, and only an earlier message is to be edited. */
   isEdit: z.boolean(),

@@ -698,14 +698,18 @@ function handOverToFormer(event: Draft, resolve: Entry, facts: Facts): void {
 
 /** A resolve for a former address or an earlier message is an event of its own, with its own message group. */
 function copyResolve(
-  { destinationId, eventKey, groupId, effects }: Draft,
+  event: Draft,
   resolve: Entry,
   { address, reference, incident }: AtAddress,
   { isFormer, isEdit }: { isFormer: boolean; isEdit: boolean },
 ): void {
-  const { position } = resolve;
-  const closes = { eventKey, groupId, address, reference, incident, position, isFormer, isEdit };
-  effects.push({ kind: 'copy', of: resolve, to: [destinationId], envelope: { closes } });
+  const { destinationId, eventKey, groupId, record } = event;
+  const { id, position } = resolve;
+  const handedTo = rowOf(record.recent, id)?.notes?.handedTo ?? [];
+  const earlier = handedTo.filter((one) => one === address).length;
+  const closes = { eventKey, groupId, address, reference, incident, position, earlier, isFormer, isEdit };
+  event.effects.push({ kind: 'copy', of: resolve, to: [destinationId], envelope: { closes } });
+  if (isFormer) set(event, { recent: withNotes(record.recent, id, { handedTo: [...handedTo, address] }) });
 }
 
 function handOver(event: Draft, resolve: Entry, place: Place, to: readonly AtAddress[]): void {
