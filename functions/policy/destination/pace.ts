@@ -6,6 +6,8 @@ import { TOP_RANK } from '../event/rank.js';
 export const HORIZON_MS = 2500;
 /** How long a worker that has a turn waits for its slot. */
 const PATIENCE_MS = HORIZON_MS + 1500;
+/** How long an attempt's second request waits if its slot is further off than that. */
+const SHORT_GAP_MS = 1000;
 /** Requests arrive unevenly, so the limit's period counts as this much longer. */
 const MARGIN_MS = 150;
 /** This share of a limit may go at once. The rest is spread so that no period holds more than the limit. */
@@ -55,7 +57,8 @@ export function claimSlot<T extends Pacing>(
     const isCurrent = !pace || (pace.revision === revision && pace.limitMs === limitMs);
     return { pacing: isCurrent ? pacing : { ...pacing, pace: { ...pace, freeAt, limitMs, revision } } };
   }
-  const at = Math.min(now + PATIENCE_MS, Math.max(now, freeAt));
+  // A longer wait would not keep the pace either, and the rest of its message group waits too.
+  const at = freeAt - now > PATIENCE_MS ? now + SHORT_GAP_MS : Math.max(now, freeAt);
   const intervalMs = Math.max(limitMs, learnedMs(pacing, at));
   const slackMs = intervalMs > limitMs ? 0 : (burst - 1) * intervalMs;
   return {

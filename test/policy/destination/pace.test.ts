@@ -50,6 +50,16 @@ it.each([
   expect(claimSlot(pacing, request(1, seconds, rest), T).at !== undefined).toBe(expected);
 });
 
+it.each([
+  [3, 3150],
+  [60, 1000],
+])("at one in %i seconds, an attempt's second request waits %i ms, and counts in full", (seconds, waitMs) => {
+  const first = claimSlot({}, request(1, seconds), T);
+  const second = claimSlot(first.pacing, request(1, seconds, { claim: 'follows' }), T);
+  expect(second.at - T).toBe(waitMs);
+  expect(second.pacing.pace.freeAt - T).toBeGreaterThan(2 * seconds * 1000);
+});
+
 it('after a 429, requests start at about one a second and speed up until the pace is forgotten', () => {
   const pacing = slowedDown({}, T, T + MINUTE, false);
   const [first, later, last] = [0, 5000, HOUR].map((ms) => paceOf(pacing, 'r1', T + MINUTE + ms)?.intervalMs);
