@@ -28,7 +28,7 @@ function tokenOf(sourceId: string): string {
 /** Starts the embedded stack on a configuration file, and keeps it in step with that file. */
 export async function startOnConfig(
   path: string,
-  { json, ...options }: { json: boolean; logger: Logger; port?: number },
+  { json, ...options }: { json: boolean; logger: Logger; port?: number; send: string[] },
 ): Promise<EmbeddedStack> {
   const say = (message: string, fields: object, line: string, more: string[] = []): void =>
     json
@@ -85,10 +85,10 @@ export async function startOnConfig(
 
 function describe({ printing, sending, sources }: Loaded): string[] {
   return [
-    ...printing.map(
-      ({ id, unset }) =>
-        `${id} prints its messages and sends nothing${unset.length > 0 ? `, without ${unset.join(' and ')}` : ''}.`,
-    ),
+    ...printing.map(({ id, service, unset }) => {
+      const lacking = unset.join(' and ') || `--send ${id}`;
+      return `${id} prints its messages and sends nothing${service === 'sns' ? '' : `, without ${lacking}`}.`;
+    }),
     ...(sending.length > 0 ? [`These send for real: ${sending.join(', ')}.`] : []),
     ...sources.map(
       ({ id, url, token, variable }) =>

@@ -24,6 +24,7 @@ export function addLocalCommands(program: Command): void {
     .description('run the embedded stack until you stop it, and show deliveries as they happen')
     .option('--config <file>', 'a configuration file, which is loaded again when it changes')
     .option('--port <port>', 'the port for sources on 127.0.0.1; by default any that is free', parsePort)
+    .option('--send <id...>', "the file's destinations that are to send although they have no secret")
     .addOption(
       new Option('--settings <file>', 'delivery settings as JSON, or - for standard input').conflicts(
         'config',
@@ -34,11 +35,17 @@ export function addLocalCommands(program: Command): void {
 }
 
 async function runLocal(
-  { config, port, ...flags }: { config?: string; port?: number; settings?: string },
+  {
+    config,
+    port,
+    send = [],
+    ...flags
+  }: { config?: string; port?: number; send?: string[]; settings?: string },
   command: Command,
 ): Promise<void> {
   const { json } = command.optsWithGlobals();
   if (config === '-') throw invalidInput('--config takes a file, since it is read again when it changes');
+  if (config === undefined && send.length > 0) throw invalidInput('--send needs --config');
   const settings = flags.settings === undefined ? {} : await readObject(flags.settings);
   const show = (message: string, fields: Record<string, unknown>): void =>
     json ? printJson({ time: new Date(), message, ...fields }) : console.log(describeLog(message, fields));
@@ -46,7 +53,7 @@ async function runLocal(
   const local =
     config === undefined
       ? await (await import('../local/index.js')).startLocal({ ...settings, ...options })
-      : await (await import('./local-config.js')).startOnConfig(config, { ...options, json });
+      : await (await import('./local-config.js')).startOnConfig(config, { ...options, json, send });
   const stopRequested = stopRequest();
   try {
     const { [SETTINGS_VARIABLE]: _settings, ...env } = local.env;

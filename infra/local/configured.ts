@@ -18,13 +18,15 @@ interface ConfiguredOptions {
   logger: Logger;
   port?: number;
   print: PrintMessage;
+  /** The destinations that are to send although they have no secret. */
+  send: readonly string[];
   /** For a source whose secret is unset. */
   tokenOf(sourceId: string): string;
 }
 
 /** What a user needs to know of a configuration that has been loaded. `unset` names variables. */
 export interface Loaded {
-  printing: { id: string; unset: string[] }[];
+  printing: { id: string; service: string; unset: string[] }[];
   /** The ids of those that reach a real receiver. */
   sending: string[];
   sources: { id: string; url: string; token?: string; variable: string }[];
@@ -43,7 +45,7 @@ function settingsOf({ settings }: Config): DeliverySettings {
 /** An embedded stack that declares a file as `provision` does, with secrets from variables. `first` is yet to be loaded. */
 export async function startConfigured(
   first: Config,
-  { print, tokenOf, ...options }: ConfiguredOptions,
+  { print, send, tokenOf, ...options }: ConfiguredOptions,
 ): Promise<ConfiguredStack> {
   const readSecret = async (id: string): Promise<string> =>
     id.startsWith(OWN_TOKEN) ? tokenOf(id.slice(OWN_TOKEN.length)) : (process.env[secretVariable(id)] ?? '');
@@ -64,16 +66,20 @@ export async function startConfigured(
     const loaded: Loaded = { printing: [], sending: [], sources: [] };
     const destinations = config.destinations.map((record) => {
       const { definition, references = [] } = record;
+      const { id, service } = definition;
+      if (service === 'route' || service === 'none') return record;
       const unset = references
         .map(({ secretId }) => secretVariable(secretId))
         .filter((name) => !process.env[name]);
-      // Its topic is on AWS, which the embedded stack never reaches.
-      if (unset.length > 0 || definition.service === 'sns') {
-        loaded.printing.push({ id: definition.id, unset: [...new Set(unset)] });
-        return printing(record);
+      // Nobody is paged unless the user has asked for it, by setting its secrets or by naming it.
+      const isAskedFor = references.length > 0 ? unset.length === 0 : send.includes(id);
+      // A topic is on AWS, which the embedded stack never reaches.
+      if (isAskedFor && service !== 'sns') {
+        loaded.sending.push(id);
+        return record;
       }
-      if (!['route', 'none'].includes(definition.service)) loaded.sending.push(definition.id);
-      return record;
+      loaded.printing.push({ id, service, unset: [...new Set(unset)] });
+      return printing(record);
     });
     const sources = config.sources.map(({ definition, token }) => {
       if (!token) return { definition };

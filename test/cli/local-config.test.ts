@@ -1,6 +1,7 @@
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { startMailServer } from '../receivers/support/mail-server.js';
 import { eventually } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
 import { commandLine } from './run.js';
@@ -87,4 +88,27 @@ it('follows a file that is replaced, removed and written again, and keeps the la
   await post(`${base}ci`, token, 'Slow');
   await shows(/timed out after 0\.2 s/);
   expect(output.stdout.match(/not loaded/g)).toHaveLength(2);
+});
+
+it('prints e-mail that has no secret, unless --send names it', async () => {
+  const { destination, mails } = await startMailServer({ disabledCommands: ['STARTTLS'] });
+  const mailTo = (address) => ({ ...destination, ca: undefined, to: [address] });
+  const file = {
+    destinations: {
+      team: mailTo('team@example.com'),
+      mine: mailTo('me@example.com'),
+      both: { service: 'route', rules: [{ to: ['team', 'mine'] }] },
+    },
+    sources: { ci: { format: 'jobs', to: 'both', token: { secret: 'alerts/ci' } } },
+  };
+  const { output } = commandLine({ files: { 'a.yaml': JSON.stringify(file) } }).start(
+    'local --config a.yaml --send mine',
+  );
+  await eventually(() => expect(output.stdout + output.stderr).toContain('Ctrl-C'), 20_000);
+  expect(output.stdout).toContain('team prints its messages and sends nothing, without --send team.');
+  const [, url, token] = /ci takes alerts at (\S+) with the token (\S+)/.exec(output.stdout);
+  await post(url, token, 'Disk');
+  await eventually(() => expect(output.stdout.match(/delivered +(team|mine)/g)).toHaveLength(2), 20_000);
+  expect(output.stdout).toMatch(/printed +team\n.*Disk/);
+  expect(mails.map(({ to }) => to)).toEqual([['me@example.com']]);
 });

@@ -38,7 +38,12 @@ const config = parseConfig(TEXT, 'a.yaml');
 it('sends an alert where the real source and deliver do', async () => {
   const printed = [];
   const print = (id, text) => printed.push({ id, text });
-  const stack = await startConfigured(config, { logger: SILENT, print, tokenOf: (id) => `token-of-${id}` });
+  const stack = await startConfigured(config, {
+    logger: SILENT,
+    print,
+    send: [],
+    tokenOf: (id) => `token-of-${id}`,
+  });
   onTestFinished(() => stack.stop());
   await stack.load(config);
   const labelSets = [
