@@ -318,3 +318,24 @@ for (const [status, expected] of [
       expect(heard('ops', 'b').at(-1)).toBe('R');
     },
   );
+
+for (const last of ['ops', 'other'])
+  scene(
+    `a webhook that drops repeats by their key is closed, if it is left and ends up at ${last}`,
+    async (stack) => {
+      const { edit, receivers, tell, pass, taken } = stack;
+      const moveTo = (host) => edit('ops', { url: `https://${host}.test/` }).then(() => pass(30));
+      const takeOnly = (wanted) => {
+        receivers.answer = ({ to, title }) => (to === 'ops' && title === wanted ? 200 : 503);
+      };
+      takeOnly('R');
+      await tell('F').then(() => tell('R'));
+      await moveTo('other');
+      takeOnly('F');
+      await moveTo('ops').then(() => moveTo(last));
+      receivers.answer = () => 200;
+      await pass(3600);
+      const byKey = new Map(taken('ops').map(({ key, title }) => [key, title]));
+      expect([...byKey.values()]).toEqual(['R', 'F', 'R']);
+    },
+  );

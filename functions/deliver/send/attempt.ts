@@ -3,6 +3,7 @@ import type { DestinationRecord } from '../../contract/api/destination.js';
 import type { FailedOutcome } from '../../contract/api/failure.js';
 import { rulesOf } from '../../contract/api/route.js';
 import type { Place } from '../../contract/items/incident.js';
+import { hashOf } from '../../contract/messages/ids.js';
 import type { Notification } from '../../contract/messages/message.js';
 import { misaddressed } from '../../policy/destination/cause.js';
 import type { Attempted } from '../../policy/event/event.js';
@@ -40,7 +41,9 @@ export async function makeAttempt(
   prepareRequest?: (target: PlacedTarget | FailedOutcome, isFirst: boolean) => Promise<boolean>,
 ): Promise<Attempted | undefined> {
   const { destinations, telemetry } = invocation.worker;
-  const { id: key, job, envelope, number } = sendable;
+  const { id, job, envelope, number } = sendable;
+  // An address that is taken up again may get the firing after this resolve, and must not drop the next as a repeat.
+  const key = envelope.closes?.isFormer ? hashOf(id, envelope.closes.earlier) : id;
   const destinationId = job.channel.webhookId;
   const isOverdue = await hasWaitedEnough(invocation, sendable, stored.value as DestinationRecord);
   let isFirst = true;
@@ -65,7 +68,7 @@ export async function makeAttempt(
             ...sendable.at(target.place),
           });
     const sent = await unlessPostponed(
-      inDeliverySpan(envelope.trace, { notificationId: key, destinationId }, request),
+      inDeliverySpan(envelope.trace, { notificationId: id, destinationId }, request),
     );
     if (!sent) return undefined;
     const at = Date.now();
