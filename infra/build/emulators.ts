@@ -1,9 +1,21 @@
 import { readFileSync } from 'node:fs';
+import { posix } from 'node:path';
 import { build, type Plugin } from 'esbuild';
 import { writeNotices } from './notices.js';
 
 /** CommonJS, so that both builds of the library can load the one file. */
-export const EMULATORS_FILE = 'dist/emulators/index.cjs';
+const EMULATORS_FILE = 'dist/emulators/index.cjs';
+
+/** Has code that is built into `folder` load that file. */
+export const builtEmulators = (folder: string): Plugin => ({
+  name: 'built-emulators',
+  setup(context) {
+    context.onResolve({ filter: /^\.\/emulators\.js$/ }, () => ({
+      path: posix.relative(folder, EMULATORS_FILE),
+      external: true,
+    }));
+  },
+});
 
 const bundleDynalite: Plugin = {
   name: 'dynalite',

@@ -1,13 +1,12 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { posix } from 'node:path';
 import { build, type Plugin } from 'esbuild';
-import { EMULATORS_FILE } from './emulators.js';
+import { builtEmulators } from './emulators.js';
 import { writeNotices } from './notices.js';
 
 /** It has no CommonJS build, which Jest needs. */
 const ESM_ONLY = '@middy/core';
 const UNSHIPPED =
-  /^infra\/(build\/|localstack\/|ui\/page\/|cdk\/(app|stack)\.ts|local\/emulators\.ts)|^functions\/\w+\/index\.ts$|\.d\.ts$/;
+  /^infra\/((build|cli|localstack|ui)\/|cdk\/(app|stack)\.ts|local\/emulators\.ts)|^functions\/\w+\/index\.ts$|\.d\.ts$/;
 
 /** One output file for each source file, so that all entries share one copy of each class. */
 export async function buildLibrary(format: 'esm' | 'cjs'): Promise<void> {
@@ -23,18 +22,12 @@ export async function buildLibrary(format: 'esm' | 'cjs'): Promise<void> {
       context.onResolve({ filter: /./ }, ({ path, kind, importer }) => {
         const isInlined =
           isCommonJs && (path === ESM_ONLY || importer.slice(process.cwd().length).includes('node_modules'));
-        if (kind === 'entry-point' || isInlined) return undefined;
-        if (path === './emulators.js')
-          return { path: posix.relative(`dist/${format}/infra/local`, EMULATORS_FILE), external: true };
-        return { path, external: true };
+        return kind === 'entry-point' || isInlined ? undefined : { path, external: true };
       });
     },
   };
   const { metafile } = await build({
-    entryPoints: sources.filter(
-      (file) =>
-        file.endsWith('.ts') && !UNSHIPPED.test(file) && !(isCommonJs && /^infra\/(cli|ui)\//.test(file)),
-    ),
+    entryPoints: sources.filter((file) => file.endsWith('.ts') && !UNSHIPPED.test(file)),
     outdir: `dist/${format}`,
     outbase: '.',
     bundle: true,
@@ -42,7 +35,7 @@ export async function buildLibrary(format: 'esm' | 'cjs'): Promise<void> {
     target: 'node20',
     format,
     metafile: true,
-    plugins: [keepImports],
+    plugins: [builtEmulators(`dist/${format}/infra/local`), keepImports],
     ...(isCommonJs && {
       define: { 'import.meta.filename': '__filename' },
       supported: { 'dynamic-import': false },

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { stringify } from 'yaml';
 import { addImportCommand } from './import.js';
 import { invalidInput, readText, readVariable } from './input.js';
 import { examples, print, printable, table } from './output.js';
@@ -89,7 +90,6 @@ async function list(_: unknown, command: Command): Promise<void> {
 async function get(id: string, _: unknown, command: Command): Promise<void> {
   const { admin, json } = await openSession(command);
   const destination = await admin.getDestination(id);
-  const { stringify } = await import('yaml');
   print(json, destination, () =>
     stringify(destination, { lineWidth: 0 }).trimEnd().split('\n').map(printable),
   );

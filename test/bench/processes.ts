@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { buildLambda } from '../../infra/build/lambdas.js';
+import { buildBundle } from '../../infra/build/bundle.js';
 import type { Scope } from './scope.js';
 
 const root = mkdtempSync(join(tmpdir(), 'alertpost-bench-'));
@@ -26,7 +26,7 @@ export function bundle(entry: string): Promise<string> {
     const folder = scratchFolder();
     bundles.set(
       entry,
-      buildLambda(entry, folder).then(() => join(folder, 'index.mjs')),
+      buildBundle(entry, folder).then(() => join(folder, 'index.mjs')),
     );
   }
   return bundles.get(entry);

@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
 import { startStack } from '../support/local.js';
 
-const MAIN = fileURLToPath(new URL('../../dist/esm/infra/cli/main.js', import.meta.url));
+const MAIN = fileURLToPath(new URL('../../dist/cli/index.mjs', import.meta.url));
 
 /** The built command, for one test, in a folder of its own that holds `files`. */
 export function commandLine({ env = {}, files = {} } = {}) {

@@ -19,10 +19,7 @@ it.skipIf(isSkipped)('leads from an alertmanager.yml to a page from the real Pro
     env: { [variable]: TOKEN },
     files: { 'alertmanager.yml': ALERTMANAGER },
   });
-  const script = IMPORT.replaceAll(
-    'npx alertpost',
-    `"${process.execPath}" "${ROOT}dist/esm/infra/cli/main.js"`,
-  );
+  const script = IMPORT.replaceAll('npx alertpost', `"${process.execPath}" "${ROOT}dist/cli/index.mjs"`);
   const { stdout, stderr } = await promisify(execFile)('sh', ['-ec', script], { cwd });
   expect(stderr).toBe(codeIn('text')[0]);
   expect(stdout).toContain('It goes to pager.');

@@ -1,5 +1,6 @@
 import { isBuiltin } from 'node:module';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
+import { builtEmulators } from './emulators.js';
 import { writeNotices } from './notices.js';
 
 const COMMON: BuildOptions = {
@@ -36,8 +37,8 @@ const requireRe2Late: Plugin = {
   },
 };
 
-/** The SDK is bundled too: one file loads faster than the runtime's copy, and is the version that we tested. */
-export async function buildLambda(entry: string, outdir: string): Promise<void> {
+/** For a Lambda or the command. The SDK is bundled too: it loads faster so, and is the version that we tested. */
+export async function buildBundle(entry: string, outdir: string): Promise<void> {
   const [own, re2] = await Promise.all([
     build({
       ...COMMON,
@@ -47,7 +48,7 @@ export async function buildLambda(entry: string, outdir: string): Promise<void> 
       format: 'esm',
       // What is imported on first use stays out of the cold start.
       splitting: true,
-      plugins: [requireBuiltins, requireRe2Late],
+      plugins: [requireBuiltins, requireRe2Late, builtEmulators(outdir)],
       alias: { handlebars: 'handlebars/lib/handlebars.js' },
       // Handlebars does without the first.
       external: ['source-map', './re2js.cjs'],
