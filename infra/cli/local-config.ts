@@ -43,7 +43,14 @@ export async function startOnConfig(
   });
   const load = async (next: Config): Promise<void> => {
     const loaded = await stack.load(next);
-    const warnings = [...warningsOf(next), ...failuresOf(next)];
+    const unsent = options.send.filter((id) => !loaded.sending.includes(id));
+    const warnings = [
+      ...warningsOf(next),
+      ...failuresOf(next),
+      ...unsent.map(
+        (id) => `--send ${id} has no effect, since it names no destination that sends without a secret`,
+      ),
+    ];
     say('loaded', { ...loaded, warnings }, path, [
       ...describe(loaded),
       ...warnings.map((one) => `Warning: ${one}.`),

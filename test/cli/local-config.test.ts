@@ -102,10 +102,11 @@ it('prints e-mail that has no secret, unless --send names it', async () => {
     sources: { ci: { format: 'jobs', to: 'both', token: { secret: 'alerts/ci' } } },
   };
   const { output } = commandLine({ files: { 'a.yaml': JSON.stringify(file) } }).start(
-    'local --config a.yaml --send mine',
+    'local --config a.yaml --send mine typo',
   );
   await eventually(() => expect(output.stdout + output.stderr).toContain('Ctrl-C'), 20_000);
   expect(output.stdout).toContain('team prints its messages and sends nothing, without --send team.');
+  expect(output.stdout.match(/--send \w+ has no effect/g)).toEqual(['--send typo has no effect']);
   const [, url, token] = /ci takes alerts at (\S+) with the token (\S+)/.exec(output.stdout);
   await post(url, token, 'Disk');
   await eventually(() => expect(output.stdout.match(/delivered +(team|mine)/g)).toHaveLength(2), 20_000);

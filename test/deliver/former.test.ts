@@ -339,3 +339,38 @@ for (const last of ['ops', 'other'])
       expect([...byKey.values()]).toEqual(['R', 'F', 'R']);
     },
   );
+
+scene(
+  'a key that is left twice is closed, though the first edit is followed by failed writes',
+  async (stack) => {
+    const { world, vendor, receivers, answer, tell, pass, heard } = stack;
+    const pager = await vendor('ops', 'pagerduty', { routingKey: key('a') });
+    const moveTo = (letter) => pager.edit({ routingKey: key(letter) }).then(() => pass(45));
+    const takeOnly = (action) => {
+      receivers.answer = (post) =>
+        post.payload.routing_key === key('a') && post.payload.event_action === action ? answer(post) : 503;
+    };
+    takeOnly('resolve');
+    await tell('F').then(() => tell('R'));
+    world.refuses = (_, input) => /^event#.*firstResolved/.test(`${input.Item?.pk.S}${input.Item?.data.S}`);
+    await moveTo('b');
+    takeOnly('trigger');
+    await moveTo('a');
+    world.refuses = () => false;
+    await pass(45).then(() => moveTo('b'));
+    receivers.answer = answer;
+    await pass(3600);
+    expect(heard('ops', 'a').slice(-3)).toEqual(['R', 'F', 'R']);
+  },
+);
+
+scene('a resolve that was tried at an address keeps its key there after an edit', async (stack) => {
+  const { edit, moods, posts, tell, pass } = stack;
+  await tell('F');
+  moods.set('ops', 503);
+  await tell('R').then(() => edit('ops', { url: 'https://other.test/' }));
+  moods.clear();
+  await pass(600);
+  const resolves = posts.filter(({ to, title }) => to === 'ops' && title === 'R');
+  expect([resolves.at(-1).status, new Set(resolves.map((post) => post.key)).size]).toEqual([200, 1]);
+});

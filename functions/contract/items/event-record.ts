@@ -28,8 +28,8 @@ const notesSchema = z.object({
   ways: z.array(z.string()).optional(),
   /** On a fallback's copy of a route's copy: that route's way. */
   origin: z.string().optional(),
-  /** On a resolve: each former address that it was handed to, as often as it was. */
-  handedTo: z.array(z.string()).optional(),
+  /** On a resolve: how often each former address was handed it while a firing was still waiting ahead of it. */
+  sentEarly: z.record(z.string(), z.number()).optional(),
 });
 
 /** What is remembered of one notification. */

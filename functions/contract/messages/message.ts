@@ -18,7 +18,9 @@ export const closesSchema = z.object({
   incident: z.number(),
   /** The resolve's position in that event. */
   position: z.number(),
-  /** How often this resolve went there before. Each time is an event of its own, since a firing may have come between. */
+  /** A firing is still waiting ahead of it, and goes to this address if that is taken up again. */
+  isEarly: z.boolean(),
+  /** How often it went there early before. Each time is an event of its own. */
   earlier: z.number(),
   isFormer: z.boolean(),
   /** People there have been told, and only an earlier message is to be edited. */

@@ -42,8 +42,8 @@ export async function makeAttempt(
 ): Promise<Attempted | undefined> {
   const { destinations, telemetry } = invocation.worker;
   const { id, job, envelope, number } = sendable;
-  // An address that is taken up again may get the firing after this resolve, and must not drop the next as a repeat.
-  const key = envelope.closes?.isFormer ? hashOf(id, envelope.closes.earlier) : id;
+  // The firing may yet follow an early resolve, and the receiver must then not drop the next as a repeat.
+  const key = envelope.closes?.isEarly ? hashOf(id, envelope.closes.earlier) : id;
   const destinationId = job.channel.webhookId;
   const isOverdue = await hasWaitedEnough(invocation, sendable, stored.value as DestinationRecord);
   let isFirst = true;

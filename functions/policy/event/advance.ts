@@ -705,11 +705,29 @@ function copyResolve(
 ): void {
   const { destinationId, eventKey, groupId, record } = event;
   const { id, position } = resolve;
-  const handedTo = rowOf(record.recent, id)?.notes?.handedTo ?? [];
-  const earlier = handedTo.filter((one) => one === address).length;
-  const closes = { eventKey, groupId, address, reference, incident, position, earlier, isFormer, isEdit };
+  const sentEarly = rowOf(record.recent, id)?.notes?.sentEarly;
+  const earlier = sentEarly?.[address] ?? 0;
+  const isEarly = liveFirings(event).some((firing) => firing.position < position);
+  // First: the firing may yet go there, and the resolve that follows it must not look like a duplicate of this one.
+  if (isEarly) {
+    set(event, {
+      recent: withNotes(record.recent, id, { sentEarly: { ...sentEarly, [address]: earlier + 1 } }),
+    });
+    save(event);
+  }
+  const closes = {
+    eventKey,
+    groupId,
+    address,
+    reference,
+    incident,
+    position,
+    isEarly,
+    earlier,
+    isFormer,
+    isEdit,
+  };
   event.effects.push({ kind: 'copy', of: resolve, to: [destinationId], envelope: { closes } });
-  if (isFormer) set(event, { recent: withNotes(record.recent, id, { handedTo: [...handedTo, address] }) });
 }
 
 function handOver(event: Draft, resolve: Entry, place: Place, to: readonly AtAddress[]): void {
