@@ -5,7 +5,9 @@ import { eventually } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
 import { commandLine } from './run.js';
 
-it('the demo shows order through a 503, feedback that clears, recovery from an outage, and a dead node', async () => {
+it('the demo shows order through a 503, feedback that clears, recovery from an outage, and a dead node', {
+  tags: 'slow',
+}, async () => {
   const { code, stdout, stderr } = await commandLine().run('demo');
   expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
   const [, order, feedback, outage, , , node] = stdout.split(/^\d\. /m);

@@ -8,7 +8,10 @@ import { startReceiver } from '../support/receiver.js';
 // More would make the emulators, which share this process, outlast the AWS time-outs on a busy machine.
 const EVENTS_AT_ONCE = 100;
 
-it('delivers 1,000 events that fire and resolve twice, each in order, through 15% of failures', async () => {
+it('delivers 1,000 events that fire and resolve twice, each in order, through 15% of failures', {
+  tags: 'slow',
+  timeout: 600_000,
+}, async () => {
   const local = await startStack();
   const tried = new Map(Array.from({ length: 1000 }, (_, index) => [`e${index}`, []]));
   const finished = new EventEmitter().setMaxListeners(EVENTS_AT_ONCE);
@@ -41,4 +44,4 @@ it('delivers 1,000 events that fire and resolve twice, each in order, through 15
   expect([...tried].filter(([, steps]) => !/^0+1+2+3+$/.test(steps.join('')))).toEqual([]);
   expect(receiver.requests.filter(({ status }) => status === 503).length).toBeGreaterThan(600);
   expect(await local.admin.parked('ops')).toEqual([]);
-}, 600_000);
+});

@@ -1,8 +1,6 @@
-import { describe, expect, vi } from 'vitest';
+import { describe, expect } from 'vitest';
 import { numbered } from '../support/scene.js';
 import { scene } from './inhibitions.js';
-
-vi.setConfig({ testTimeout: 300_000 });
 
 describe("a cause's end", () => {
   scene('lets its symptom go without recover, wherever a function dies', async (stack) => {
@@ -110,26 +108,31 @@ scene(
   },
 );
 
-for (const [count, causes] of [
-  [5000, 1],
-  [500, 500],
-])
-  scene(`${count} symptoms of ${causes} causes delay no other page, and all go afterwards`, async (stack) => {
-    const { inhibit, cause, symptom, say, pass, until, posts, secondsUntil } = stack;
-    await inhibit();
-    const nodes = numbered('n', causes);
-    await Promise.all(nodes.map((node) => cause('down', { node })));
-    await Promise.all(
-      numbered('s', count).map((event, index) => symptom('slow', { event, node: nodes[index % causes] })),
+describe('at full size', { tags: 'slow' }, () => {
+  for (const [count, causes] of [
+    [5000, 1],
+    [500, 500],
+  ])
+    scene(
+      `${count} symptoms of ${causes} causes delay no other page, and all go afterwards`,
+      async (stack) => {
+        const { inhibit, cause, symptom, say, pass, until, posts, secondsUntil } = stack;
+        await inhibit();
+        const nodes = numbered('n', causes);
+        await Promise.all(nodes.map((node) => cause('down', { node })));
+        await Promise.all(
+          numbered('s', count).map((event, index) => symptom('slow', { event, node: nodes[index % causes] })),
+        );
+        await pass(300);
+        expect(posts).toHaveLength(causes);
+        await symptom('other', { event: 'other', node: 'well' });
+        const other = await until('other');
+        await say('urgent');
+        expect(await until('urgent')).toBeLessThan(2);
+        await Promise.all(nodes.map((node) => cause('R', { node })));
+        const seconds = await secondsUntil(() => posts.length === count + 2 + 2 * causes, 900);
+        expect(other).toBeLessThan(35);
+        expect(seconds).toBeLessThan(35 + count / 200);
+      },
     );
-    await pass(300);
-    expect(posts).toHaveLength(causes);
-    await symptom('other', { event: 'other', node: 'well' });
-    const other = await until('other');
-    await say('urgent');
-    expect(await until('urgent')).toBeLessThan(2);
-    await Promise.all(nodes.map((node) => cause('R', { node })));
-    const seconds = await secondsUntil(() => posts.length === count + 2 + 2 * causes, 900);
-    expect(other).toBeLessThan(35);
-    expect(seconds).toBeLessThan(35 + count / 200);
-  });
+});

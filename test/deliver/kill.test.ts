@@ -12,7 +12,7 @@ import { job } from '../support/jobs.js';
 import { queueEmptied } from '../support/local.js';
 import { startReceiver } from '../support/receiver.js';
 
-test('a worker that is killed during deliveries loses and reorders nothing', async () => {
+test('a worker that is killed during deliveries loses and reorders nothing', { tags: 'slow' }, async () => {
   const emulators = await startEmulators();
   onTestFinished(() => emulators.stop());
   const settings = parseSettings({ allowedHosts: ['127.0.0.1'], retryDelaysSeconds: [1] });

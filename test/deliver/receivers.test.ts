@@ -47,7 +47,7 @@ it('delivers a short-lived alert that meets a 429 whole, in order, no earlier th
   expect(receiver.requests[1].at - receiver.requests[0].at).toBeGreaterThanOrEqual(2000);
 });
 
-it('makes 50 groups share the wait of a 429, and leaves the streak unchanged', async () => {
+it('makes 50 groups share the wait of a 429, and leaves the streak unchanged', { tags: 'slow' }, async () => {
   const { admin, receiver, dispatch, arrived } = await start(() => tooMany(2));
   await dispatch(job('e0'));
   await eventually(async () => expect((await admin.health('ops')).status).toBe('failing'));
@@ -61,7 +61,7 @@ it('makes 50 groups share the wait of a 429, and leaves the streak unchanged', a
   });
 });
 
-it('delivers after connections have been refused for 10 seconds', async () => {
+it('delivers after connections have been refused for 10 seconds', { tags: 'slow' }, async () => {
   const { dispatcher, receiver, dispatch, arrived } = await start();
   await once(receiver.server.close(), 'close');
   await dispatch(job('e1'), job('e1', 'OK'));

@@ -25,7 +25,9 @@ async function start(count, fields) {
   };
 }
 
-test('with a rateLimit, a critical page passes a storm, and few requests are refused', async () => {
+test('with a rateLimit, a critical page passes a storm, and few requests are refused', {
+  tags: 'slow',
+}, async () => {
   const { admin, receiver, send, storm, allNamed } = await start(5, {
     rateLimit: { count: 5, perSeconds: 1 },
   });
@@ -40,7 +42,9 @@ test('with a rateLimit, a critical page passes a storm, and few requests are ref
   expect(await admin.parked('ops')).toEqual([]);
 });
 
-test('without one, the pace is learned, and repeats keep no alert from being announced', async () => {
+test('without one, the pace is learned, and repeats keep no alert from being announced', {
+  tags: 'slow',
+}, async () => {
   const { receiver, storm, allNamed } = await start(2, {});
   await storm(20);
   await eventually(() => expect(receiver.accepted().length).toBeGreaterThan(6));

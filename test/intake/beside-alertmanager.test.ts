@@ -45,6 +45,7 @@ function replay(batches) {
 
 it.skipIf(isSkipped || isAlertmanagerSkipped)(
   'pages sooner than the real Alertmanager for a dead node and its 40 symptoms, and pings no more often',
+  { tags: 'slow' },
   async () => {
     const { heard } = await play();
     for (const [id, pings] of Object.entries({ grouped: 7, inhibited: 1 })) {

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { inStack } from '../simulation/stack.js';
 import { story } from '../simulation/story.js';
 import { openPrometheus, posted } from './leases.js';
@@ -111,16 +111,18 @@ story('a resend costs half a read unit, and a message and a write one time in fo
   expect(posts).toHaveLength(200);
 });
 
-story('the leases of 10,000 alerts all end, and none before its time', {}, async (stack) => {
-  const { world, posts, pass } = stack;
-  const { post } = await withoutReminders(stack);
-  expect((await post(many(10_000))).statusCode).toBe(200);
-  await pass(240);
-  expect(posts).toHaveLength(10_000);
-  await pass(485);
-  expect(posts.filter(({ payload }) => payload.state === 'OK')).toHaveLength(10_000);
-  await pass(2400);
-  expect(leaseItems(world)).toHaveLength(0);
+describe('at full size', { tags: 'slow' }, () => {
+  story('the leases of 10,000 alerts all end, and none before its time', {}, async (stack) => {
+    const { world, posts, pass } = stack;
+    const { post } = await withoutReminders(stack);
+    expect((await post(many(10_000))).statusCode).toBe(200);
+    await pass(240);
+    expect(posts).toHaveLength(10_000);
+    await pass(485);
+    expect(posts.filter(({ payload }) => payload.state === 'OK')).toHaveLength(10_000);
+    await pass(2400);
+    expect(leaseItems(world)).toHaveLength(0);
+  });
 });
 
 story('two replicas make one alert without their label, which ends with the last', {}, async (stack) => {
@@ -243,7 +245,9 @@ story('duplicated timers do not add up', {}, async (stack) => {
   expect(timers.messages.length).toBeLessThan(4);
 });
 
-test('through crashes and throttles, each incident has one firing and one resolve, in order', async () => {
+test('through crashes and throttles, each incident has one firing and one resolve, in order', {
+  tags: 'slow',
+}, async () => {
   for (let seed = 0; seed < 30; seed++)
     await inStack(seed, {}, async (stack) => {
       const { post, told } = await openPrometheus(stack, { ignoreLabels: ['replica'] });

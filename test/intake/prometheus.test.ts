@@ -57,6 +57,7 @@ const [FIRING, RESOLVED] = ['[FIRING] DiskFull', '[RESOLVED] DiskFull'];
 
 it.skipIf(isSkipped)(
   'pages once for two replicas, as their rule fires, resolves and fires again',
+  { tags: 'slow' },
   async () => {
     const { disk, heard, receiver } = await startReplicas();
     for (const [index, used] of [97, 40, 97].entries()) {
@@ -72,21 +73,26 @@ it.skipIf(isSkipped)(
   },
 );
 
-it.skipIf(isSkipped)('keeps an alert while one replica lives, and says so when both are dead', async () => {
-  const { replicas, heard, receiver } = await startReplicas();
-  await eventually(() => expect(heard()).toEqual([FIRING]));
-  await sleep(3000);
-  await replicas[0].kill();
-  // A lease is four evaluations, and we keep it for three.
-  await sleep(26_000);
-  expect(heard()).toEqual([FIRING]);
-  await replicas[1].kill();
-  await eventually(() => expect(heard()).toEqual([FIRING, RESOLVED]));
-  expect(receiver.accepted()[1].json.body).toContain('fell silent');
-});
+it.skipIf(isSkipped)(
+  'keeps an alert while one replica lives, and says so when both are dead',
+  { tags: 'slow' },
+  async () => {
+    const { replicas, heard, receiver } = await startReplicas();
+    await eventually(() => expect(heard()).toEqual([FIRING]));
+    await sleep(3000);
+    await replicas[0].kill();
+    // A lease is four evaluations, and we keep it for three.
+    await sleep(26_000);
+    expect(heard()).toEqual([FIRING]);
+    await replicas[1].kill();
+    await eventually(() => expect(heard()).toEqual([FIRING, RESOLVED]));
+    expect(receiver.accepted()[1].json.body).toContain('fell silent');
+  },
+);
 
 it.skipIf(isSkipped)(
   "pages with the README's configuration, and again when Prometheus is killed",
+  { tags: 'slow' },
   async () => {
     const { intakeUrl, admin, heard, token } = await startOnFile();
     const prometheus = await startPrometheus({

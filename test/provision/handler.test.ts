@@ -239,7 +239,9 @@ describe('a destination and a source that move between stacks', () => {
   });
 });
 
-it("declares inhibitions beside the saved ones, and a team's stack leaves both", async () => {
+it("declares inhibitions beside the saved ones, and a team's stack leaves both", {
+  tags: 'slow',
+}, async () => {
   const { admin, send, ids } = await setUp();
   const rule = (id) => ({ id, when: { alertId: 'NodeDown' }, hold: { severity: 'warning' } });
   const deploy = (records, ...names) =>

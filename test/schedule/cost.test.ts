@@ -26,7 +26,9 @@ const costsWith = (held) =>
     };
   });
 
-test('a probe, a failure and a drain cost the same with 200 or 4,000 held, and no item is written for each', async () => {
+test('a probe, a failure and a drain cost the same with 200 or 4,000 held, and no item is written for each', {
+  tags: 'slow',
+}, async () => {
   const [few, many] = [await costsWith(200), await costsWith(4000)];
   expect(many.probes.readUnits).toBeLessThanOrEqual(few.probes.readUnits * 1.2);
   expect(many.probes.writeUnits).toBeLessThanOrEqual(few.probes.writeUnits * 1.2);

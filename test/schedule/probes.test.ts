@@ -1,28 +1,30 @@
-import { expect } from 'vitest';
+import { describe, expect } from 'vitest';
 import { story } from '../simulation/story.js';
 import { DAY } from '../support/harness.js';
 
 const gaps = (posts) => posts.slice(1).map(({ at }, index) => (at - posts[index].at) / 1000);
 
-story(
-  'probes follow the delays, start at most 15 s apart for a day, and then come with recover',
-  {},
-  async ({ moods, posts, send, pass }) => {
-    moods.set('ops', 404);
-    await send('page').then(() => pass(DAY - 60));
-    const [first, second, ...rest] = gaps(posts);
-    expect([Math.floor(first), Math.floor(second)]).toEqual(
-      [2, 5].map((delay) => expect.toBeOneOf([delay, delay + 1])),
-    );
-    expect(Math.max(...rest)).toBeLessThanOrEqual(15.5);
-    expect(Math.min(...rest)).toBeGreaterThan(13);
-    await pass(600);
-    posts.length = 0;
-    await pass(3600);
-    expect(posts.length).toBeGreaterThanOrEqual(11);
-    expect(posts.length).toBeLessThanOrEqual(13);
-  },
-);
+describe('over a day', { tags: 'slow' }, () => {
+  story(
+    'probes follow the delays, start at most 15 s apart for a day, and then come with recover',
+    {},
+    async ({ moods, posts, send, pass }) => {
+      moods.set('ops', 404);
+      await send('page').then(() => pass(DAY - 60));
+      const [first, second, ...rest] = gaps(posts);
+      expect([Math.floor(first), Math.floor(second)]).toEqual(
+        [2, 5].map((delay) => expect.toBeOneOf([delay, delay + 1])),
+      );
+      expect(Math.max(...rest)).toBeLessThanOrEqual(15.5);
+      expect(Math.min(...rest)).toBeGreaterThan(13);
+      await pass(600);
+      posts.length = 0;
+      await pass(3600);
+      expect(posts.length).toBeGreaterThanOrEqual(11);
+      expect(posts.length).toBeLessThanOrEqual(13);
+    },
+  );
+});
 
 story(
   'with delays of its own, probes have no cap',

@@ -1,22 +1,24 @@
 import { expect, test } from 'vitest';
 import { read } from '../docs/markdown.js';
 import { BREAKS } from './breaks.js';
+import { FAMILIES } from './families.js';
 import { QUIET_BREAKS } from './quiet/breaks.js';
 import { simulateQuiet } from './quiet/scenario.js';
 import { simulate } from './scenario.js';
 
-test.each([0, 100, 200])('the promises hold through faults for 100 seeds after %i', async (base) => {
-  for (let seed = base + 1; seed <= base + 100; seed++) {
-    expect((await simulate(seed)).problems, `npm run simulate -- --seed ${seed}`).toEqual([]);
-  }
-});
-
-test.each([0, 50])('nothing is held wrongly or for too long, for 50 seeds after %i', async (base) => {
-  for (let seed = base + 1; seed <= base + 50; seed++) {
-    const command = `npm run simulate -- --family quiet --seed ${seed}`;
-    expect((await simulateQuiet(seed)).problems, command).toEqual([]);
-  }
-});
+for (const [family, first, last, tags] of [
+  ['delivery', 1, 40],
+  ['delivery', 41, 170, 'slow'],
+  ['delivery', 171, 300, 'slow'],
+  ['quiet', 1, 15],
+  ['quiet', 16, 100, 'slow'],
+])
+  test(`the promises hold through faults for the ${family} seeds ${first} to ${last}`, { tags }, async () => {
+    for (let seed = first; seed <= last; seed++) {
+      const command = `npm run simulate -- --family ${family} --seed ${seed}`;
+      expect((await FAMILIES[family](seed)).problems, command).toEqual([]);
+    }
+  });
 
 test.each([
   [1, simulate],

@@ -20,7 +20,7 @@ if (isSkipped)
 let browser: Browser;
 
 export function describeInBrowser(name, tests) {
-  describe.skipIf(isSkipped)(name, () => {
+  describe.skipIf(isSkipped)(name, { tags: 'slow' }, () => {
     beforeAll(async () => {
       browser = await chromium.launch({ executablePath });
     });

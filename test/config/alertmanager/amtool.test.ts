@@ -61,6 +61,7 @@ function fileOf(routes, root) {
 
 it.skipIf(isSkipped)(
   'sends any labels where the real amtool does, for any tree',
+  { tags: 'slow' },
   async () => {
     const files = fc
       .sample(anyRoutes(3), { seed: SEED, numRuns: 60 })

@@ -4,8 +4,11 @@ const MAX_ITEM_BYTES = 400 * 1024;
 const LAST = '\uffff';
 
 const nameOf = ({ pk, sk }) => `${pk.S} ${sk.S}`;
-const bytesOf = (item = {}) =>
-  Object.entries(item).reduce((sum, [name, { S, N }]) => sum + name.length + Buffer.byteLength(S ?? N), 0);
+function bytesOf(item) {
+  let bytes = 0;
+  for (const name in item) bytes += name.length + Buffer.byteLength(item[name].S ?? item[name].N);
+  return bytes;
+}
 const failure = (name) => Object.assign(new Error(name), { name });
 
 /** One table's items, with their names in order. */
@@ -89,8 +92,9 @@ export class Tables {
   #write({ TableName, Item, Key, ConditionExpression: condition, ExpressionAttributeValues: values }) {
     const [table, name] = [this.#table(TableName), nameOf(Item ?? Key)];
     const old = table.items.get(name);
-    if (bytesOf(Item) > MAX_ITEM_BYTES) throw failure('ValidationException');
-    this.used.writeUnits += Math.ceil(Math.max(bytesOf(old), bytesOf(Item), 1) / 1024);
+    const bytes = bytesOf(Item);
+    if (bytes > MAX_ITEM_BYTES) throw failure('ValidationException');
+    this.used.writeUnits += Math.ceil(Math.max(bytesOf(old), bytes, 1) / 1024);
     this.writes.set(name, (this.writes.get(name) ?? 0) + 1);
     const holds = (term) =>
       term === 'attribute_not_exists(pk)' ? !old : old?.rev.S === values[term.split(' = ')[1]].S;
