@@ -374,3 +374,27 @@ scene('a resolve that was tried at an address keeps its key there after an edit'
   const resolves = posts.filter(({ to, title }) => to === 'ops' && title === 'R');
   expect([resolves.at(-1).status, new Set(resolves.map((post) => post.key)).size]).toEqual([200, 1]);
 });
+
+for (const last of ['ops', 'other'])
+  scene(
+    `a webhook that gets a parked firing after its resolve is closed, if it ends up at ${last}`,
+    async ({ admin, edit, receivers, tell, pass, taken }) => {
+      const moveTo = (host) => edit('ops', { url: `https://${host}.test/` }).then(() => pass(30));
+      const takeOnly = (wanted) => {
+        receivers.answer = ({ to, title }) => (to === 'ops' && title === wanted ? 200 : 503);
+      };
+      takeOnly('nothing');
+      await tell('F', {}, 400).then(() => tell('R', {}, 400));
+      takeOnly('R');
+      await moveTo('other');
+      takeOnly('F');
+      await moveTo('ops');
+      await admin.replay('ops', { all: true }).then(() => pass(30));
+      await moveTo(last);
+      receivers.answer = () => 200;
+      await pass(3600);
+      const byKey = new Map(taken('ops').map(({ key, title }) => [key, title]));
+      expect([...byKey.values()]).toEqual(['R', 'F', 'R']);
+    },
+    { retryForSeconds: 120 },
+  );

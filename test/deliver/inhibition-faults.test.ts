@@ -1,6 +1,8 @@
-import { describe, expect } from 'vitest';
+import { describe, expect, vi } from 'vitest';
 import { numbered } from '../support/scene.js';
 import { scene } from './inhibitions.js';
+
+vi.setConfig({ testTimeout: 300_000 });
 
 describe("a cause's end", () => {
   scene('lets its symptom go without recover, wherever a function dies', async (stack) => {

@@ -132,188 +132,185 @@ it.each([
   }
 });
 
-it(
-  'runs the six bundles end to end within their synthesized policies, with logs and metrics',
-  { tags: 'slow' },
-  async () => {
-    const template = synthesize();
-    const [receiver, spare, cloudFormation] = await Promise.all([0, 1, 2].map(() => startReceiver()));
-    const secrets = {
-      [SECRET_ARN]: JSON.stringify({ url: `${receiver.url}/hush-hush`, token: 'hush-token' }),
-    };
-    const stack = await deploy(template, secrets);
-    const { admin, deliver, gateways, sqs } = stack;
-    const denied = () =>
-      Object.entries(gateways).flatMap(([role, { denied }]) => [...denied].map((call) => `${role}: ${call}`));
-    // A refused call is the likeliest reason for any other failure below.
-    onTestFinished(() => expect(denied()).toEqual([]));
-    const provision = async (RequestType) => {
-      const [ResourceProperties] = template.all('Custom::AlertpostDestinations');
-      await stack.provision.invoke({ RequestType, ResourceProperties, ResponseURL: cloudFormation.url });
-      expect(cloudFormation.requests.at(-1).json.Status).toBe('SUCCESS');
-    };
-    const tick = async (value, webhookId = 'ops') => {
-      const rules = [{ alertId: webhookId, name: 'CPU', webhookId, threshold: 90 }];
-      const observations = value === undefined ? [] : [{ alertId: webhookId, value }];
-      return (await stack.evaluator.invoke({ rules, observations })).alerts[0].executionErrors;
-    };
+it('runs the six bundles end to end within their synthesized policies, with logs and metrics', {
+  tags: 'slow',
+}, async () => {
+  const template = synthesize();
+  const [receiver, spare, cloudFormation] = await Promise.all([0, 1, 2].map(() => startReceiver()));
+  const secrets = {
+    [SECRET_ARN]: JSON.stringify({ url: `${receiver.url}/hush-hush`, token: 'hush-token' }),
+  };
+  const stack = await deploy(template, secrets);
+  const { admin, deliver, gateways, sqs } = stack;
+  const denied = () =>
+    Object.entries(gateways).flatMap(([role, { denied }]) => [...denied].map((call) => `${role}: ${call}`));
+  // A refused call is the likeliest reason for any other failure below.
+  onTestFinished(() => expect(denied()).toEqual([]));
+  const provision = async (RequestType) => {
+    const [ResourceProperties] = template.all('Custom::AlertpostDestinations');
+    await stack.provision.invoke({ RequestType, ResourceProperties, ResponseURL: cloudFormation.url });
+    expect(cloudFormation.requests.at(-1).json.Status).toBe('SUCCESS');
+  };
+  const tick = async (value, webhookId = 'ops') => {
+    const rules = [{ alertId: webhookId, name: 'CPU', webhookId, threshold: 90 }];
+    const observations = value === undefined ? [] : [{ alertId: webhookId, value }];
+    return (await stack.evaluator.invoke({ rules, observations })).alerts[0].executionErrors;
+  };
 
-    // The daily call in a VPC.
-    expect(await deliver.invoke({ Records: [] })).toEqual({ batchItemFailures: [] });
+  // The daily call in a VPC.
+  expect(await deliver.invoke({ Records: [] })).toEqual({ batchItemFailures: [] });
 
-    // A declared destination, with a template and a secret, through a failed attempt.
-    await provision('Create');
-    receiver.answer = () => (receiver.requests.length === 1 ? 503 : 200);
-    await tick(97);
-    await eventually(() => expect(receiver.accepted()).toHaveLength(1));
-    expect(receiver.accepted()[0]).toMatchObject({
-      url: '/hook/hush-hush',
-      json: { summary: 'CPU is ALERT' },
+  // A declared destination, with a template and a secret, through a failed attempt.
+  await provision('Create');
+  receiver.answer = () => (receiver.requests.length === 1 ? 503 : 200);
+  await tick(97);
+  await eventually(() => expect(receiver.accepted()).toHaveLength(1));
+  expect(receiver.accepted()[0]).toMatchObject({
+    url: '/hook/hush-hush',
+    json: { summary: 'CPU is ALERT' },
+  });
+  expect(await tick()).toMatchObject([{ type: 'WEBHOOK_ERROR' }]);
+  await eventually(async () => expect(await tick()).toEqual([]));
+  await eventually(async () => {
+    const { Messages = [] } = await sqs.send(new ReceiveMessageCommand({ QueueUrl: stack.eventsQueueUrl }));
+    expect(Messages[0]?.Body).toContain('alert.destination.consecutive_failure');
+  });
+
+  const output = () => deliver.lines.map((line) => JSON.parse(line));
+  const metric = (name) => output().flatMap((line) => (line._aws ? (line[name] ?? []) : []));
+  await eventually(() => expect(metric('Delivered')).toEqual([1]));
+  expect(metric('FailedAttempts')).toEqual([1]);
+  expect(metric('AttemptDuration')).toHaveLength(2);
+  expect(metric('DeliveryLatency')).toEqual([expect.any(Number)]);
+  expect(output().filter(({ message }) => message === 'attempt')).toMatchObject([
+    { level: 'WARN', attempt: 1, destinationId: 'ops' },
+    { level: 'INFO', attempt: 2, outcome: 'delivered', status: 200 },
+  ]);
+  for (const line of output().filter(({ _aws }) => _aws)) {
+    const [{ Namespace, Dimensions }] = line._aws.CloudWatchMetrics;
+    expect([Namespace, ...Dimensions.flat().sort()]).toEqual(['alertpost', 'indicator', 'service']);
+    expect(line).toMatchObject({
+      service: stack.queueUrl.split('/').at(-1),
+      indicator: 'alerts.notification_delivery',
     });
-    expect(await tick()).toMatchObject([{ type: 'WEBHOOK_ERROR' }]);
-    await eventually(async () => expect(await tick()).toEqual([]));
-    await eventually(async () => {
-      const { Messages = [] } = await sqs.send(new ReceiveMessageCommand({ QueueUrl: stack.eventsQueueUrl }));
-      expect(Messages[0]?.Body).toContain('alert.destination.consecutive_failure');
-    });
+  }
 
-    const output = () => deliver.lines.map((line) => JSON.parse(line));
-    const metric = (name) => output().flatMap((line) => (line._aws ? (line[name] ?? []) : []));
-    await eventually(() => expect(metric('Delivered')).toEqual([1]));
-    expect(metric('FailedAttempts')).toEqual([1]);
-    expect(metric('AttemptDuration')).toHaveLength(2);
-    expect(metric('DeliveryLatency')).toEqual([expect.any(Number)]);
-    expect(output().filter(({ message }) => message === 'attempt')).toMatchObject([
-      { level: 'WARN', attempt: 1, destinationId: 'ops' },
-      { level: 'INFO', attempt: 2, outcome: 'delivered', status: 200 },
-    ]);
-    for (const line of output().filter(({ _aws }) => _aws)) {
-      const [{ Namespace, Dimensions }] = line._aws.CloudWatchMetrics;
-      expect([Namespace, ...Dimensions.flat().sort()]).toEqual(['alertpost', 'indicator', 'service']);
-      expect(line).toMatchObject({
-        service: stack.queueUrl.split('/').at(-1),
-        indicator: 'alerts.notification_delivery',
-      });
-    }
+  // Parked while disabled, and sent once it is enabled.
+  await admin.disable('ops');
+  await eventually(async () => {
+    if ((await admin.parked('ops')).length === 0) await tick(98);
+    expect(await admin.parked('ops')).not.toEqual([]);
+  });
+  await tick(5);
+  await eventually(async () => expect((await admin.parked('ops')).at(-1).state).toBe('OK'));
+  await stack.recover.invoke({});
+  await admin.enable('ops');
+  await eventually(() => expect(receiver.accepted().at(-1).json).toEqual({ summary: 'CPU is OK' }));
 
-    // Parked while disabled, and sent once it is enabled.
-    await admin.disable('ops');
-    await eventually(async () => {
-      if ((await admin.parked('ops')).length === 0) await tick(98);
-      expect(await admin.parked('ops')).not.toEqual([]);
-    });
-    await tick(5);
-    await eventually(async () => expect((await admin.parked('ops')).at(-1).state).toBe('OK'));
-    await stack.recover.invoke({});
-    await admin.enable('ops');
-    await eventually(() => expect(receiver.accepted().at(-1).json).toEqual({ summary: 'CPU is OK' }));
+  // Declared sources, the example evaluator's heartbeat, and a saved source.
+  expect(await stack.intake.invoke(httpEvent('prom', 'hush-token', group([alert()])))).toMatchObject({
+    statusCode: 202,
+  });
+  await stack.intake.invoke(bridgeEvent('ALARM'));
+  await eventually(() =>
+    expect(
+      receiver
+        .accepted()
+        .map(({ body }) => body)
+        .join(),
+    ).toMatch(/^(?=.*DiskFull)(?=.*api errors)/),
+  );
+  expect((await admin.status()).sources).toMatchObject(
+    Array(3).fill({ declared: true, lastHeardAt: expect.any(Date) }),
+  );
+  // A lease that is renewed, listed and swept.
+  const direct = await admin.putSource({
+    id: 'direct',
+    format: 'prometheus',
+    to: 'ops',
+    everySeconds: 3600,
+    manage: true,
+  });
+  const call = (method, payload, path = 'alerts') =>
+    stack.intake.invoke(httpEvent('direct', direct.token, payload, method, `/api/v2/${path}`));
+  expect((await call('POST', [posted({ alertname: 'Leased', lease: 3600 })])).statusCode).toBe(200);
+  await eventually(async () => expect(JSON.parse((await call('GET')).body)).toHaveLength(1));
+  await call('POST', [posted({ alertname: 'Leased', lease: 2 })]);
+  await eventually(() => expect(receiver.accepted().at(-1).json.summary).toBe('Leased: Disk full is OK'));
+  const silence = {
+    matchers: [{ name: 'alertname', value: 'Quiet|Still', isRegex: true }],
+    endsAt: new Date(Date.now() + 600_000),
+  };
+  const { silenceID } = JSON.parse((await call('POST', silence, 'silences')).body);
+  await call('POST', [posted({ alertname: 'Quiet', lease: 3600 })]);
+  await eventually(async () =>
+    expect((await admin.history('Quiet'))[0]?.notifications).toMatchObject([{ waitingFor: 'mute' }]),
+  );
+  expect(await admin.mutes()).toMatchObject([{ id: silenceID }]);
+  await call('DELETE', undefined, `silence/${silenceID}`);
+  await eventually(() => expect(receiver.accepted().at(-1).json.summary).toBe('Quiet: Disk full is ALERT'));
+  await admin.deleteSource('direct');
+  await admin.putSource({ id: 'saved', format: 'heartbeat', to: 'ops', everySeconds: 3600 });
+  await admin.rotateSourceToken('saved');
+  await admin.deleteSource('saved');
+  expect(stack.intake.lines.join('\n')).not.toContain('hush');
 
-    // Declared sources, the example evaluator's heartbeat, and a saved source.
-    expect(await stack.intake.invoke(httpEvent('prom', 'hush-token', group([alert()])))).toMatchObject({
-      statusCode: 202,
-    });
-    await stack.intake.invoke(bridgeEvent('ALARM'));
-    await eventually(() =>
-      expect(
-        receiver
-          .accepted()
-          .map(({ body }) => body)
-          .join(),
-      ).toMatch(/^(?=.*DiskFull)(?=.*api errors)/),
-    );
-    expect((await admin.status()).sources).toMatchObject(
-      Array(3).fill({ declared: true, lastHeardAt: expect.any(Date) }),
-    );
-    // A lease that is renewed, listed and swept.
-    const direct = await admin.putSource({
-      id: 'direct',
-      format: 'prometheus',
-      to: 'ops',
-      everySeconds: 3600,
-      manage: true,
-    });
-    const call = (method, payload, path = 'alerts') =>
-      stack.intake.invoke(httpEvent('direct', direct.token, payload, method, `/api/v2/${path}`));
-    expect((await call('POST', [posted({ alertname: 'Leased', lease: 3600 })])).statusCode).toBe(200);
-    await eventually(async () => expect(JSON.parse((await call('GET')).body)).toHaveLength(1));
-    await call('POST', [posted({ alertname: 'Leased', lease: 2 })]);
-    await eventually(() => expect(receiver.accepted().at(-1).json.summary).toBe('Leased: Disk full is OK'));
-    const silence = {
-      matchers: [{ name: 'alertname', value: 'Quiet|Still', isRegex: true }],
-      endsAt: new Date(Date.now() + 600_000),
-    };
-    const { silenceID } = JSON.parse((await call('POST', silence, 'silences')).body);
-    await call('POST', [posted({ alertname: 'Quiet', lease: 3600 })]);
-    await eventually(async () =>
-      expect((await admin.history('Quiet'))[0]?.notifications).toMatchObject([{ waitingFor: 'mute' }]),
-    );
-    expect(await admin.mutes()).toMatchObject([{ id: silenceID }]);
-    await call('DELETE', undefined, `silence/${silenceID}`);
-    await eventually(() => expect(receiver.accepted().at(-1).json.summary).toBe('Quiet: Disk full is ALERT'));
-    await admin.deleteSource('direct');
-    await admin.putSource({ id: 'saved', format: 'heartbeat', to: 'ops', everySeconds: 3600 });
-    await admin.rotateSourceToken('saved');
-    await admin.deleteSource('saved');
-    expect(stack.intake.lines.join('\n')).not.toContain('hush');
+  // A rejection with its fallback, a dead letter, and the rest of what an operator does.
+  const broken = await startReceiver(() => 400);
+  await admin.putDestination({ id: 'spare', service: 'generic', url: spare.url });
+  await admin.putDestination({ id: 'broken', service: 'generic', url: broken.url, fallbackId: 'spare' });
+  await tick(97, 'broken');
+  await eventually(() => expect(spare.accepted()).toHaveLength(1));
+  await eventually(async () => expect(await tick(undefined, 'broken')).toHaveLength(1));
+  await eventually(async () => expect(await admin.replay('broken')).toEqual({ replayed: 1 }));
+  await admin.testDestination('spare');
+  const mailServer = await startMailServer();
+  await admin.putDestination({ id: 'mail', ...mailServer.destination });
+  expect([await admin.testDestination('mail'), mailServer.mails]).toMatchObject([
+    { delivered: true },
+    [{ secure: true }],
+  ]);
+  await admin.deleteDestination('mail');
+  await admin.rotateSecret('spare');
+  await admin.unmute((await admin.mute({ until: Date.now() + 60_000 })).id);
+  expect(await admin.history('ops')).toHaveLength(1);
+  const unreadable = { MessageBody: 'not JSON', MessageGroupId: 'x', MessageDeduplicationId: 'x' };
+  await sqs.send(new SendMessageCommand({ QueueUrl: stack.queueUrl, ...unreadable }));
+  await eventually(async () => expect((await admin.queueDepth()).deadLetters).toBe(1));
+  expect(await admin.redrive()).toEqual({ redriven: 0, unreadable: 1 });
+  await admin.deleteDestination('broken');
+  expect(await admin.discard('broken')).toEqual({ discarded: 1 });
+  await provision('Delete');
+  expect(await admin.listDestinations()).toMatchObject([{ id: 'spare' }]);
+  expect(await admin.listSources()).toEqual([]);
 
-    // A rejection with its fallback, a dead letter, and the rest of what an operator does.
-    const broken = await startReceiver(() => 400);
-    await admin.putDestination({ id: 'spare', service: 'generic', url: spare.url });
-    await admin.putDestination({ id: 'broken', service: 'generic', url: broken.url, fallbackId: 'spare' });
-    await tick(97, 'broken');
-    await eventually(() => expect(spare.accepted()).toHaveLength(1));
-    await eventually(async () => expect(await tick(undefined, 'broken')).toHaveLength(1));
-    await eventually(async () => expect(await admin.replay('broken')).toEqual({ replayed: 1 }));
-    await admin.testDestination('spare');
-    const mailServer = await startMailServer();
-    await admin.putDestination({ id: 'mail', ...mailServer.destination });
-    expect([await admin.testDestination('mail'), mailServer.mails]).toMatchObject([
-      { delivered: true },
-      [{ secure: true }],
-    ]);
-    await admin.deleteDestination('mail');
-    await admin.rotateSecret('spare');
-    await admin.unmute((await admin.mute({ until: Date.now() + 60_000 })).id);
-    expect(await admin.history('ops')).toHaveLength(1);
-    const unreadable = { MessageBody: 'not JSON', MessageGroupId: 'x', MessageDeduplicationId: 'x' };
-    await sqs.send(new SendMessageCommand({ QueueUrl: stack.queueUrl, ...unreadable }));
-    await eventually(async () => expect((await admin.queueDepth()).deadLetters).toBe(1));
-    expect(await admin.redrive()).toEqual({ redriven: 0, unreadable: 1 });
-    await admin.deleteDestination('broken');
-    expect(await admin.discard('broken')).toEqual({ discarded: 1 });
-    await provision('Delete');
-    expect(await admin.listDestinations()).toMatchObject([{ id: 'spare' }]);
-    expect(await admin.listSources()).toEqual([]);
+  expect(denied()).toEqual([]);
+  expect(stack.errors).toEqual([]);
+  expect([...gateways.AlertsDeliver.allowed]).toEqual(
+    expect.arrayContaining([
+      'dynamodb:BatchWriteItem AlertsStateTable',
+      'sns:Publish AlertsTopic',
+      'sqs:SendMessage AlertsDeadLetterQueue',
+      'sqs:SendMessage AlertsTimerQueue',
+      `secretsmanager:GetSecretValue ${SECRET_ARN}`,
+    ]),
+  );
+  expect([...gateways.AlertsRecover.allowed]).toEqual(
+    expect.arrayContaining([
+      'sqs:SendMessage AlertsTimerQueue',
+      'dynamodb:Scan AlertsStateTable',
+      'dynamodb:Scan AlertsDestinationsTable',
+    ]),
+  );
+  expect(deliver.lines.join('\n')).not.toContain('hush-hush');
 
-    expect(denied()).toEqual([]);
-    expect(stack.errors).toEqual([]);
-    expect([...gateways.AlertsDeliver.allowed]).toEqual(
-      expect.arrayContaining([
-        'dynamodb:BatchWriteItem AlertsStateTable',
-        'sns:Publish AlertsTopic',
-        'sqs:SendMessage AlertsDeadLetterQueue',
-        'sqs:SendMessage AlertsTimerQueue',
-        `secretsmanager:GetSecretValue ${SECRET_ARN}`,
-      ]),
-    );
-    expect([...gateways.AlertsRecover.allowed]).toEqual(
-      expect.arrayContaining([
-        'sqs:SendMessage AlertsTimerQueue',
-        'dynamodb:Scan AlertsStateTable',
-        'dynamodb:Scan AlertsDestinationsTable',
-      ]),
-    );
-    expect(deliver.lines.join('\n')).not.toContain('hush-hush');
-
-    const { url } = gateways.Evaluator;
-    const asEvaluator = new AlertpostAdmin({ ...stack, ...localClients(awsVariables(url, url)) });
-    await expect(asEvaluator.listDestinations()).rejects.toThrow('DynamoDB');
-    await expect(asEvaluator.parked('ops')).rejects.toThrow('DynamoDB');
-    expect(denied()).toEqual([
-      'Evaluator: dynamodb:Scan AlertsDestinationsTable',
-      'Evaluator: dynamodb:Query AlertsStateTable',
-    ]);
-    gateways.Evaluator.denied.clear();
-  },
-  300_000,
-);
+  const { url } = gateways.Evaluator;
+  const asEvaluator = new AlertpostAdmin({ ...stack, ...localClients(awsVariables(url, url)) });
+  await expect(asEvaluator.listDestinations()).rejects.toThrow('DynamoDB');
+  await expect(asEvaluator.parked('ops')).rejects.toThrow('DynamoDB');
+  expect(denied()).toEqual([
+    'Evaluator: dynamodb:Scan AlertsDestinationsTable',
+    'Evaluator: dynamodb:Query AlertsStateTable',
+  ]);
+  gateways.Evaluator.denied.clear();
+});

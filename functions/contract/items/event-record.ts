@@ -28,7 +28,7 @@ const notesSchema = z.object({
   ways: z.array(z.string()).optional(),
   /** On a fallback's copy of a route's copy: that route's way. */
   origin: z.string().optional(),
-  /** On a resolve: how often each former address was handed it while a firing was still waiting ahead of it. */
+  /** On a resolve: how often each former address was handed it while a firing ahead of it was still unsent. */
   sentEarly: z.record(z.string(), z.number()).optional(),
 });
 

@@ -18,7 +18,7 @@ export const closesSchema = z.object({
   incident: z.number(),
   /** The resolve's position in that event. */
   position: z.number(),
-  /** A firing is still waiting ahead of it, and goes to this address if that is taken up again. */
+  /** A firing ahead of it is still unsent, and goes to this address if that is taken up again. */
   isEarly: z.boolean(),
   /** How often it went there early before. Each time is an event of its own. */
   earlier: z.number(),

@@ -69,6 +69,7 @@ import {
   failedResolves,
   fateOnHold,
   givingWay,
+  hasFiringAhead,
   heardBefore,
   holdOfOverdue,
   liveEntries,
@@ -707,7 +708,7 @@ function copyResolve(
   const { id, position } = resolve;
   const sentEarly = rowOf(record.recent, id)?.notes?.sentEarly;
   const earlier = sentEarly?.[address] ?? 0;
-  const isEarly = liveFirings(event).some((firing) => firing.position < position);
+  const isEarly = hasFiringAhead(event, resolve);
   // First: the firing may yet go there, and the resolve that follows it must not look like a duplicate of this one.
   if (isEarly) {
     set(event, {

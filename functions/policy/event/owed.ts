@@ -65,7 +65,13 @@ export function withUnknown(owed: Owed, places: readonly Place[], { incident }: 
   const added = places.filter(
     (place) => !owed.some((one) => one.kind === 'address' && one.address === place.address),
   );
-  return [...owed, ...added.map(({ address }): Recipient => ({ kind: 'address', address, incident }))];
+  // A resolve that is on its way there may have come before it.
+  const kept = owed.map((one) =>
+    one.kind === 'address' && places.some(({ address }) => address === one.address)
+      ? { ...one, resolved: undefined }
+      : one,
+  );
+  return [...kept, ...added.map(({ address }): Recipient => ({ kind: 'address', address, incident }))];
 }
 
 /** After a firing that is passed on to a fallback or a route's targets. */

@@ -86,5 +86,4 @@ it.skipIf(isSkipped)(
         JSON.stringify(labels),
       ).toEqual([...new Set(await receiversOf({ job: 'any', ...labels }))]);
   },
-  120_000,
 );

@@ -57,6 +57,11 @@ it('every address that a dead worker may have reached is owed, and a known one k
   ]);
 });
 
+it('an address that may have had a firing since its resolve is owed another', () => {
+  const owed = withUnknown([address('a', 1, { resolved: 2, firstResolved: 2 })], [KEY], firing());
+  expect(owed).toEqual([address('a', 1, { firstResolved: 2 })]);
+});
+
 it('targets add up, each once, and apart from a fallback of the same name', () => {
   const [fallback, db] = ['fallback', 'target'].map((kind) => ({ kind, id: 'db', incident: 1 }));
   expect(withDestinations([fallback, db], 'target', ['db', 'pager'], firing())).toEqual([

@@ -102,65 +102,62 @@ function isInModel({ timeZone, ...fields }, time) {
   return Object.entries(fields).every(([field, ranges]) => ranges.some(tests[field]));
 }
 
-it(
-  'agrees with a model that tries each minute, around changes of the clocks and of the month',
-  { tags: 'slow' },
-  () => {
-    const ranges = (values, joint = ':', least = 1) =>
-      fc.array(
-        fc
-          .subarray(values, { minLength: least, maxLength: 2 })
-          .map((ends) => [ends[0], ends.at(-1)].join(joint)),
-        { minLength: 1, maxLength: 2 },
-      );
-    const times = '00:00 00:20 01:00 01:45 02:00 02:15 02:30 03:00 09:01 23:00 23:30 24:00'.split(' ');
-    const schedules = (zone) =>
-      fc.array(
-        fc
-          .tuple(
-            fc.record({ timeZone: fc.constantFrom(zone, zone, zone, 'UTC'), times: ranges(times, '-', 2) }),
-            fc.record({ weekdays: ranges(DAYS) }),
-            fc.oneof(
-              fc.constant({}),
-              fc.record({ daysOfMonth: fc.oneof(ranges([1, 4, 14, 28, 30, 31]), ranges([-31, -4, -2, -1])) }),
-              fc.record({ months: ranges([1, 2, 3, 10, 12]), years: ranges([2027, 2028]) }),
-            ),
-            fc.nat(3),
-          )
-          .map(
-            ([clock, week, date, kind]) =>
-              [clock, clock, { ...clock, ...week }, { timeZone: zone, ...week }].map((one) => ({
-                ...one,
-                ...date,
-              }))[kind],
-          ),
-        { maxLength: 2 },
-      );
-    const cases = fc.constantFrom(...CHANGES).chain(([zone, change]) =>
-      fc.record({
-        options: fc.record({ muteDuring: schedules(zone), activeDuring: schedules(zone) }),
-        now: fc
-          .oneof(fc.integer({ min: -7200, max: 3600 }), fc.integer({ min: -172_800, max: 0 }))
-          .map((seconds) => Date.parse(change) + seconds * 1000),
-      }),
+it('agrees with a model that tries each minute, around changes of the clocks and of the month', {
+  tags: 'slow',
+}, () => {
+  const ranges = (values, joint = ':', least = 1) =>
+    fc.array(
+      fc
+        .subarray(values, { minLength: least, maxLength: 2 })
+        .map((ends) => [ends[0], ends.at(-1)].join(joint)),
+      { minLength: 1, maxLength: 2 },
     );
-    const seen = { going: 0, ending: 0, lasting: 0 };
-    for (const { options, now } of fc.sample(cases, {
-      seed: Number(process.env.SEED ?? 24),
-      numRuns: 1500,
-    })) {
-      const isHeld = (time) =>
-        options.muteDuring.some((one) => isInModel(one, time)) ||
-        (options.activeDuring.length > 0 && !options.activeDuring.some((one) => isInModel(one, time)));
-      const horizon = now + 2 * 1440 * MINUTE;
-      let end = Math.floor(now / MINUTE) * MINUTE;
-      while (end < horizon && isHeld(end)) end += MINUTE;
-      const [until, label] = [heldUntil(options, now), JSON.stringify({ options, now })];
-      if (end >= horizon) expect(until, label).toBeGreaterThanOrEqual(horizon);
-      else expect(until, label).toBe(end > now ? end : undefined);
-      seen[end >= horizon ? 'lasting' : end > now ? 'ending' : 'going']++;
-    }
-    expect(Math.min(...Object.values(seen))).toBeGreaterThan(200);
-  },
-  120_000,
-);
+  const times = '00:00 00:20 01:00 01:45 02:00 02:15 02:30 03:00 09:01 23:00 23:30 24:00'.split(' ');
+  const schedules = (zone) =>
+    fc.array(
+      fc
+        .tuple(
+          fc.record({ timeZone: fc.constantFrom(zone, zone, zone, 'UTC'), times: ranges(times, '-', 2) }),
+          fc.record({ weekdays: ranges(DAYS) }),
+          fc.oneof(
+            fc.constant({}),
+            fc.record({ daysOfMonth: fc.oneof(ranges([1, 4, 14, 28, 30, 31]), ranges([-31, -4, -2, -1])) }),
+            fc.record({ months: ranges([1, 2, 3, 10, 12]), years: ranges([2027, 2028]) }),
+          ),
+          fc.nat(3),
+        )
+        .map(
+          ([clock, week, date, kind]) =>
+            [clock, clock, { ...clock, ...week }, { timeZone: zone, ...week }].map((one) => ({
+              ...one,
+              ...date,
+            }))[kind],
+        ),
+      { maxLength: 2 },
+    );
+  const cases = fc.constantFrom(...CHANGES).chain(([zone, change]) =>
+    fc.record({
+      options: fc.record({ muteDuring: schedules(zone), activeDuring: schedules(zone) }),
+      now: fc
+        .oneof(fc.integer({ min: -7200, max: 3600 }), fc.integer({ min: -172_800, max: 0 }))
+        .map((seconds) => Date.parse(change) + seconds * 1000),
+    }),
+  );
+  const seen = { going: 0, ending: 0, lasting: 0 };
+  for (const { options, now } of fc.sample(cases, {
+    seed: Number(process.env.SEED ?? 24),
+    numRuns: 1500,
+  })) {
+    const isHeld = (time) =>
+      options.muteDuring.some((one) => isInModel(one, time)) ||
+      (options.activeDuring.length > 0 && !options.activeDuring.some((one) => isInModel(one, time)));
+    const horizon = now + 2 * 1440 * MINUTE;
+    let end = Math.floor(now / MINUTE) * MINUTE;
+    while (end < horizon && isHeld(end)) end += MINUTE;
+    const [until, label] = [heldUntil(options, now), JSON.stringify({ options, now })];
+    if (end >= horizon) expect(until, label).toBeGreaterThanOrEqual(horizon);
+    else expect(until, label).toBe(end > now ? end : undefined);
+    seen[end >= horizon ? 'lasting' : end > now ? 'ending' : 'going']++;
+  }
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(200);
+});
