@@ -53,8 +53,18 @@ function checkOrder(facts, { stream, job, state, form, address, to, name }, earl
   const isBack = addresses
     .slice(addresses.indexOf(address), addresses.lastIndexOf(address))
     .some((one) => one !== address);
+  // A fallback is not given a firing that a later one has superseded, so it cannot place that when a slower way brings it.
+  const isFallback = stream.entries.some((id) =>
+    facts.inForce(id).some(({ fallbackId }) => fallbackId === to),
+  );
+  const cameByFallback = (other) =>
+    isFallback && state === 'ALERT' && other.state === 'ALERT' && stream.lagMs && other.at < job.lastEntryAt;
   const later = earlier.find(
-    (other) => other.job.index > job.index && counts(other) && !(isBack && other.state === 'OK'),
+    (other) =>
+      other.job.index > job.index &&
+      counts(other) &&
+      !(isBack && other.state === 'OK') &&
+      !cameByFallback(other),
   );
   if (later) facts.broke('order', `${name} came after #${later.job.index}`);
 }
@@ -69,6 +79,8 @@ function checkOnce(facts, { stream, job, state, form, address, to, name }, earli
     facts.isShared(stream) ||
     address.kind === 'bot' ||
     facts.addressesOf(to).length > 1 ||
+    // A destination that is made a route leaves its address too, and a crash repeats an early resolve.
+    (facts.faults.length > 0 && facts.inForce(to).some(({ rules }) => rules)) ||
     earlier.slice(first).some((other) => other.state === 'ALERT');
   if (state === 'ALERT' || !mayBeOwedAgain) facts.broke('once', `${name} was repeated without cause`);
 }
