@@ -57,8 +57,14 @@ function checkOrder(facts, { stream, job, state, form, address, to, name }, earl
   const isFallback = stream.entries.some((id) =>
     facts.inForce(id).some(({ fallbackId }) => fallbackId === to),
   );
+  const isUnheard = isFallback && !hasOneWay(facts, stream, to) && !earlier.some((one) => one.job === job);
   const cameByFallback = (other) =>
-    isFallback && state === 'ALERT' && other.state === 'ALERT' && stream.lagMs && other.at < job.lastEntryAt;
+    isUnheard &&
+    state === 'ALERT' &&
+    other.state === 'ALERT' &&
+    openerOf(stream, job) === openerOf(stream, other.job) &&
+    stream.lagMs &&
+    other.at < job.lastEntryAt;
   const later = earlier.find(
     (other) =>
       other.job.index > job.index &&
@@ -69,18 +75,22 @@ function checkOrder(facts, { stream, job, state, form, address, to, name }, earl
   if (later) facts.broke('order', `${name} came after #${later.job.index}`);
 }
 
-function checkOnce(facts, { stream, job, state, form, address, to, name }, earlier) {
+function checkOnce(facts, { stream, job, state, form, address, to, name, key }, earlier) {
   if (form === 'edit') return;
   const first = earlier.findLastIndex(
     (other) => other.job === job && other.form !== 'edit' && isKnownDelivered(other),
   );
   if (first < 0) return;
+  // A destination that is made a route leaves its address too, and a crash repeats an early resolve under another key.
+  const isEarlyAgain =
+    facts.crashesOf(stream).length > 0 &&
+    facts.inForce(to, job.startedAt).some(({ rules }) => rules) &&
+    key !== earlier[first].key;
   const mayBeOwedAgain =
     facts.isShared(stream) ||
     address.kind === 'bot' ||
     facts.addressesOf(to).length > 1 ||
-    // A destination that is made a route leaves its address too, and a crash repeats an early resolve.
-    (facts.faults.length > 0 && facts.inForce(to).some(({ rules }) => rules)) ||
+    isEarlyAgain ||
     earlier.slice(first).some((other) => other.state === 'ALERT');
   if (state === 'ALERT' || !mayBeOwedAgain) facts.broke('once', `${name} was repeated without cause`);
 }
