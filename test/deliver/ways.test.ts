@@ -289,3 +289,31 @@ scene(
     ).toEqual(['trigger F / of a', 'trigger F again / of a', 'resolve R / of a']);
   },
 );
+
+for (const [first, last] of [
+  ['warning', 'critical'],
+  ['critical', 'warning'],
+])
+  for (const mood of [200, 503])
+    scene(
+      `a ${last} that has passed its ${first} by another way is the last word, at a receiver that answers ${mood}`,
+      async ({ moods, tell, pass, heard }) => {
+        const startTime = Date.now();
+        const fire = (severity, to) =>
+          tell(`F ${severity}`, {
+            severity,
+            to,
+            startTime,
+            endTime: startTime + (severity === last ? 1 : 0),
+          });
+        moods.set('ops', mood);
+        await fire(last, 'r').then(() => fire(first, 'r2'));
+        await fire(last, 'r2').then(() => moods.clear());
+        await pass(400);
+        const before = heard();
+        expect(before.at(-1)).toBe(`F ${last}`);
+        for (const severity of [first, last]) await fire(severity, 'ops');
+        for (const to of ['r', 'r2', 'ops']) await tell('R', { to, startTime, endTime: startTime + 2 });
+        expect(heard()).toEqual([...before, 'R']);
+      },
+    );

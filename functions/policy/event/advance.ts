@@ -28,6 +28,7 @@ import {
   firesOnItsOwn,
   isOfAnotherTeam,
   isResolvedSince,
+  isUndone,
   overdueResolve,
   resumed,
   shownOf,
@@ -255,6 +256,11 @@ function onShared(event: Draft, notification: Notification): void {
   });
   const entry = event.pending.find((one) => one.id === id);
   if (entry && envelope.copyOf === undefined) change(event, entry, { kind: 'cameOnItsOwn' });
+  if (!row || !isUndone(record, row, way, job.message)) return;
+  // It takes its right place, behind the firing that it had passed.
+  set(event, { recent: event.record.recent.filter((one) => one.id !== id) });
+  onNews(event, notification);
+  set(event, { recent: withNotes(event.record.recent, id, { ways: [...waysOf(record, row), way] }) });
 }
 
 /** The list of alerts hears what a sender says to this destination, unless it knows that already. */

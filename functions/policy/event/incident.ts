@@ -7,7 +7,7 @@ import { fit, fitting, jsonBytes } from '../../util/text.js';
 import { misaddressed } from '../destination/cause.js';
 import type { Entry } from './notification.js';
 import { bySeverity, type News } from './rank.js';
-import { waysOf } from './rows.js';
+import { isSendersFiring, waysOf } from './rows.js';
 
 // An incident as the jobs tell it: when it begins and ends, by however many ways they come.
 
@@ -54,6 +54,20 @@ export function afterSharedFiring(
   if (incident.state !== 'firing' || incident.number !== number) return incident;
   const withheld = incident.withheld?.way === way ? undefined : incident.withheld;
   return { ...incident, ways: { ...incident.ways, [way]: theirs }, withheld };
+}
+
+/** Whether a firing that came first by another way has since lost its severity to one that, by this way, is older. */
+export function isUndone(record: EventRecord, row: Row, way: string, { severity }: Message): boolean {
+  const { incident, recent } = record;
+  const last = recent.findLast(isSendersFiring);
+  return (
+    incident.state === 'firing' &&
+    incident.severity !== severity &&
+    row.state === 'ALERT' &&
+    row.incident === incident.number &&
+    last !== undefined &&
+    waysOf(record, last).includes(way)
+  );
 }
 
 /** It fires while any way does. A resolve that `isOld` has been sent before, so a withheld one is sent in its place. */
