@@ -292,7 +292,7 @@ scene(
 
 for (const [first, last] of [
   ['warning', 'critical'],
-  ['critical', 'warning'],
+  ['info', 'warning'],
 ])
   for (const mood of [200, 503])
     scene(
@@ -317,3 +317,35 @@ for (const [first, last] of [
         expect(heard()).toEqual([...before, 'R']);
       },
     );
+
+scene('a firing is not sent again once its faster way has brought a later one', async ({ tell, heard }) => {
+  const startTime = Date.now();
+  const severities = ['warning', 'critical', 'warning'];
+  for (const [index, to] of [
+    [1, 'r'],
+    [2, 'r'],
+    [0, 'r2'],
+    [1, 'r2'],
+    [2, 'r2'],
+  ])
+    await tell(`F${index}`, { to, severity: severities[index], startTime, endTime: startTime + index });
+  expect(heard()).toEqual(['F1', 'F2', 'F0']);
+});
+
+scene('a firing that has passed an earlier one is the last word, wherever a worker dies', async (stack) => {
+  const { world, moods, tell, pass, heard } = stack;
+  for (let step = 1; step <= 40; step++) {
+    const [event, startTime] = [`e${step}`, Date.now()];
+    const fire = (severity, to, laterMs) =>
+      tell(`F ${severity} ${step}`, { event, to, severity, startTime, endTime: startTime + laterMs });
+    moods.set('ops', 503);
+    await fire('critical', 'r', 1).then(() => fire('warning', 'ops', 0));
+    let calls = 0;
+    world.kills = () => ++calls === step;
+    await fire('critical', 'ops', 1);
+    world.kills = () => false;
+    await pass(60).then(() => moods.clear());
+    await pass(120);
+    expect(heard().at(-1)).toBe(`F critical ${step}`);
+  }
+});

@@ -56,17 +56,21 @@ export function afterSharedFiring(
   return { ...incident, ways: { ...incident.ways, [way]: theirs }, withheld };
 }
 
-/** Whether a firing that came first by another way has since lost its severity to one that, by this way, is older. */
+/** Whether a firing that came first by another way has since given way to a less severe one that, by this way, is older. */
 export function isUndone(record: EventRecord, row: Row, way: string, { severity }: Message): boolean {
   const { incident, recent } = record;
-  const last = recent.findLast(isSendersFiring);
+  const later = recent
+    .slice(recent.indexOf(row) + 1)
+    .filter(isSendersFiring)
+    .map((one) => waysOf(record, one));
   return (
     incident.state === 'firing' &&
-    incident.severity !== severity &&
+    changeOf({ state: 'ALERT', severity }, incident.severity) === 'escalation' &&
     row.state === 'ALERT' &&
     row.incident === incident.number &&
-    last !== undefined &&
-    waysOf(record, last).includes(way)
+    later.at(-1)?.includes(way) === true &&
+    // Or it is out of date itself.
+    !later.flat().some((other) => waysOf(record, row).includes(other))
   );
 }
 

@@ -32,11 +32,12 @@ export function admit(record: EventRecord, pending: readonly Entry[], notificati
   }
   const row = rowOf(record.recent, id);
   const isShared = row && !waysOf(record, row).includes(wayOf(envelope));
-  const isWaitingAlready = pending.some((entry) => entry.id === id && isWaiting(entry));
+  const waiting = pending.filter((entry) => entry.id === id && isWaiting(entry));
+  const isPendingAsLast = waiting.some(({ position }) => position === record.last);
   if (envelope.duplicate) return 'duplicate';
   // After a crash the record may know it, and the pending list not.
-  if (!isShared && !isWaitingAlready && isUnsettledLast(record, id)) return 'live';
-  if (!isShared && (row || isWaitingAlready || id === record.lastId)) return 'duplicate';
+  if (!isShared && !isPendingAsLast && isUnsettledLast(record, id)) return 'live';
+  if (!isShared && (row || waiting.length > 0 || id === record.lastId)) return 'duplicate';
   if (isOvertaken(record, notification)) return 'overtaken';
   return isShared || (origin && origin.position <= (record.reached[origin.way] ?? 0)) ? 'shared' : 'live';
 }
