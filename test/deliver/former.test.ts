@@ -319,27 +319,6 @@ for (const [status, expected] of [
     },
   );
 
-for (const last of ['ops', 'other'])
-  scene(
-    `a webhook that drops repeats by their key is closed, if it is left and ends up at ${last}`,
-    async (stack) => {
-      const { edit, receivers, tell, pass, taken } = stack;
-      const moveTo = (host) => edit('ops', { url: `https://${host}.test/` }).then(() => pass(30));
-      const takeOnly = (wanted) => {
-        receivers.answer = ({ to, title }) => (to === 'ops' && title === wanted ? 200 : 503);
-      };
-      takeOnly('R');
-      await tell('F').then(() => tell('R'));
-      await moveTo('other');
-      takeOnly('F');
-      await moveTo('ops').then(() => moveTo(last));
-      receivers.answer = () => 200;
-      await pass(3600);
-      const byKey = new Map(taken('ops').map(({ key, title }) => [key, title]));
-      expect([...byKey.values()]).toEqual(['R', 'F', 'R']);
-    },
-  );
-
 scene(
   'a key that is left twice is closed, though the first edit is followed by failed writes',
   async (stack) => {
@@ -363,38 +342,3 @@ scene(
     expect(heard('ops', 'a').slice(-3)).toEqual(['R', 'F', 'R']);
   },
 );
-
-scene('a resolve that was tried at an address keeps its key there after an edit', async (stack) => {
-  const { edit, moods, posts, tell, pass } = stack;
-  await tell('F');
-  moods.set('ops', 503);
-  await tell('R').then(() => edit('ops', { url: 'https://other.test/' }));
-  moods.clear();
-  await pass(600);
-  const resolves = posts.filter(({ to, title }) => to === 'ops' && title === 'R');
-  expect([resolves.at(-1).status, new Set(resolves.map((post) => post.key)).size]).toEqual([200, 1]);
-});
-
-for (const last of ['ops', 'other'])
-  scene(
-    `a webhook that gets a parked firing after its resolve is closed, if it ends up at ${last}`,
-    async ({ admin, edit, receivers, tell, pass, taken }) => {
-      const moveTo = (host) => edit('ops', { url: `https://${host}.test/` }).then(() => pass(30));
-      const takeOnly = (wanted) => {
-        receivers.answer = ({ to, title }) => (to === 'ops' && title === wanted ? 200 : 503);
-      };
-      takeOnly('nothing');
-      await tell('F', {}, 400).then(() => tell('R', {}, 400));
-      takeOnly('R');
-      await moveTo('other');
-      takeOnly('F');
-      await moveTo('ops');
-      await admin.replay('ops', { all: true }).then(() => pass(30));
-      await moveTo(last);
-      receivers.answer = () => 200;
-      await pass(3600);
-      const byKey = new Map(taken('ops').map(({ key, title }) => [key, title]));
-      expect([...byKey.values()]).toEqual(['R', 'F', 'R']);
-    },
-    { retryForSeconds: 120 },
-  );

@@ -5,6 +5,7 @@ import { build } from 'esbuild';
 import { ROOT } from '../docs/markdown.js';
 import { BREAKS } from './breaks.js';
 import { QUIET_BREAKS } from './quiet/breaks.js';
+import { REPEAT_BREAKS } from './repeats/breaks.js';
 
 // npm run mutate [-- WORDS]: makes each break with WORDS in its name or family, in a bundle of its own, and runs seeds until one catches it, 1,000 at most.
 const folder = join(ROOT, 'node_modules/.cache/mutate');
@@ -13,6 +14,7 @@ const outfile = join(folder, 'simulate.mjs');
 const chosen = [
   ...BREAKS.map((one) => ['delivery', ...one]),
   ...QUIET_BREAKS.map((one) => ['quiet', ...one]),
+  ...REPEAT_BREAKS.map((one) => ['repeats', ...one]),
 ].filter(([family, name]) => `${family} ${name}`.includes(process.argv[2] ?? ''));
 let missed = 0;
 for (const [family, name, file, text, replacement] of chosen) {

@@ -4,6 +4,7 @@ import { BREAKS } from './breaks.js';
 import { FAMILIES } from './families.js';
 import { QUIET_BREAKS } from './quiet/breaks.js';
 import { simulateQuiet } from './quiet/scenario.js';
+import { REPEAT_BREAKS } from './repeats/breaks.js';
 import { simulate } from './scenario.js';
 
 for (const [family, first, last, tags] of [
@@ -12,6 +13,7 @@ for (const [family, first, last, tags] of [
   ['delivery', 171, 300, 'slow'],
   ['quiet', 1, 15],
   ['quiet', 16, 100, 'slow'],
+  ['repeats', 1, 200, 'slow'],
 ])
   test(`the promises hold through faults for the ${family} seeds ${first} to ${last}`, { tags }, async () => {
     for (let seed = first; seed <= last; seed++) {
@@ -31,7 +33,7 @@ test.each([
 });
 
 test('each break of `npm run mutate` still finds its text', () => {
-  const lost = [...BREAKS, ...QUIET_BREAKS].filter(
+  const lost = [...BREAKS, ...QUIET_BREAKS, ...REPEAT_BREAKS].filter(
     ([, file, text]) => !read(`functions/${file}`).includes(text),
   );
   expect(lost.map(([name]) => name)).toEqual([]);

@@ -28,8 +28,8 @@ const notesSchema = z.object({
   ways: z.array(z.string()).optional(),
   /** On a fallback's copy of a route's copy: that route's way. */
   origin: z.string().optional(),
-  /** On a resolve: how often each former address was handed it while a firing ahead of it was still unsent. */
-  sentEarly: z.record(z.string(), z.number()).optional(),
+  /** How often its idempotency key has changed, by address. The empty one stands for all. */
+  keyVersions: z.record(z.string(), z.number()).optional(),
 });
 
 /** What is remembered of one notification. */

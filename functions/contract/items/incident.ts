@@ -21,9 +21,10 @@ const recipientSchema = z.discriminatedUnion('kind', [
     reference: referenceSchema.optional(),
     /** The latest ping of an alert group, or reminder of a sender, that it has taken. */
     pingedAt: z.number().optional(),
-    /** On a former address: the positions of the last and the first resolve that it was sent. */
+    /** On a former address: the positions of the last and the first resolve that it was sent, and the last one's version. */
     resolved: z.number().optional(),
     firstResolved: z.number().optional(),
+    keyVersion: z.number().optional(),
   }),
   z.object({ kind: z.literal('fallback'), id: z.string(), incident }),
   z.object({ kind: z.literal('target'), id: z.string(), incident }),

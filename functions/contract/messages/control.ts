@@ -32,9 +32,10 @@ const turnSchema = z.object({
   ticket: z.string().optional(),
   /** The last attempt that the lane entry knew of. After a later one, the turn allows none. */
   triedAt: z.number().optional(),
-  /** The last position to drop or, for `told`, the last incident that `address` has been told the end of. */
+  /** The last position to drop. */
   through: z.number().optional(),
-  address: z.string().optional(),
+  /** For `told`: the resolve that has ended. */
+  closes: z.object({ address: z.string(), position: z.number(), keyVersion: z.number() }).optional(),
 });
 
 /** Asks the worker that holds an event's message group to act on its pending list. */

@@ -36,7 +36,7 @@ interface Closed {
   eventKey: string;
   address: string;
   reference?: object;
-  earlier: number;
+  keyVersion: number;
   isFormer: boolean;
 }
 
@@ -92,9 +92,9 @@ export function eventKeyAt(destinationId: string, eventId: string): string {
 
 /** A former address has an id of its own, and so its own health, pace and scheduler. */
 function closingEventOf(id: string, closes: Closed): EventAt & { groupId: string } {
-  const { address, reference, earlier } = closes;
+  const { address, reference, keyVersion } = closes;
   const destinationId = closes.isFormer ? `${id}/former-${address}` : id;
-  const eventKey = hashOf(closes.eventKey, destinationId, address, JSON.stringify(reference), earlier);
+  const eventKey = hashOf(closes.eventKey, destinationId, address, JSON.stringify(reference), keyVersion);
   return { destinationId, eventKey, groupId: `close-${eventKey}` };
 }
 

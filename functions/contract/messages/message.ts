@@ -18,10 +18,8 @@ export const closesSchema = z.object({
   incident: z.number(),
   /** The resolve's position in that event. */
   position: z.number(),
-  /** A firing ahead of it is still unsent, and goes to this address if that is taken up again. */
-  isEarly: z.boolean(),
-  /** How often it went there early before. Each time is an event of its own. */
-  earlier: z.number(),
+  /** How often its idempotency key had changed at this address. Each version is an event of its own. */
+  keyVersion: z.number(),
   isFormer: z.boolean(),
   /** People there have been told, and only an earlier message is to be edited. */
   isEdit: z.boolean(),

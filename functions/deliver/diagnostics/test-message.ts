@@ -39,7 +39,7 @@ async function run(
   const attempted = await makeAttempt(
     invocation,
     invocation.worker.network,
-    { ...notification, number: 1, at: () => toTell(notification, undefined) },
+    { ...notification, number: 1, at: () => ({ key: notification.id, ...toTell(notification, undefined) }) },
     stored,
   );
   if (!attempted) throw new Error('no time left for a test message');

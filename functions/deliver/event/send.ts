@@ -6,6 +6,7 @@ import { SLOW_ATTEMPT_MS } from '../../policy/destination/health.js';
 import type { Input } from '../../policy/event/event.js';
 import { fallbackDeadline } from '../../policy/event/fallback.js';
 import { toTell } from '../../policy/event/incident.js';
+import { idempotencyKeyAt } from '../../policy/event/keys.js';
 import type { Entry } from '../../policy/event/notification.js';
 import { knownAt } from '../../policy/event/owed.js';
 import { fateOnHold } from '../../policy/event/pending.js';
@@ -81,7 +82,8 @@ function notification({ event }: EventWriter, entry: Entry, payload: Payload): S
       const { job, story } = toTell(payload, known?.severity, repeat);
       // The address may have changed since the facts were read.
       const isEditOnly = closes?.isEdit ?? (repeat === 'edit' && story.change === 'repeat');
-      return { job, story, reference: (closes ?? known)?.reference, isEditOnly };
+      const key = idempotencyKeyAt(event.record.recent, entry, place.address);
+      return { key, job, story, reference: (closes ?? known)?.reference, isEditOnly };
     },
   };
 }
@@ -93,12 +95,8 @@ function oldResolve({ event }: EventWriter, firing: Entry, { job, envelope }: Pa
   );
   const message = { ...job.message, state: 'OK', title: row?.title ?? job.message.title } as const;
   const payload = { job: { ...job, message }, envelope: { ...envelope, shown: undefined } };
-  return {
-    id: row?.id ?? hashOf(firing.id, 'OK'),
-    ...payload,
-    number: 1,
-    at: () => toTell(payload, undefined),
-  };
+  const id = row?.id ?? hashOf(firing.id, 'OK');
+  return { id, ...payload, number: 1, at: () => ({ key: id, ...toTell(payload, undefined) }) };
 }
 
 /** Waits for an attempt. If it hangs past a fallback's deadline, the copy does not wait for its end. */

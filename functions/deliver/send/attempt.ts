@@ -3,7 +3,6 @@ import type { DestinationRecord } from '../../contract/api/destination.js';
 import type { FailedOutcome } from '../../contract/api/failure.js';
 import { rulesOf } from '../../contract/api/route.js';
 import type { Place } from '../../contract/items/incident.js';
-import { hashOf } from '../../contract/messages/ids.js';
 import type { Notification } from '../../contract/messages/message.js';
 import { misaddressed } from '../../policy/destination/cause.js';
 import type { Attempted } from '../../policy/event/event.js';
@@ -26,7 +25,7 @@ export interface Sendable extends Pick<Notification, 'id' | 'job' | 'envelope'> 
   /** Which attempt at it this is. */
   number: number;
   /** What to tell an address, which depends on what that has been told. */
-  at(place: Place): Pick<Attempt, 'job' | 'story' | 'reference' | 'isEditOnly'>;
+  at(place: Place): Pick<Attempt, 'key' | 'job' | 'story' | 'reference' | 'isEditOnly'>;
 }
 
 /**
@@ -42,8 +41,6 @@ export async function makeAttempt(
 ): Promise<Attempted | undefined> {
   const { destinations, telemetry } = invocation.worker;
   const { id, job, envelope, number } = sendable;
-  // The firing may yet follow an early resolve, and the receiver must then not drop the next as a repeat.
-  const key = envelope.closes?.isEarly ? hashOf(id, envelope.closes.earlier) : id;
   const destinationId = job.channel.webhookId;
   const isOverdue = await hasWaitedEnough(invocation, sendable, stored.value as DestinationRecord);
   let isFirst = true;
@@ -60,7 +57,6 @@ export async function makeAttempt(
       'kind' in target
         ? { outcome: target }
         : attempt(target, {
-            key,
             network: paced(network, mayGo),
             isPlain,
             isOverdue,

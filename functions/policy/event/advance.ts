@@ -1,7 +1,7 @@
 import type { FailedOutcome } from '../../contract/api/failure.js';
 import type { Job } from '../../contract/api/job.js';
 import { rulesOf } from '../../contract/api/route.js';
-import type { EventRecord, Parked, Payload } from '../../contract/items/event-record.js';
+import type { EventRecord, Parked, Payload, Row } from '../../contract/items/event-record.js';
 import type { Hold } from '../../contract/items/hold.js';
 import type { Incident, Place, Recipient, Reference } from '../../contract/items/incident.js';
 import type { Turn } from '../../contract/messages/control.js';
@@ -33,6 +33,7 @@ import {
   resumed,
   shownOf,
 } from './incident.js';
+import { keyVersionAt, withNewKeys } from './keys.js';
 import {
   accepted,
   alertKeysOf,
@@ -45,7 +46,7 @@ import {
   transition,
   waitOf,
 } from './notification.js';
-import { admit, afterAll, positionOf, reachedWith, settledThrough } from './order.js';
+import { admit, afterAll, isMissing, positionOf, reachedWith, settledThrough } from './order.js';
 import {
   type AtAddress,
   awaitsResolve,
@@ -55,6 +56,7 @@ import {
   groupFor,
   groupsIn,
   hasMessage,
+  isLastSentTo,
   isOutdated,
   openUnderKey,
   stillOwed,
@@ -70,7 +72,6 @@ import {
   failedResolves,
   fateOnHold,
   givingWay,
-  hasFiringAhead,
   heardBefore,
   holdOfOverdue,
   liveEntries,
@@ -80,8 +81,8 @@ import {
   surplus,
 } from './pending.js';
 import { LOWEST_RANK, rankOf } from './rank.js';
-import { bringsMembers, reminderOf, repeatOf, seenAtOf } from './repeat.js';
-import { rowOf, waysOf, withChange, withDiscarded, withNotes } from './rows.js';
+import { bringsMembers, reminderOf, repeatOf, seenAtOf, sentAgain } from './repeat.js';
+import { rowOf, rowsAfter, waysOf, withChange, withDiscarded, withNotes } from './rows.js';
 
 const NO_MATCH = { code: 'unknown_destination', message: 'no rule of the route matches it' } as const;
 const REASONS = { send: 'turn', probe: 'probe', review: 'none', told: 'none' } as const satisfies Record<
@@ -167,7 +168,7 @@ function onJob(event: Draft, { notification, parked, destination }: Of<'job'>): 
   }
   if (admission === 'live' && envelope.replay) {
     // Without its item, it has been discarded, or has expired, since the replay was asked for.
-    if (parked) join(event, notification, parked);
+    if (parked) onReplay(event, notification, parked);
     return;
   }
   owe(event, stillOwed(event.record.incident, event.now));
@@ -181,11 +182,8 @@ function onJob(event: Draft, { notification, parked, destination }: Of<'job'>): 
     onShared(event, notification);
     // This way's rule is never asked, and may want the resolve.
     if (job.message.state === 'ALERT' && event.record.isQuiet) set(event, { isQuiet: undefined });
-  } else if (admission === 'duplicate') {
-    const duplicates = (rowOf(event.record.recent, id)?.notes?.duplicates ?? 0) + 1;
-    set(event, { recent: withNotes(event.record.recent, id, { duplicates }) });
-    event.effects.push({ kind: 'reportDropped', notification, why: 'duplicate' });
-  } else {
+  } else if (admission === 'duplicate') onDuplicate(event, notification);
+  else {
     if (envelope.replay) event.effects.push({ kind: 'dropParked', position: envelope.replay.position });
     drop(event, notification);
   }
@@ -206,6 +204,13 @@ function onJob(event: Draft, { notification, parked, destination }: Of<'job'>): 
     joinWithheld(event, notification, resolve, notification.sequence);
   else if (!event.pending.some(({ sequence }) => sequence === notification.sequence))
     dealtWith(event, notification);
+}
+
+/** With `replay --all`, it may be older than others that have been tried. */
+function onReplay(event: Draft, notification: Notification, parked: Parked): void {
+  const { last, recent } = event.record;
+  if (parked.position < last) changeKeys(event, rowsAfter(recent, notification.id));
+  join(event, notification, parked);
 }
 
 /** One that has been received before may have been sent, and a firing that cancelled it would then be lost. */
@@ -245,10 +250,11 @@ function onShared(event: Draft, notification: Notification): void {
   const { id, job, envelope } = notification;
   const { record } = event;
   const [way, row] = [wayOf(envelope), rowOf(record.recent, id)];
+  const ways = [...(row ? waysOf(record, row) : []), way];
   const isOld = row?.incident !== record.incident.number;
   set(event, {
     reached: reachedWith(record, notification),
-    recent: row ? withNotes(record.recent, id, { ways: [...waysOf(record, row), way] }) : record.recent,
+    recent: withNotes(record.recent, id, { ways }),
     incident:
       job.message.state === 'OK'
         ? afterResolve(record.incident, way, job.message, isOld)
@@ -257,10 +263,21 @@ function onShared(event: Draft, notification: Notification): void {
   const entry = event.pending.find((one) => one.id === id);
   if (entry && envelope.copyOf === undefined) change(event, entry, { kind: 'cameOnItsOwn' });
   if (!row || !isUndone(record, row, way, job.message)) return;
-  // It takes its right place, behind the firing that it had passed.
-  set(event, { recent: event.record.recent.filter((one) => one.id !== id) });
-  onNews(event, notification);
-  set(event, { recent: withNotes(event.record.recent, id, { ways: [...waysOf(record, row), way] }) });
+  // It goes again, behind the firing that it had passed.
+  const again = sentAgain(notification);
+  onNews(event, again);
+  set(event, { recent: withNotes(event.record.recent, again.id, { ways }) });
+}
+
+function onDuplicate(event: Draft, notification: Notification): void {
+  const [{ id }, { record, pending }, again] = [notification, event, sentAgain(notification)];
+  if (isMissing(record, pending, again.id)) {
+    join(event, again);
+    return;
+  }
+  const duplicates = (rowOf(record.recent, id)?.notes?.duplicates ?? 0) + 1;
+  set(event, { recent: withNotes(record.recent, id, { duplicates }) });
+  event.effects.push({ kind: 'reportDropped', notification, why: 'duplicate' });
 }
 
 /** The list of alerts hears what a sender says to this destination, unless it knows that already. */
@@ -370,17 +387,9 @@ function onCameBack(event: Draft, { places, groupKey }: Of<'cameBack'>): void {
 }
 
 function onTurn(event: Draft, turn: Turn): Question | undefined {
-  const { purpose, through = 0 } = turn;
+  const { purpose, through = 0, closes } = turn;
   if (purpose === 'discard') return void discard(event, through);
-  if (purpose === 'told')
-    release(
-      event,
-      (one) =>
-        one.kind === 'address' &&
-        one.resolved !== undefined &&
-        one.address === turn.address &&
-        one.incident <= through,
-    );
+  if (closes) release(event, (one) => isLastSentTo(one, closes));
   const { reminder } = event.record;
   if (reminder?.timer && reminder.timer === turn.ticket)
     set(event, { reminder: { ...reminder, timer: undefined } });
@@ -707,47 +716,30 @@ function handOverToFormer(event: Draft, resolve: Entry, facts: Facts): void {
 function copyResolve(
   event: Draft,
   resolve: Entry,
-  { address, reference, incident }: AtAddress,
+  to: AtAddress,
   { isFormer, isEdit }: { isFormer: boolean; isEdit: boolean },
 ): void {
   const { destinationId, eventKey, groupId, record } = event;
-  const { id, position } = resolve;
-  const sentEarly = rowOf(record.recent, id)?.notes?.sentEarly;
-  const earlier = sentEarly?.[address] ?? 0;
-  const isEarly = hasFiringAhead(event, resolve);
-  // First: the firing may yet go there, and the resolve that follows it must not look like a duplicate of this one.
-  if (isEarly) {
-    set(event, {
-      recent: withNotes(record.recent, id, { sentEarly: { ...sentEarly, [address]: earlier + 1 } }),
-    });
-    save(event);
-  }
-  const closes = {
-    eventKey,
-    groupId,
-    address,
-    reference,
-    incident,
-    position,
-    isEarly,
-    earlier,
-    isFormer,
-    isEdit,
-  };
+  const [{ id, position }, { address, reference, incident }] = [resolve, to];
+  const keyVersion = keyVersionAt(record.recent, id, address);
+  const closes = { eventKey, groupId, address, reference, incident, position, keyVersion, isFormer, isEdit };
+  // That firing goes there if the address is taken up again.
+  if (liveFirings(event).some((firing) => firing.position < position))
+    changeKeys(
+      event,
+      record.recent.filter((row) => row.id === id),
+      address,
+    );
   event.effects.push({ kind: 'copy', of: resolve, to: [destinationId], envelope: { closes } });
+  // One that has a reference cannot close a later incident, so nothing cancels it, and it needs no answer.
+  const awaited = reference ? [] : [{ firstResolved: position, ...to, resolved: position, keyVersion }];
+  release(event, (one) => one === to, awaited);
 }
 
 function handOver(event: Draft, resolve: Entry, place: Place, to: readonly AtAddress[]): void {
-  const { position } = resolve;
   for (const one of to) {
     const isEdit = one.address === place.address;
     copyResolve(event, resolve, one, { isFormer: !isEdit, isEdit });
-    // One that has a reference cannot close a later incident, so nothing cancels it, and it needs no answer.
-    release(
-      event,
-      (other) => other === one,
-      one.reference ? [] : [{ firstResolved: position, ...one, resolved: position }],
-    );
   }
 }
 
@@ -957,6 +949,12 @@ function owe(event: Draft, owed: Recipient[]): void {
   if (JSON.stringify(owed) !== JSON.stringify(incident.owed)) set(event, { incident: { ...incident, owed } });
 }
 
+/** It is saved first, since a crash leaves no record of what went out of its order. */
+function changeKeys(event: Draft, rows: readonly Row[], address?: string): void {
+  set(event, { recent: withNewKeys(event.record.recent, rows, address) });
+  save(event);
+}
+
 /** Takes recipients out of `owed`, and puts others in their place. */
 function release(event: Draft, isGone: (one: Recipient) => boolean, instead: Recipient[] = []): void {
   const { owed } = event.record.incident;
@@ -980,14 +978,8 @@ function change(event: Draft, entry: Entry, how: Change, at = event.now): [befor
     set(event, { started: undefined });
   const isOver = status.kind === 'delivered' || status.kind === 'discarded';
   if (closes && !closes.reference && isOver) {
-    const { address, incident: through, eventKey, groupId } = closes;
-    const turn: Turn = {
-      purpose: 'told',
-      destinationId: ownerOf(event.destinationId),
-      eventKey,
-      address,
-      through,
-    };
+    const { eventKey, groupId } = closes;
+    const turn: Turn = { purpose: 'told', destinationId: ownerOf(event.destinationId), eventKey, closes };
     event.effects.push({ kind: 'sendTurn', turn, groupId });
   }
   return [before, after];

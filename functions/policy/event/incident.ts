@@ -7,7 +7,7 @@ import { fit, fitting, jsonBytes } from '../../util/text.js';
 import { misaddressed } from '../destination/cause.js';
 import type { Entry } from './notification.js';
 import { bySeverity, type News } from './rank.js';
-import { isSendersFiring, waysOf } from './rows.js';
+import { isSendersFiring, rowsAfter, waysOf } from './rows.js';
 
 // An incident as the jobs tell it: when it begins and ends, by however many ways they come.
 
@@ -59,8 +59,7 @@ export function afterSharedFiring(
 /** Whether a firing that came first by another way has since given way to a less severe one that, by this way, is older. */
 export function isUndone(record: EventRecord, row: Row, way: string, { severity }: Message): boolean {
   const { incident, recent } = record;
-  const later = recent
-    .slice(recent.indexOf(row) + 1)
+  const later = rowsAfter(recent, row.id)
     .filter(isSendersFiring)
     .map((one) => waysOf(record, one));
   return (

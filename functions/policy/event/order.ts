@@ -32,12 +32,9 @@ export function admit(record: EventRecord, pending: readonly Entry[], notificati
   }
   const row = rowOf(record.recent, id);
   const isShared = row && !waysOf(record, row).includes(wayOf(envelope));
-  const waiting = pending.filter((entry) => entry.id === id && isWaiting(entry));
-  const isPendingAsLast = waiting.some(({ position }) => position === record.last);
   if (envelope.duplicate) return 'duplicate';
-  // After a crash the record may know it, and the pending list not.
-  if (!isShared && !isPendingAsLast && isUnsettledLast(record, id)) return 'live';
-  if (!isShared && (row || waiting.length > 0 || id === record.lastId)) return 'duplicate';
+  if (!isShared && isMissing(record, pending, id)) return 'live';
+  if (!isShared && (row || hasWaiting(pending, id) || id === record.lastId)) return 'duplicate';
   if (isOvertaken(record, notification)) return 'overtaken';
   return isShared || (origin && origin.position <= (record.reached[origin.way] ?? 0)) ? 'shared' : 'live';
 }
@@ -58,6 +55,15 @@ export function afterAll({ last, copied = 0, discarded = 0 }: EventRecord): numb
 export function reachedWith({ reached }: EventRecord, { envelope }: Notification): Record<string, number> {
   const way = wayOf(envelope);
   return { ...reached, [way]: envelope.position ?? Math.max(envelope.stamp, (reached[way] ?? 0) + 1) };
+}
+
+/** After a crash the record may know the latest notification, and the pending list not. */
+export function isMissing(record: EventRecord, pending: readonly Entry[], id: string): boolean {
+  return isUnsettledLast(record, id) && !hasWaiting(pending, id);
+}
+
+function hasWaiting(pending: readonly Entry[], id: string): boolean {
+  return pending.some((entry) => entry.id === id && isWaiting(entry));
 }
 
 function isUnsettledLast(record: EventRecord, id: string): boolean {

@@ -128,12 +128,25 @@ export function formerOwed(owed: Owed, place: Place, resolve: Entry, isLast: boo
     .filter(({ resolved, reference }) => resolved !== resolve.position && (isLast || reference));
 }
 
+/** Whether this is the last resolve that a former address was sent, and no firing may have reached it since. */
+export function isLastSentTo(
+  one: Recipient,
+  sent: Pick<Closes, 'address' | 'position' | 'keyVersion'>,
+): boolean {
+  return (
+    one.kind === 'address' &&
+    one.address === sent.address &&
+    one.resolved === sent.position &&
+    one.keyVersion === sent.keyVersion
+  );
+}
+
 /** Whether a former address's resolve has been overtaken: that address is to get a later one, or has had it. */
 export function isOutdated(closes: Closes, owner: EventRecord, present: Place | undefined): boolean {
   const { address, position, reference } = closes;
   if (reference)
     return present?.address === address && present.keeps !== 'message' && hasFiredAgain(closes, owner);
-  const isAwaited = addressesOf(owner, address).some(({ resolved }) => resolved === position);
+  const isAwaited = owner.incident.owed.some((one) => isLastSentTo(one, closes));
   return owner.last > position && (owner.incident.state === 'firing' || !isAwaited);
 }
 

@@ -31,24 +31,6 @@ export function liveFirings(held: Held): Entry[] {
   return liveEntries(held).filter((entry) => entry.state === 'ALERT' && waitOf(entry)?.awaits !== 'operator');
 }
 
-/** Whether a firing that came before a resolve may yet be sent: by itself, or by a replay if it is parked. */
-export function hasFiringAhead(held: Held, { id, position }: Entry): boolean {
-  const { recent } = held.record;
-  const before = recent.slice(
-    0,
-    Math.max(
-      0,
-      recent.findIndex((row) => row.id === id),
-    ),
-  );
-  return (
-    liveFirings(held).some((firing) => firing.position < position) ||
-    before.some(
-      ({ state, outcome }) => state === 'ALERT' && outcome !== 'delivered' && outcome !== 'superseded',
-    )
-  );
-}
-
 /** The ways that have brought a notification, and those by which its event still fires. */
 export function waysBringing(record: EventRecord, { id, way = wayOf(record) }: Entry): string[] {
   const { incident, recent } = record;

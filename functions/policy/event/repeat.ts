@@ -38,6 +38,13 @@ export function bringsMembers({ job, envelope }: Payload): boolean {
   return !!job.alertGroup?.joined && envelope.pingedAt === job.message.endTime;
 }
 
+/** The same firing a millisecond later, so that no receiver, fallback or queue drops it as a duplicate. */
+export function sentAgain(notification: Notification): Notification {
+  const { message } = notification.job;
+  const job = { ...notification.job, message: { ...message, endTime: message.endTime + 1 } };
+  return { ...notification, id: notificationIdOf(job), job };
+}
+
 /** The latest firing again. Made again after a crash, it is the same notification. */
 export function reminderOf({ job: old, envelope }: Payload, dueAt: number, now: number): Notification {
   const job = { ...old, message: { ...old.message, endTime: dueAt } };

@@ -13,6 +13,11 @@ export function rowOf(rows: readonly Row[], id: string): Row | undefined {
   return rows.find((row) => row.id === id);
 }
 
+/** All of them, if it is too old to have a row. */
+export function rowsAfter(rows: readonly Row[], id: string): Row[] {
+  return rows.slice(rows.findIndex((row) => row.id === id) + 1);
+}
+
 export function waysOf(record: EventRecord, { notes }: Row): string[] {
   return notes?.ways ?? (notes?.reminder ? [] : [wayOf(record)]);
 }
@@ -35,7 +40,9 @@ export function withChange(
   const isSettled = old?.outcome === 'delivered' && outcome === 'superseded';
   const isKnown =
     old && (outcome === 'waiting' || before.status.kind === 'parked') && outcome === old.outcome;
-  if (!outcome || isSettled || isKnown) return recent;
+  // Or a replay of many would put old rows behind later ones, and push those out.
+  const isForgotten = !old && after.parkedAt !== undefined && after.position < last;
+  if (!outcome || isSettled || isKnown || isForgotten) return recent;
 
   const failure = (waitOf(after) ?? waitOf(before))?.failure;
   const notes = {

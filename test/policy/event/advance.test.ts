@@ -96,13 +96,13 @@ describe('a former address', () => {
     address: A,
     incident: 1,
     position: 1,
-    since: T,
+    keyVersion: 0,
     isFormer: true,
   };
   const closing = (status) => plain({ destinationId: `ops/former-${A}`, status }).job('R1', { closes });
   const TOLD = {
     groupId: 'g',
-    turn: { purpose: 'told', destinationId: 'ops', eventKey: 'owner', address: A, through: 1 },
+    turn: { purpose: 'told', destinationId: 'ops', eventKey: 'owner', closes },
   };
 
   it('gets the resolve on its own, and the present one gets it too', () => {
@@ -127,14 +127,21 @@ describe('a former address', () => {
   it('leaves when it has been told', () => {
     const event = moved();
     expect(event.owed).toEqual([`address ${A}`]);
-    expect(event.turn('told', { address: A, through: 1 }).owed).toEqual([]);
+    expect(event.turn('told', event.of('copy')[0].envelope).owed).toEqual([]);
   });
 
   it('stays owed a later incident than the one whose end it was told', () => {
-    const event = moved()
-      .set({ place: { address: A } })
-      .job('F2');
-    expect(event.turn('told', { address: A, through: 1 }).owed).toEqual([`address ${A}`]);
+    const event = moved();
+    const [{ envelope }] = event.of('copy');
+    event.set({ place: { address: A } }).job('F2');
+    expect(event.turn('told', envelope).owed).toEqual([`address ${A}`]);
+  });
+
+  it('stays owed a resolve that it is sent again, when the first reports late', () => {
+    const event = plain({ status: 503 }).jobs('F1', 'R1').set(MOVED).pass(60).turn();
+    const [{ envelope }] = event.of('copy');
+    for (const address of [A, B]) event.set({ place: { address } }).pass(60).turn();
+    expect(event.turn('told', envelope).owed).toContain(`address ${A}`);
   });
 
   it('delays no new firing, which is saved first so that its resolve can stop, and leaves it owed', () => {
@@ -169,7 +176,8 @@ describe('a former address', () => {
 
   it.each([
     [[], ['R1']],
-    [[{ kind: 'address', address: A, resolved: 1 }], ['R1', 'R1']],
+    [[{ kind: 'address', address: A, resolved: 1, keyVersion: 0 }], ['R1', 'R1']],
+    [[{ kind: 'address', address: A, resolved: 1, keyVersion: 1 }], ['R1']],
   ])('is sent an old resolve only while its event still owes it that: %j', (owed, sent) => {
     const owner = { incident: { state: 'closed', owed }, last: 3 };
     expect(closing(503).set({ status: 200, owner }).pass(60).turn().sent).toEqual(sent);

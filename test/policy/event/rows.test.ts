@@ -17,10 +17,14 @@ it.each([
 
 it('a delivery supersedes what was undelivered before it, and not what waits behind it', () => {
   const rows = rowsOf(
-    [firing(1, DELIVERED), firing(2, parked()), firing(3), firing(4), firing(3, DELIVERED)],
+    [firing(1, DELIVERED), firing(2), firing(2, parked()), firing(3), firing(4), firing(3, DELIVERED)],
     { last: 4 },
   );
   expect(outcomes(rows)).toEqual(['delivered', 'superseded', 'delivered', 'waiting']);
+});
+
+it('a replayed one that is too old to have a row gets none', () => {
+  expect(outcomes(rowsOf([firing(4), firing(1, parked())], { last: 4 }))).toEqual(['waiting']);
 });
 
 it('what was delivered is never called superseded', () => {

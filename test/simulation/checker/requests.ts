@@ -10,7 +10,8 @@ export function checkRequest(facts, post) {
   const name = `${lane.name} #${index}`;
 
   // Replaying everything is the one exception to order, and even that never goes behind a delivery.
-  const floor = facts.had(lane.destination, ['replayAll'], 0) ? earlier.filter(isKnownDelivered) : earlier;
+  const hasReplayedAll = facts.had(lane.destination, ['replayAll'], 0);
+  const floor = hasReplayedAll ? earlier.filter(isKnownDelivered) : earlier;
   const later = floor.find((other) => other.index > index);
   if (later) facts.broke('order', `${name} was sent after #${later.index}`);
   const underWay = earlier.find((other) => other.endedAt > post.at && other.invocation.isClean);
@@ -19,7 +20,13 @@ export function checkRequest(facts, post) {
   // A digest keeps its members, whatever has happened since its first request may have begun.
   const isDigestAgain = post.isDigest && facts.faults.length > 0;
   const repeats = earlier.filter((other) => other.index === index);
-  if (!post.isDigest && repeats.some(({ key, isDigest }) => !isDigest && key !== post.key))
+  const lastTry = repeats.findLast(({ isDigest }) => !isDigest);
+  // Replaying everything gives a new key to whatever follows one that was undelivered.
+  const isPassed =
+    hasReplayedAll &&
+    index > 0 &&
+    !floor.some((other) => other.index === index - 1 && other.at < lastTry?.at);
+  if (!post.isDigest && lastTry && lastTry.key !== post.key && !isPassed)
     facts.broke('once', `${name} changed its key`);
   if (
     post.isDigest &&
