@@ -56,7 +56,7 @@ function checkOnTime(view, end, id, from) {
     facts.broke('closed', `${end.name} was due at ${id} by ${facts.timeOf(due)}`);
 }
 
-function dueOf({ delays, groups, options, shown }, end, post, from) {
+function dueOf({ delays, groups, holds, options, shown }, end, post, from) {
   const { to: id, event, address } = post;
   const keys = groups.keysIn(post).filter((key) => key !== LONE);
   if (keys.length === 0) return delays.by(from, id);
@@ -64,11 +64,14 @@ function dueOf({ delays, groups, options, shown }, end, post, from) {
   const all = options.between(members, id, end.startedAt);
   const gatheredAt = from + (keys.some(isSenders) ? longestMs(all, 'groupWaitSeconds') : 0);
   const due = delays.by(gatheredAt, id);
-  if (!members.some((job) => job.alert !== end.alert && groups.mayFire(job, id, end.startedAt, due)))
-    return due;
+  const others = members.filter(
+    (job) => job.alert !== end.alert && groups.mayFire(job, id, end.startedAt, due),
+  );
+  if (others.length === 0) return due;
   if (shown.isEditable(post, due + CURRENT_MS)) return delays.by(gatheredAt + CURRENT_MS - DUE_MS, id);
+  const areHeld = others.every((job) => touches(holds.may(job, id), end.startedAt, due));
   // People are not pinged for each member that resolves. A program hears of it, and so do those whose sender says so.
-  const isHeard = address.kind === 'generic' || (address.kind !== 'bot' && keys.every(isSenders));
+  const isHeard = address.kind === 'generic' || (address.kind !== 'bot' && keys.every(isSenders) && !areHeld);
   if (!isHeard || all.some(({ sendResolved }) => !sendResolved)) return Infinity;
   const last = shown
     .sent(id)
