@@ -124,7 +124,7 @@ story(
   },
 );
 
-story('an event that has two tickets for one digest is named once, also after a crash', {}, async (stack) => {
+story('an event that has two lane entries for one digest is named once, also after a crash', {}, async (stack) => {
   const { world, put, sendMany, posts, pass } = stack;
   const { queue } = world.queues;
   const send = queue.send.bind(queue);

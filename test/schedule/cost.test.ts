@@ -37,7 +37,7 @@ test('a probe, a failure and a drain cost the same with 200 or 4,000 held, and n
   expect(many.storm.hottest).toBeLessThan(4000 / 2);
 });
 
-// Commit 7b66bf8's figures: for each batch one read of the records and the standing, a read of the
+// Commit 7b66bf8's figures: for each batch one read of the records and the health, a read of the
 // destination unless it is cached, and one write for each notification. The first page of mutes shares that read,
 // as do the inhibitions unless they are cached.
 story(

@@ -162,7 +162,7 @@ async function calm({ world, facts, admin }, stopWatching) {
   };
   for (const until = Date.now() + PARKED_MS; Date.now() < until && [...facts.lanes.values()].some(isOwed); )
     await sleep(QUIET_MS).then(() => rest(CALM_MS));
-  // A crash, or a digest that claims a line first, can leave a ticket behind, which keeps its scheduler looking until the ticket's time.
+  // A crash, or a digest that claims a pending list first, can leave a lane entry behind, which keeps its scheduler looking.
   if (facts.faults.length > 0 || facts.extras.pager?.service) return;
   await sleep(LONGEST_DELAY_MS);
   if (timers.messages.length > 0) facts.broke('bounded', 'a scheduler goes on with nothing held');

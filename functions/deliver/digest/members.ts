@@ -78,7 +78,7 @@ async function readCandidates(
   place: Place,
 ): Promise<Member[]> {
   const { state, settings } = invocation.worker;
-  // A crash can leave an event with two tickets.
+  // A crash can leave an event with two lane entries.
   const eventKeys = [...new Set(candidates.map(({ eventKey }) => eventKey))];
   const helds = eventKeys.map((eventKey) => new HeldEvent(state, destinationId, eventKey));
   const lists = await Promise.all(helds.map((held) => held.load()));
