@@ -124,22 +124,26 @@ story(
   },
 );
 
-story('an event that has two lane entries for one digest is named once, also after a crash', {}, async (stack) => {
-  const { world, put, sendMany, posts, pass } = stack;
-  const { queue } = world.queues;
-  const send = queue.send.bind(queue);
-  queue.send = (message) => {
-    const body = JSON.parse(message.MessageBody);
-    if (body.order) body.order.candidates = body.order.candidates.flatMap((one) => [one, one]);
-    return send({ ...message, MessageBody: JSON.stringify(body) });
-  };
-  killOnceAfter(world, ({ data }) => /"claimedBy":"(?!worker)/.test(data.S));
-  await put('ops', { service: 'slack', rateLimit });
-  await sendMany(60, 'host-', { severity: 'warning' }).then(() => pass(90));
-  const named = digests(posts).flatMap(({ payload }) => namesIn({ payload: payload.blocks }));
-  expect(named.length).toBeGreaterThan(40);
-  expect(named).toEqual([...new Set(named)]);
-});
+story(
+  'an event that has two lane entries for one digest is named once, also after a crash',
+  {},
+  async (stack) => {
+    const { world, put, sendMany, posts, pass } = stack;
+    const { queue } = world.queues;
+    const send = queue.send.bind(queue);
+    queue.send = (message) => {
+      const body = JSON.parse(message.MessageBody);
+      if (body.order) body.order.candidates = body.order.candidates.flatMap((one) => [one, one]);
+      return send({ ...message, MessageBody: JSON.stringify(body) });
+    };
+    killOnceAfter(world, ({ data }) => /"claimedBy":"(?!worker)/.test(data.S));
+    await put('ops', { service: 'slack', rateLimit });
+    await sendMany(60, 'host-', { severity: 'warning' }).then(() => pass(90));
+    const named = digests(posts).flatMap(({ payload }) => namesIn({ payload: payload.blocks }));
+    expect(named.length).toBeGreaterThan(40);
+    expect(named).toEqual([...new Set(named)]);
+  },
+);
 
 story('a digest that finds no slot after a crash lets its members go', {}, async (stack) => {
   const { world, receivers, put, sendMany, posts, pass } = stack;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { PURPOSES } from '../messages/control.js';
 import { holdSchema } from './hold.js';
-import { AWAITED } from './wait.js';
+import { waitSchema } from './pending.js';
 
 export const laneEntrySchema = z.object({
   eventKey: z.string(),
@@ -18,11 +18,7 @@ export const laneEntrySchema = z.object({
   heldBy: holdSchema.pick({ kind: true, id: true }).optional(),
   isAlone: z.literal(true).optional(),
   // The rest is the wait of the event's first notification.
-  awaits: z.enum(AWAITED).optional(),
-  triedAt: z.number().optional(),
-  notBefore: z.number().optional(),
-  askedUntil: z.number().optional(),
-  revision: z.string().optional(),
+  ...waitSchema.omit({ failure: true, tries: true }).partial().shape,
 });
 
 /** A small item whose key sorts it, so that the scheduler reads only the head of each lane. */

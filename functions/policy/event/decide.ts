@@ -2,17 +2,10 @@ import type { DestinationRecord } from '../../contract/api/destination.js';
 import type { Failure } from '../../contract/api/failure.js';
 import type { Settings } from '../../contract/api/settings.js';
 import type { DestinationHealth } from '../../contract/items/health-record.js';
+import type { Wait } from '../../contract/items/pending.js';
 import { misaddressed } from '../destination/cause.js';
 import { isCircuitOpen, mayProbe, stateOf } from '../destination/health.js';
-import {
-  type Change,
-  type Entry,
-  isInDoubt,
-  isOnHold,
-  isWaiting,
-  type Wait,
-  waitOf,
-} from './notification.js';
+import { type Change, type Entry, isInDoubt, isOnHold, isWaiting, waitOf } from './notification.js';
 
 export const MAX_STARTS = 3;
 const DAY_SECONDS = 86_400;

@@ -2,25 +2,18 @@ import type { FailedOutcome, Failure, ParkReason } from '../../contract/api/fail
 import type { Settings } from '../../contract/api/settings.js';
 import type { Row } from '../../contract/items/event-record.js';
 import type { Hold } from '../../contract/items/hold.js';
-import type { AWAITED } from '../../contract/items/wait.js';
+import type { StoredEntry, Wait } from '../../contract/items/pending.js';
 import { alertKeyOf } from '../../contract/messages/ids.js';
-import type { Envelope, Notification } from '../../contract/messages/message.js';
+import type { Notification } from '../../contract/messages/message.js';
 import { RETENTION_SECONDS } from '../../contract/stack/resources.js';
 import { shortened } from '../../util/text.js';
 import { causeOf } from '../destination/cause.js';
 import { askedUntil, scheduledMs } from '../destination/retry.js';
-import { bySeverity, type News } from './rank.js';
+import { bySeverity } from './rank.js';
 
-/** A notification's states. */
+/** A notification's states: those in which it is stored, and those in which it has ended. */
 type Status =
-  /** Nothing stands against it. It goes when its event and its destination allow. */
-  | { kind: 'ready'; isLate?: true }
-  /** A firing, the overdue resolve before it, or a resolve with `holdResolveSeconds`, that a rule holds back. Only other such follow it in its list, and it has no deadline. */
-  | { kind: 'onHold'; hold: Hold }
-  /** It has failed and is being retried. It holds up the rest of its event. */
-  | ({ kind: 'retrying' } & Wait)
-  /** It is set aside for 14 days, and holds up nothing. */
-  | ({ kind: 'parked'; reason: ParkReason } & Wait)
+  | StoredEntry['status']
   | Delivered
   /** A later notification of its event stands for it. */
   | { kind: 'superseded' }
@@ -36,54 +29,7 @@ export interface Delivered {
   takenBy?: Row['takenBy'];
 }
 
-export interface Wait {
-  awaits: (typeof AWAITED)[number];
-  failure: Failure;
-  /** The failures since it began to wait in this way. */
-  tries: number;
-  triedAt?: number;
-  notBefore?: number;
-  /** From the receiver's `Retry-After`. Not even a probe goes sooner. */
-  askedUntil?: number;
-  /** The revision of the destination that it failed with. */
-  revision?: string;
-}
-
-/** A notification in its event's pending list, without its job. */
-export interface Entry extends News {
-  id: string;
-  position: number;
-  /** The number of its incident. */
-  incident: number;
-  /** The way by which it came, unless that is its record's own. */
-  way?: string;
-  closes?: Envelope['closes'];
-  sequence: string;
-  rank: number;
-  /** For `history`, and so short. */
-  title?: string;
-  group?: string;
-  alertKey?: string;
-  /** On an alert group's, if its members are of several alerts: those of the ones that it names. */
-  memberKeys?: string[];
-  teamId?: string;
-  dispatchedAt: number;
-  /** Its age counts from here. */
-  since: number;
-  attempts: number;
-  /** When it was first parked. Nothing moves this, so nothing extends its 14 days. */
-  parkedAt?: number;
-  /** False for one that has had its chance at the fallback. */
-  mayFallBack: boolean;
-  /** As in its envelope. A sender's reminder counts as a ping. */
-  pingedAt?: number;
-  isEdit?: boolean;
-  /** On a repeat that does not go as usual. */
-  repeat?: 'reminder' | 'edit';
-  /** It goes in no digest: it is too large, or was in one that failed in a way that it may have caused. */
-  isAlone?: true;
-  /** One by one is slow at a slow pace, so it may join one more digest. */
-  wasInCrashedDigest?: true;
+export interface Entry extends Omit<StoredEntry, 'status'> {
   status: Status;
 }
 

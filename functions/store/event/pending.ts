@@ -1,62 +1,14 @@
 import * as z from 'zod';
-import { failureSchema, PARK_REASONS } from '../../contract/api/failure.js';
-import { STATES } from '../../contract/api/job.js';
-import { SEVERITIES } from '../../contract/api/severity.js';
 import { type Payload, payloadSchema } from '../../contract/items/event-record.js';
-import { holdSchema } from '../../contract/items/hold.js';
-import { AWAITED } from '../../contract/items/wait.js';
+import { entrySchema } from '../../contract/items/pending.js';
 import { hashOf, ownerOf } from '../../contract/messages/ids.js';
-import { closesSchema } from '../../contract/messages/message.js';
 import { type Entry, expiryOf } from '../../policy/event/notification.js';
 import { getAll } from '../dynamo/batch-get.js';
 import { Busy, type Key, type Read, type Table } from '../dynamo/table.js';
 import { eventItemKey } from './events.js';
 
-const wait = {
-  awaits: z.enum(AWAITED),
-  failure: failureSchema,
-  tries: z.number(),
-  triedAt: z.number().optional(),
-  notBefore: z.number().optional(),
-  askedUntil: z.number().optional(),
-  revision: z.string().optional(),
-};
-
-const entrySchema: z.ZodType<Entry> = z.object({
-  id: z.string(),
-  state: z.enum(STATES),
-  severity: z.enum(SEVERITIES),
-  position: z.number(),
-  incident: z.number(),
-  way: z.string().optional(),
-  closes: closesSchema.optional(),
-  sequence: z.string(),
-  rank: z.number(),
-  title: z.string().optional(),
-  group: z.string().optional(),
-  alertKey: z.string().optional(),
-  memberKeys: z.array(z.string()).optional(),
-  teamId: z.string().optional(),
-  dispatchedAt: z.number(),
-  since: z.number(),
-  attempts: z.number(),
-  parkedAt: z.number().optional(),
-  mayFallBack: z.boolean(),
-  pingedAt: z.number().optional(),
-  isEdit: z.boolean().optional(),
-  repeat: z.enum(['reminder', 'edit']).optional(),
-  isAlone: z.literal(true).optional(),
-  wasInCrashedDigest: z.literal(true).optional(),
-  status: z.discriminatedUnion('kind', [
-    z.object({ kind: z.literal('ready'), isLate: z.literal(true).optional() }),
-    z.object({ kind: z.literal('onHold'), hold: holdSchema }),
-    z.object({ kind: z.literal('retrying'), ...wait }),
-    z.object({ kind: z.literal('parked'), reason: z.enum(PARK_REASONS), ...wait }),
-  ]),
-});
-
 const pendingSchema = z.object({
-  entries: z.array(entrySchema),
+  entries: z.array<z.ZodType<Entry>>(entrySchema),
   groupId: z.string(),
   /** That of the destination that they are held for. Absent if there was none. */
   generation: z.string().optional(),
