@@ -77,7 +77,12 @@ const OF_THE_INCIDENT = [
     "message.state === 'INSUFFICIENT_DATA';",
     'false;',
   ],
-  ['a bare resolve shows nothing of its firing', INCIDENT, "story.change !== 'resolve' || !shown", 'true'],
+  [
+    'a bare resolve shows nothing of its firing',
+    'policy/event/request.ts',
+    "story.change !== 'resolve' || !shown",
+    'true',
+  ],
   [
     'a mute drops the resolve of an incident that was sent',
     PENDING,

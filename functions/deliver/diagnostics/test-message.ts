@@ -2,7 +2,7 @@ import type { Failure } from '../../contract/api/failure.js';
 import type { Notification } from '../../contract/messages/message.js';
 import { misaddressed } from '../../policy/destination/cause.js';
 import { mayProbe } from '../../policy/destination/health.js';
-import { toTell } from '../../policy/event/incident.js';
+import { toTell } from '../../policy/event/request.js';
 import { getTestResult, putTestResult, type TestResult } from '../../store/test-results.js';
 import type { Invocation } from '../batch/invocation.js';
 import { makeAttempt } from '../send/attempt.js';

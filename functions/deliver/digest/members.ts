@@ -4,11 +4,11 @@ import type { EventRecord, Payload } from '../../contract/items/event-record.js'
 import type { Place } from '../../contract/items/incident.js';
 import type { DigestOrder } from '../../contract/messages/control.js';
 import { decide } from '../../policy/event/decide.js';
-import { toTell } from '../../policy/event/incident.js';
 import type { Entry } from '../../policy/event/notification.js';
 import { settledThrough } from '../../policy/event/order.js';
 import { knownAt } from '../../policy/event/owed.js';
 import { liveEntries } from '../../policy/event/pending.js';
+import { toTell } from '../../policy/event/request.js';
 import { type Notice, noticeOf } from '../../receivers/text/notice.js';
 import { allEnded, Busy } from '../../store/dynamo/table.js';
 import { readEvents } from '../../store/event/events.js';

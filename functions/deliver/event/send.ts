@@ -1,15 +1,13 @@
 import type { FailedOutcome } from '../../contract/api/failure.js';
 import type { Payload } from '../../contract/items/event-record.js';
-import { hashOf } from '../../contract/messages/ids.js';
+import type { Place } from '../../contract/items/incident.js';
 import { causeOf } from '../../policy/destination/cause.js';
 import { SLOW_ATTEMPT_MS } from '../../policy/destination/health.js';
 import type { Input } from '../../policy/event/event.js';
 import { fallbackDeadline } from '../../policy/event/fallback.js';
-import { toTell } from '../../policy/event/incident.js';
-import { idempotencyKeyAt } from '../../policy/event/keys.js';
 import type { Entry } from '../../policy/event/notification.js';
-import { knownAt } from '../../policy/event/owed.js';
 import { fateOnHold } from '../../policy/event/pending.js';
+import { oldResolveOf, type Request, requestAt } from '../../policy/event/request.js';
 import { reportInternalError } from '../../telemetry/telemetry.js';
 import { within } from '../../util/timers.js';
 import type { PlacedTarget, StoredDestination } from '../destinations.js';
@@ -71,32 +69,13 @@ export async function send(
 }
 
 function notification({ event }: EventWriter, entry: Entry, payload: Payload): Sendable {
-  const { id, closes, attempts, repeat } = entry;
-  return {
-    id,
-    job: payload.job,
-    envelope: payload.envelope,
-    number: attempts + 1,
-    at(place) {
-      const known = knownAt(event.record.incident.owed, place, entry);
-      const { job, story } = toTell(payload, known?.severity, repeat);
-      // The address may have changed since the facts were read.
-      const isEditOnly = closes?.isEdit ?? (repeat === 'edit' && story.change === 'repeat');
-      const key = idempotencyKeyAt(event.record.recent, entry, place.address);
-      return { key, job, story, reference: (closes ?? known)?.reference, isEditOnly };
-    },
-  };
+  const at = (place: Place): Request => requestAt(event.record, entry, payload, place);
+  return { ...payload, id: entry.id, number: entry.attempts + 1, at };
 }
 
-/** The resolve that was cancelled is no longer kept, and a lost one never came, so it is made of the new firing. */
-function oldResolve({ event }: EventWriter, firing: Entry, { job, envelope }: Payload): Sendable {
-  const row = event.record.recent.findLast(
-    ({ state, incident }) => state === 'OK' && incident === firing.incident - 1,
-  );
-  const message = { ...job.message, state: 'OK', title: row?.title ?? job.message.title } as const;
-  const payload = { job: { ...job, message }, envelope: { ...envelope, shown: undefined } };
-  const id = row?.id ?? hashOf(firing.id, 'OK');
-  return { id, ...payload, number: 1, at: () => ({ key: id, ...toTell(payload, undefined) }) };
+function oldResolve({ event }: EventWriter, firing: Entry, payload: Payload): Sendable {
+  const request = oldResolveOf(event.record, firing, payload);
+  return { ...payload, id: request.key, job: request.job, number: 1, at: () => request };
 }
 
 /** Waits for an attempt. If it hangs past a fallback's deadline, the copy does not wait for its end. */

@@ -6,7 +6,8 @@ import type { Place } from '../../contract/items/incident.js';
 import type { Notification } from '../../contract/messages/message.js';
 import { misaddressed } from '../../policy/destination/cause.js';
 import type { Attempted } from '../../policy/event/event.js';
-import { type Attempt, attempt, mayTryPlain } from '../../receivers/attempt.js';
+import type { Request } from '../../policy/event/request.js';
+import { attempt, mayTryPlain } from '../../receivers/attempt.js';
 import { paced, unlessPostponed } from '../../receivers/network.js';
 import type { Network, Sent } from '../../receivers/receiver.js';
 import { inDeliverySpan } from '../../telemetry/spans.js';
@@ -24,8 +25,7 @@ const FORMER_PATIENT_ATTEMPTS = 9;
 export interface Sendable extends Pick<Notification, 'id' | 'job' | 'envelope'> {
   /** Which attempt at it this is. */
   number: number;
-  /** What to tell an address, which depends on what that has been told. */
-  at(place: Place): Pick<Attempt, 'key' | 'job' | 'story' | 'reference' | 'isEditOnly'>;
+  at(place: Place): Request;
 }
 
 /**

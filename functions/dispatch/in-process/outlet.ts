@@ -5,7 +5,7 @@ import type { Severity } from '../../contract/api/severity.js';
 import type { Reference } from '../../contract/items/incident.js';
 import { notificationIdOf } from '../../contract/messages/ids.js';
 import type { Envelope } from '../../contract/messages/message.js';
-import { toTell } from '../../policy/event/incident.js';
+import { toTell } from '../../policy/event/request.js';
 import { attempt, mayTryPlain } from '../../receivers/attempt.js';
 import { type ParsedDestination, rateOf } from '../../receivers/destination.js';
 import { paced } from '../../receivers/network.js';

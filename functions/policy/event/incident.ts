@@ -1,11 +1,10 @@
 import type { Job } from '../../contract/api/job.js';
 import type { Severity } from '../../contract/api/severity.js';
-import type { EventRecord, Payload, Row } from '../../contract/items/event-record.js';
+import type { EventRecord, Row } from '../../contract/items/event-record.js';
 import type { Incident, Shown } from '../../contract/items/incident.js';
 import { hashOf } from '../../contract/messages/ids.js';
 import { fit, fitting, jsonBytes } from '../../util/text.js';
 import { misaddressed } from '../destination/cause.js';
-import type { Entry } from './notification.js';
 import { bySeverity, type News } from './rank.js';
 import { isSendersFiring, rowsAfter, waysOf } from './rows.js';
 
@@ -191,21 +190,6 @@ export interface Story {
   change: 'new' | 'escalation' | 'reminder' | 'repeat' | 'resolve' | 'test';
   /** When the incident began. */
   since: number;
-}
-
-/** What a receiver is to be told. `heard` is the severity of the last firing of this incident that it took. */
-export function toTell(
-  { job, envelope: { shown } }: { job: Job; envelope: Pick<Payload['envelope'], 'shown'> },
-  heard: Severity | undefined,
-  repeat?: Entry['repeat'],
-): { job: Job; story: Story } {
-  const { message } = job;
-  const since = Math.min(message.startTime, shown?.since ?? Infinity);
-  const change = changeOf(message, heard);
-  const story: Story = { change: change === 'repeat' && repeat === 'reminder' ? repeat : change, since };
-  if (story.change !== 'resolve' || !shown) return { job, story };
-  const { severity = message.severity, body = message.body, labels = message.labels } = shown;
-  return { job: { ...job, message: { ...message, severity, body, labels } }, story };
 }
 
 export function changeOf(news: News, heard: Severity | undefined): Story['change'] {

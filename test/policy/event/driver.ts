@@ -1,10 +1,9 @@
 import { notificationIdOf } from '../../../functions/contract/messages/ids.js';
 import { HEALTHY } from '../../../functions/policy/destination/health.js';
 import { advance } from '../../../functions/policy/event/advance.js';
-import { toTell } from '../../../functions/policy/event/incident.js';
 import { waitOf } from '../../../functions/policy/event/notification.js';
-import { knownAt } from '../../../functions/policy/event/owed.js';
 import { liveFirings } from '../../../functions/policy/event/pending.js';
+import { requestAt } from '../../../functions/policy/event/request.js';
 import { answer, frozen, HOUR, record, SECOND, SETTINGS, T } from './values.js';
 
 export const [A, B] = ['aaaaaaaa', 'bbbbbbbb'];
@@ -221,12 +220,16 @@ export class Driver {
       this.sent.push('the old resolve');
       return { kind: 'closedOld', entry, attempted };
     }
-    const known = knownAt(this.#event.record.incident.owed, place, entry);
-    const { job, story } = toTell(this.#payloads.get(entry.position), known?.severity);
+    const { job, story, ...known } = requestAt(
+      this.#event.record,
+      entry,
+      this.#payloads.get(entry.position),
+      place,
+    );
     this.sent.push(entry.title);
     this.told.push({ ...job.message, ...story });
     const hasMessage = place.keeps === 'message' && outcome.kind === 'delivered';
-    const reference = hasMessage ? (known?.reference ?? { ts: entry.title }) : undefined;
+    const reference = hasMessage ? (known.reference ?? { ts: entry.title }) : undefined;
     return { kind: 'outcome', entry, attempted: { ...attempted, reference }, health, random: 0 };
   }
 }

@@ -7,8 +7,8 @@ import {
   NO_INCIDENT,
   overdueResolve,
   shownOf,
-  toTell,
 } from '../../../functions/policy/event/incident.js';
+import { toTell } from '../../../functions/policy/event/request.js';
 import { T } from './values.js';
 
 const FIRING = {

@@ -5,7 +5,7 @@ import { parseJob } from '../../../functions/contract/api/job.js';
 import { parseSettings } from '../../../functions/contract/api/settings.js';
 import { notificationIdOf } from '../../../functions/contract/messages/ids.js';
 import { pagePublisher } from '../../../functions/messaging/topic.js';
-import { toTell } from '../../../functions/policy/event/incident.js';
+import { toTell } from '../../../functions/policy/event/request.js';
 import { attempt, digestOf } from '../../../functions/receivers/attempt.js';
 import { checkDestination } from '../../../functions/receivers/destination.js';
 import { createTransport } from '../../../functions/receivers/http/transport.js';
