@@ -2,6 +2,7 @@ import middy from '@middy/core';
 import type { CloudFormationCustomResourceEvent, Context } from 'aws-lambda';
 import { describeError } from '../contract/api/errors.js';
 import { declarationsIn } from '../contract/stack/property.js';
+import { migrateDeclarations } from '../store/migrations/declarations.js';
 import { fit } from '../util/text.js';
 import { sleep } from '../util/timers.js';
 import { declare, type ProvisionConfig, storesOf } from './declare.js';
@@ -24,10 +25,10 @@ export function createHandler(config: ProvisionConfig): ProvisionHandler {
         event.RequestType === 'Delete' ? {} : event.ResourceProperties;
       const former = event.RequestType === 'Update' ? event.OldResourceProperties.Teams : undefined;
       await declare(stores, {
-        destinations: declarationsIn(Destinations),
-        sources: declarationsIn(Sources),
-        inhibitions: declarationsIn(Inhibitions),
-        expected: declarationsIn(Expected),
+        destinations: read(Destinations),
+        sources: read(Sources),
+        inhibitions: read(Inhibitions),
+        expected: read(Expected),
         teams: Teams && JSON.parse(String(Teams)),
         formerTeams: former && JSON.parse(former),
         isDeleted: event.RequestType === 'Delete',
@@ -35,6 +36,10 @@ export function createHandler(config: ProvisionConfig): ProvisionHandler {
       });
       await reply(event, { Status: 'SUCCESS' });
     });
+}
+
+function read(property: unknown): unknown[] {
+  return declarationsIn(migrateDeclarations(property));
 }
 
 async function reply(

@@ -1,5 +1,5 @@
 /** CloudFormation hands a custom resource every number and boolean as text, so those are marked. */
-const MARK = 'json:';
+export const MARK = 'json:';
 /** CloudFormation would take a label of such a name for a function of its own. */
 const FUNCTION = /^(Ref$|Condition$|Fn::)/;
 
@@ -14,10 +14,11 @@ export function toProperty(value: unknown, toJson: (value: unknown) => string): 
   return Array.isArray(value) ? marked.map(([, inner]) => inner) : Object.fromEntries(marked);
 }
 
-/** The declarations in a property that has them by id. A stack of an earlier release has a list in JSON. */
-export function declarationsIn(property: unknown = '[]'): unknown[] {
-  if (typeof property !== 'string') return Object.values(property as object).map(fromProperty);
-  return Object.values(JSON.parse(property.startsWith(MARK) ? property.slice(MARK.length) : property));
+/** The declarations in a property that has them by id. */
+export function declarationsIn(property: unknown = {}): unknown[] {
+  return typeof property === 'string'
+    ? Object.values(fromProperty(property) as object)
+    : Object.values(property as object).map(fromProperty);
 }
 
 function fromProperty(property: unknown): unknown {
