@@ -85,6 +85,26 @@ scene('so it does with more parked notifications than an event remembers', async
   expect(actedOn().slice(-3)).toEqual(['R19', 'F', 'R']);
 });
 
+scene('and if it is given again while the first is under way', async (stack) => {
+  const { admin, tell, moods, takeOnly, takeAll, receivers, pass, actedOn } = stack;
+  moods.set('ops', 400);
+  for (const number of numbered('', 17))
+    await tell(`F${number}`, {}, 1).then(() => tell(`R${number}`, {}, 1));
+  await tell('F', {}, 1).then(() => moods.clear());
+  takeOnly('R', 'silent');
+  await tell('R', {}, 200);
+  receivers.answer = ({ title }) => (title === 'R' ? 503 : { status: 200, tookMs: 1500 });
+  for (const seconds of [10, 60]) await admin.replay('ops', { all: true }).then(() => pass(seconds));
+  takeAll();
+  await pass(120);
+  expect(actedOn().slice(-3)).toEqual(['R16', 'F', 'R']);
+  const [{ notifications }] = await admin.history('a1');
+  const titles = [...numbered('', 17).flatMap((number) => [`F${number}`, `R${number}`]), 'F', 'R'].slice(-32);
+  expect(notifications.map(({ outcome }) => outcome === 'delivered')).toEqual(
+    titles.map((title) => actedOn().includes(title)),
+  );
+});
+
 scene('a resolve that was tried at an address keeps its key there after an edit', async (stack) => {
   const { moveTo, moods, posts, tell, pass } = stack;
   await tell('F');
@@ -121,3 +141,33 @@ for (const host of ['ops', 'backup'])
       expect(actedOn(host)).toEqual(['F critical', 'F warning', 'F critical']);
     },
   );
+
+for (const [order, said] of [
+  ['info warning critical', 'critical:r warning:r2 critical:r2 info:ops warning:ops critical:ops'],
+  ['info warning critical', 'critical:r warning:r2 info:ops critical:r2 warning:ops critical:ops'],
+  ['info critical warning', 'critical:r critical:r2 warning:r2 info:ops critical:ops warning:ops'],
+  ['critical warning', 'warning:r critical:ops warning:ops'],
+])
+  scene(`the last of ${order} is the last word after ${said}`, async ({ route, tell, actedOn }) => {
+    for (const id of ['r', 'r2']) await route(id, 'ops');
+    const [severities, startTime] = [order.split(' '), Date.now()];
+    for (const [severity, to] of said.split(' ').map((one) => one.split(':')))
+      await tell(severity, {
+        to,
+        severity,
+        startTime,
+        endTime: startTime + 1000 * severities.indexOf(severity),
+      });
+    expect(actedOn().at(-1)).toBe(severities.at(-1));
+  });
+
+scene('a duplicate does not take the place of a firing that is a millisecond later', async (stack) => {
+  const { admin, moods, tell, pass, heard } = stack;
+  const startTime = Date.now();
+  const fire = (title, laterMs) => tell(title, { startTime, endTime: startTime + laterMs }, 400);
+  await fire('F old', 0).then(() => moods.set('ops', 400));
+  await fire('F new', 1).then(() => moods.clear());
+  await fire('F old', 0).then(() => admin.replay('ops'));
+  await pass(10);
+  expect(heard()).toEqual(['F old', 'F new']);
+});

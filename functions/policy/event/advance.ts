@@ -264,15 +264,16 @@ function onShared(event: Draft, notification: Notification): void {
   if (entry && envelope.copyOf === undefined) change(event, entry, { kind: 'cameOnItsOwn' });
   if (!row || !isUndone(record, row, way, job.message)) return;
   // It goes again, behind the firing that it had passed.
-  const again = sentAgain(notification);
+  const again = sentAgain(notification, ways);
   onNews(event, again);
-  set(event, { recent: withNotes(event.record.recent, again.id, { ways }) });
+  set(event, { recent: withNotes(event.record.recent, again.id, { ways, repeats: id }) });
 }
 
 function onDuplicate(event: Draft, notification: Notification): void {
-  const [{ id }, { record, pending }, again] = [notification, event, sentAgain(notification)];
-  if (isMissing(record, pending, again.id)) {
-    join(event, again);
+  const [{ id }, { record, pending }] = [notification, event];
+  const { repeats, ways = [] } = rowOf(record.recent, record.lastId)?.notes ?? {};
+  if (repeats === id && isMissing(record, pending, record.lastId)) {
+    join(event, sentAgain(notification, ways));
     return;
   }
   const duplicates = (rowOf(record.recent, id)?.notes?.duplicates ?? 0) + 1;
@@ -358,10 +359,10 @@ function join(event: Draft, notification: Notification, parked?: Parked): void {
 
 /** For one that never joins the list, since a later one stands for it or another way still fires. */
 function drop(event: Draft, notification: Notification): void {
+  const { record, now } = event;
   const entry = entryFor(event, notification, 0);
-  set(event, {
-    recent: withChange(event.record, entry, { ...entry, status: { kind: 'superseded' } }, event.now),
-  });
+  if (!notification.envelope.replay || rowOf(record.recent, entry.id))
+    set(event, { recent: withChange(record, entry, { ...entry, status: { kind: 'superseded' } }, now) });
   event.effects.push({ kind: 'reportDropped', notification, why: 'superseded' });
 }
 
@@ -619,7 +620,7 @@ function closeQuietly(event: Draft, resolve: Entry, place: Place | undefined): v
   for (const one of told) {
     const isFormer = place !== undefined && one.address !== place.address;
     if (!one.reference || (place && !isFormer && place.keeps !== 'message')) continue;
-    copyResolve(event, resolve, one, { isFormer, isEdit: true });
+    handOverTo(event, resolve, one, { isFormer, isEdit: true });
   }
   release(event, (one) => one.kind === 'address' && told.includes(one));
   deliver(event, resolve, { kind: 'delivered', isPlain: false, takenBy: 'nobody' }, event.now);
@@ -712,8 +713,8 @@ function handOverToFormer(event: Draft, resolve: Entry, facts: Facts): void {
     handOver(event, resolve, place, formerOwed(incident.owed, place, resolve, resolve.position >= last));
 }
 
-/** A resolve for a former address or an earlier message is an event of its own, with its own message group. */
-function copyResolve(
+/** Makes the resolve for a former address or an earlier message an event of its own, with its own message group. */
+function handOverTo(
   event: Draft,
   resolve: Entry,
   to: AtAddress,
@@ -739,7 +740,7 @@ function copyResolve(
 function handOver(event: Draft, resolve: Entry, place: Place, to: readonly AtAddress[]): void {
   for (const one of to) {
     const isEdit = one.address === place.address;
-    copyResolve(event, resolve, one, { isFormer: !isEdit, isEdit });
+    handOverTo(event, resolve, one, { isFormer: !isEdit, isEdit });
   }
 }
 

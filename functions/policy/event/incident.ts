@@ -55,20 +55,21 @@ export function afterSharedFiring(
   return { ...incident, ways: { ...incident.ways, [way]: theirs }, withheld };
 }
 
-/** Whether a firing that came first by another way has since given way to a less severe one that, by this way, is older. */
+/** Whether a firing that came first by another way has since given way to one of another severity that, by this way, is older. */
 export function isUndone(record: EventRecord, row: Row, way: string, { severity }: Message): boolean {
   const { incident, recent } = record;
-  const later = rowsAfter(recent, row.id)
-    .filter(isSendersFiring)
-    .map((one) => waysOf(record, one));
+  const [first = way] = waysOf(record, row);
+  const later = rowsAfter(recent, row.id).filter(isSendersFiring);
+  const last = later.at(-1);
   return (
     incident.state === 'firing' &&
-    changeOf({ state: 'ALERT', severity }, incident.severity) === 'escalation' &&
+    severity !== incident.severity &&
     row.state === 'ALERT' &&
     row.incident === incident.number &&
-    later.at(-1)?.includes(way) === true &&
+    last !== undefined &&
+    waysOf(record, last).includes(way) &&
     // Or it is out of date itself.
-    !later.flat().some((other) => waysOf(record, row).includes(other))
+    !later.some((one) => !one.notes?.repeats && waysOf(record, one).includes(first))
   );
 }
 

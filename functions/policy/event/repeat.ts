@@ -38,10 +38,10 @@ export function bringsMembers({ job, envelope }: Payload): boolean {
   return !!job.alertGroup?.joined && envelope.pingedAt === job.message.endTime;
 }
 
-/** The same firing a millisecond later, so that no receiver, fallback or queue drops it as a duplicate. */
-export function sentAgain(notification: Notification): Notification {
+/** The same firing, a millisecond later for each slower way, so that no receiver, fallback or queue drops it as a duplicate. */
+export function sentAgain(notification: Notification, ways: readonly string[]): Notification {
   const { message } = notification.job;
-  const job = { ...notification.job, message: { ...message, endTime: message.endTime + 1 } };
+  const job = { ...notification.job, message: { ...message, endTime: message.endTime + ways.length - 1 } };
   return { ...notification, id: notificationIdOf(job), job };
 }
 

@@ -29,7 +29,7 @@ export function isSendersFiring({ state, notes }: Row): boolean {
 
 /** The rows once a notification has gone from one state to the next. It returns them as they are if they need no change. */
 export function withChange(
-  { recent, trouble, last }: EventRecord,
+  { recent, trouble, last, lastId }: EventRecord,
   before: Entry,
   after: Entry,
   at: number,
@@ -68,7 +68,7 @@ export function withChange(
   };
   const rows = old
     ? recent.map((one) => (one === old ? row : one))
-    : [...lastOf(recent, (trouble ? REMEMBERED_IN_TROUBLE : REMEMBERED) - 1), row];
+    : [...lastOf(recent, (trouble ? REMEMBERED_IN_TROUBLE : REMEMBERED) - 1, lastId), row];
   if (outcome !== 'delivered') return rows;
   const own = rows.indexOf(row);
   return rows.map((one, index) =>
@@ -78,11 +78,12 @@ export function withChange(
   );
 }
 
-/** Old reminders go first, or a few hours of them would leave nothing of what the sender has said. */
-function lastOf(rows: readonly Row[], most: number): Row[] {
-  const reminders = rows.filter(({ notes, outcome }) => notes?.reminder && outcome !== 'waiting');
-  const dropped = reminders.slice(0, Math.max(0, rows.length - most));
-  return rows.filter((row) => !dropped.includes(row)).slice(-most);
+/** Old reminders go first, or a few hours of them would leave nothing of what the sender has said. The latest stays, for its key. */
+function lastOf(rows: readonly Row[], most: number, lastId: string): Row[] {
+  const others = rows.filter(({ id }) => id !== lastId);
+  const reminders = others.filter(({ notes, outcome }) => notes?.reminder && outcome !== 'waiting');
+  const dropped = [...new Set([...reminders, ...others])].slice(0, Math.max(0, rows.length - most));
+  return rows.filter((row) => !dropped.includes(row));
 }
 
 export function withNotes(rows: readonly Row[], id: string, notes: Row['notes']): Row[] {

@@ -23,6 +23,12 @@ it('a delivery supersedes what was undelivered before it, and not what waits beh
   expect(outcomes(rows)).toEqual(['delivered', 'superseded', 'delivered', 'waiting']);
 });
 
+it('the latest notification keeps its row, however many are dropped after it', () => {
+  const entries = Array.from({ length: 20 }, (_, n) => firing(n));
+  const rows = rowsOf(entries, { lastId: entries[0].id });
+  expect(rows.map(({ id }) => id)).toEqual([entries[0], ...entries.slice(-7)].map(({ id }) => id));
+});
+
 it('a replayed one that is too old to have a row gets none', () => {
   expect(outcomes(rowsOf([firing(4), firing(1, parked())], { last: 4 }))).toEqual(['waiting']);
 });

@@ -2,6 +2,8 @@ import { hasFailed, isKnownDelivered, isRecorded } from './facts.js';
 
 const MUTE_MS = 5000;
 const JITTER_MS = 200;
+/** How long a replay may be in the queue. */
+const QUEUED_MS = 120_000;
 
 /** In order, once, and nothing that an operator has dropped. It runs for each request, as it arrives. */
 export function checkRequest(facts, post) {
@@ -10,8 +12,7 @@ export function checkRequest(facts, post) {
   const name = `${lane.name} #${index}`;
 
   // Replaying everything is the one exception to order, and even that never goes behind a delivery.
-  const hasReplayedAll = facts.had(lane.destination, ['replayAll'], 0);
-  const floor = hasReplayedAll ? earlier.filter(isKnownDelivered) : earlier;
+  const floor = facts.had(lane.destination, ['replayAll'], 0) ? earlier.filter(isKnownDelivered) : earlier;
   const later = floor.find((other) => other.index > index);
   if (later) facts.broke('order', `${name} was sent after #${later.index}`);
   const underWay = earlier.find((other) => other.endedAt > post.at && other.invocation.isClean);
@@ -23,7 +24,7 @@ export function checkRequest(facts, post) {
   const lastTry = repeats.findLast(({ isDigest }) => !isDigest);
   // Replaying everything gives a new key to whatever follows one that was undelivered.
   const isPassed =
-    hasReplayedAll &&
+    facts.had(lane.destination, ['replayAll'], lastTry?.at - QUEUED_MS) &&
     index > 0 &&
     !floor.some((other) => other.index === index - 1 && other.at < lastTry?.at);
   if (!post.isDigest && lastTry && lastTry.key !== post.key && !isPassed)

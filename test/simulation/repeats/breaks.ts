@@ -19,7 +19,7 @@ export const REPEAT_BREAKS = [
   [
     'a firing that is sent again is the same one',
     'policy/event/repeat.ts',
-    'message.endTime + 1',
+    'message.endTime + ways.length - 1',
     'message.endTime',
   ],
 ];

@@ -12,7 +12,8 @@ export function checkLastWords(facts) {
   for (const host of new Set([facts.present, ...facts.posts.map(({ to }) => to)])) {
     const last = heardAt(facts, host).at(-1);
     // A firing that was delivered before an edit stays where it is.
-    const tookItLast = facts.posts.findLast(({ isAccepted }) => isAccepted)?.to === host;
+    const tookItLast =
+      facts.posts.findLast((post) => post.isAccepted && post.payload.state === 'ALERT')?.to === host;
     if (job.state === 'OK' ? !last : !tookItLast) continue;
     if (wordOf(last.payload) !== wordOf(job))
       facts.broke('closed', `${host} ends on ${last.title}, but the event is ${wordOf(job)}`);

@@ -5,6 +5,8 @@ import { inStack } from '../stack.js';
 import { checkLastWords } from './checker.js';
 
 const HOSTS = ['ops', 'second', 'third'];
+const ROUTES = ['r1', 'r2'];
+const SEVERITIES = ['critical', 'warning', 'info'];
 const MOODS = [200, 503, 503, 'silent', 'silent'];
 const STORM_MS = 240_000;
 /** A former address is tried every ten minutes, and what failed alone after twice as long each time. */
@@ -15,9 +17,8 @@ export function simulateRepeats(seed) {
   const settings = { retryForSeconds: seed % 3 === 0 ? 3600 : 20, recoverEverySeconds: 900 };
   return inStack(seed, settings, async (stack) => {
     const { world, admin, receivers, pass } = stack;
-    const facts = Object.assign(new Facts(settings), { jobs: [], present: 'ops', hasTwoWays: chance(0.3) });
-    const rules = [{ match: { severity: 'critical' }, to: ['ops'] }];
-    await admin.putDestination({ id: 'route', service: 'route', rules });
+    const facts = Object.assign(new Facts(settings), { jobs: [], present: 'ops', hasManyWays: chance(0.4) });
+    for (const id of ROUTES) await admin.putDestination({ id, service: 'route', rules: [{ to: ['ops'] }] });
     const moods = new Map();
     receivers.answer = ({ to, payload }) => moods.get(`${to} ${payload.state}`) ?? 200;
     receivers.onPost = (post) => {
@@ -39,29 +40,35 @@ export function simulateRepeats(seed) {
   });
 }
 
-/** With two ways, the route brings the critical firings at once, and the direct way brings every job later. */
+/** With many ways, each route brings some of the firings, and the direct way brings them all. Each has its own delay. */
 async function evaluate({ send }, facts) {
-  const { jobs, hasTwoWays } = facts;
-  const lagMs = hasTwoWays ? between(5000, 30_000) : 0;
+  const { jobs, hasManyWays } = facts;
+  const ways = (hasManyWays ? [...ROUTES, 'ops'] : ['ops']).map((to, index) => ({
+    to,
+    lagMs: index * between(2000, 15_000),
+    severities: SEVERITIES.filter(() => to === 'ops' || chance(0.5)),
+  }));
   const startTime = Date.now();
-  let caughtUp = Promise.resolve();
-  for (let left = between(2, 6); left > 0; left--) {
-    await sleep(between(1, pick([2000, 40_000])));
-    const isResolve = !hasTwoWays && jobs.at(-1)?.state === 'ALERT' && chance(0.7);
+  // With those that are sent again, they stay within the eight by which a duplicate is known.
+  for (let left = between(2, hasManyWays ? 4 : 6); left > 0; left--) {
+    await sleep(between(10, pick([2000, 40_000])));
+    const isResolve = !hasManyWays && jobs.at(-1)?.state === 'ALERT' && chance(0.7);
     const job = {
       event: 'e',
       state: isResolve ? 'OK' : 'ALERT',
-      severity: pick(['critical', 'warning']),
+      severity: pick(SEVERITIES),
       startTime,
       endTime: Date.now(),
       title: `${isResolve ? 'R' : 'F'}${jobs.length}`,
     };
     jobs.push(job);
-    facts.note(`dispatch ${job.title} ${job.severity}`);
-    if (hasTwoWays && job.severity === 'critical') await send(job.title, { ...job, to: 'route' });
-    caughtUp = Promise.all([caughtUp, sleep(lagMs)]).then(() => send(job.title, job));
+    for (const way of ways.filter(({ severities }) => severities.includes(job.severity)))
+      way.caughtUp = Promise.all([way.caughtUp, sleep(way.lagMs)]).then(() => {
+        facts.note(`dispatch ${job.title} ${job.severity} to ${way.to}`);
+        return send(job.title, { ...job, to: way.to });
+      });
   }
-  await caughtUp;
+  await Promise.all(ways.map(({ caughtUp }) => caughtUp));
 }
 
 async function meddle(stack, facts, moods) {

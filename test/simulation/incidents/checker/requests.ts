@@ -1,5 +1,4 @@
 import { isKnownDelivered } from '../../checker/facts.js';
-import { SEVERITIES } from '../../checker/listed.js';
 import { openDisplays } from './displays.js';
 import { hasExactJobs, isLive, openerOf } from './facts.js';
 import { checkResends } from './leases.js';
@@ -82,21 +81,22 @@ function checkOnce(facts, { stream, job, state, form, address, to, name, key, at
     (other) => other.job === job && other.form !== 'edit' && isKnownDelivered(other),
   );
   if (first < 0) return;
-  // Another way has lowered the severity since, with a firing that is older by that way.
-  const isLower = (other) =>
+  // Another way has changed the severity since, with a firing that is older by that way.
+  const undoesIt = (other) =>
     other.stream.eventId === stream.eventId &&
     other.address === address &&
     other.state === 'ALERT' &&
     other.at > earlier[first].at &&
     other.at < at &&
     (other.stream !== stream || other.job.index < job.index) &&
-    SEVERITIES.indexOf(other.job.severity) > SEVERITIES.indexOf(job.severity);
-  if (state === 'ALERT' && !hasOneWay(facts, stream, to) && facts.posts.some(isLower)) return;
+    other.job.severity !== job.severity;
+  const hasNewKey = key !== earlier[first].key;
+  if (state === 'ALERT' && hasNewKey && !hasOneWay(facts, stream, to) && facts.posts.some(undoesIt)) return;
   // A destination that is made a route leaves its address too, and a crash repeats an early resolve under another key.
   const isEarlyAgain =
     facts.crashesOf(stream).length > 0 &&
     facts.inForce(to, job.startedAt).some(({ rules }) => rules) &&
-    key !== earlier[first].key;
+    hasNewKey;
   const mayBeOwedAgain =
     facts.isShared(stream) ||
     address.kind === 'bot' ||
