@@ -201,7 +201,7 @@ function describeRow({
   dispatchedAt,
   at,
   title,
-  notes: { ways, origin: _, repeats: __, keyVersions: ___, ...notes } = {},
+  notes: { ways, origin: _, keyVersions: __, ...notes } = {},
 }: Row): Described {
   return {
     notificationId: id,

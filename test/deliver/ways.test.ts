@@ -290,62 +290,75 @@ scene(
   },
 );
 
-for (const [first, last] of [
-  ['warning', 'critical'],
-  ['info', 'warning'],
-])
-  for (const mood of [200, 503])
-    scene(
-      `a ${last} that has passed its ${first} by another way is the last word, at a receiver that answers ${mood}`,
-      async ({ moods, tell, pass, heard }) => {
-        const startTime = Date.now();
-        const fire = (severity, to) =>
-          tell(`F ${severity}`, {
-            severity,
-            to,
-            startTime,
-            endTime: startTime + (severity === last ? 1 : 0),
-          });
-        moods.set('ops', mood);
-        await fire(last, 'r').then(() => fire(first, 'r2'));
-        await fire(last, 'r2').then(() => moods.clear());
-        await pass(400);
-        const before = heard();
-        expect(before.at(-1)).toBe(`F ${last}`);
-        for (const severity of [first, last]) await fire(severity, 'ops');
-        for (const to of ['r', 'r2', 'ops']) await tell('R', { to, startTime, endTime: startTime + 2 });
-        expect(heard()).toEqual([...before, 'R']);
-      },
-    );
-
-scene('a firing is not sent again once its faster way has brought a later one', async ({ tell, heard }) => {
-  const startTime = Date.now();
-  const severities = ['warning', 'critical', 'warning'];
-  for (const [index, to] of [
-    [1, 'r'],
-    [2, 'r'],
-    [0, 'r2'],
-    [1, 'r2'],
-    [2, 'r2'],
-  ])
-    await tell(`F${index}`, { to, severity: severities[index], startTime, endTime: startTime + index });
-  expect(heard()).toEqual(['F1', 'F2', 'F0']);
-});
-
-scene('a firing that has passed an earlier one is the last word, wherever a worker dies', async (stack) => {
-  const { world, moods, tell, pass, heard } = stack;
-  for (let step = 1; step <= 40; step++) {
-    const [event, startTime] = [`e${step}`, Date.now()];
-    const fire = (severity, to, laterMs) =>
-      tell(`F ${severity} ${step}`, { event, to, severity, startTime, endTime: startTime + laterMs });
-    moods.set('ops', 503);
-    await fire('critical', 'r', 1).then(() => fire('warning', 'ops', 0));
-    let calls = 0;
-    world.kills = () => ++calls === step;
-    await fire('critical', 'ops', 1);
-    world.kills = () => false;
-    await pass(60).then(() => moods.clear());
-    await pass(120);
-    expect(heard().at(-1)).toBe(`F critical ${step}`);
+describe('a firing that a later one has passed by another way', () => {
+  const SEVERITIES = { C: 'critical', W: 'warning', I: 'info', R: 'critical' };
+  /** `C1:r` is a critical firing by the way `r`, whose `endTime` is 1 s after the start. A number is a wait. */
+  async function play({ tell, pass }, said, event = 'e', startTime = Date.now()) {
+    for (const [title, to] of said.split(' ').map((word) => word.split(':'))) {
+      const times = { startTime, endTime: startTime + 1000 * title.slice(1) };
+      await (to ? tell(title, { event, to, severity: SEVERITIES[title[0]], ...times }, 2) : pass(title));
+    }
   }
+
+  for (const [said, expected] of [
+    ['C1:r W0:ops C1:ops', 'C1'],
+    ['W1:r I0:r2 W1:r2 I0:ops W1:ops R2:r R2:r2 R2:ops', 'W1 R2'],
+    ['C2:r W1:r2 C2:r2 I0:ops W1:ops C2:ops', 'C2'],
+    ['C2:r C0:ops W1:ops C2:ops', 'C2 C0'],
+    ['C9:r W0:ops W1:ops W2:ops W3:ops W4:ops W5:ops W6:ops W7:ops W8:ops C9:ops', 'C9'],
+    ['W1:r C0:ops W1:ops', 'W1 C0'],
+    ['C0:r W1:ops', 'C0 W1'],
+    ['C1:r C1:ops W0:ops', 'C1 W0'],
+    ['C1:r W0:ops R2:r', 'C1'],
+    ['C1:r W0:ops R2:r R3:ops', 'C1 R3'],
+    ['C1:r W0:r2 C1:r2 W0:ops C1:ops R2:ops C3:ops', 'C1 R2 C3'],
+  ])
+    scene(`lowers no severity, and hides nothing else: ${said}`, async (stack) => {
+      await play(stack, said);
+      expect(stack.heard().join(' ')).toBe(expected);
+    });
+
+  for (const status of [503, 404])
+    scene(`does not take the place of one that got a ${status}, here or at the fallback`, async (stack) => {
+      const { edit, moods, pass, heard } = stack;
+      await edit('backup').then(() => edit('ops', { fallbackId: 'backup' }));
+      moods.set('ops', status);
+      await play(stack, 'C1:r W0:ops C1:ops 90');
+      moods.clear();
+      await pass(60);
+      expect([heard(), heard('backup')]).toEqual([['C1'], ['C1']]);
+    });
+
+  scene('lets one that came as a copy fall back in its place', async (stack) => {
+    const { edit, moods, heard } = stack;
+    await edit('backup').then(() => edit('ops', { fallbackId: 'backup' }));
+    await edit('chat', { fallbackId: 'ops' });
+    for (const id of ['chat', 'ops']) moods.set(id, 404);
+    await play(stack, 'C1:chat 10 W0:ops 90');
+    expect(heard('backup')).toEqual(['C1']);
+  });
+
+  scene('does not follow it when their mute ends', async (stack) => {
+    await stack.mute(60, { destinationId: 'ops' }).then(() => play(stack, 'C1:r W0:ops C1:ops 90'));
+    expect(stack.heard()).toEqual(['C1']);
+  });
+
+  for (const to of ['ops', 'backup'])
+    scene(`is closed at ${to} by the resolve that it has come after`, async (stack) => {
+      const { edit, moods, taken } = stack;
+      await edit('backup').then(() => edit('ops', { fallbackId: 'backup' }));
+      if (to === 'backup') moods.set('ops', 404);
+      await play(stack, 'C1:r R2:r W0:ops C1:ops R2:ops');
+      const byKey = new Map(taken(to).map(({ key, title }) => [key, title]));
+      expect([...byKey.values()]).toEqual(['C1', 'R2', 'W0', 'R2']);
+    });
+
+  scene('shows as superseded', async (stack) => {
+    await play(stack, 'C1:r W0:ops');
+    const { notifications } = (await stack.admin.history('a1')).find((one) => one.destinationId === 'ops');
+    expect(notifications.map(({ title, outcome }) => `${title} ${outcome}`)).toEqual([
+      'C1 delivered',
+      'W0 superseded',
+    ]);
+  });
 });

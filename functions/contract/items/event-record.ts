@@ -28,8 +28,6 @@ const notesSchema = z.object({
   ways: z.array(z.string()).optional(),
   /** On a fallback's copy of a route's copy: that route's way. */
   origin: z.string().optional(),
-  /** On a firing that was sent again, behind one that it had passed by another way: the id that it came with. */
-  repeats: z.string().optional(),
   /** How often its idempotency key has changed, by address. The empty one stands for all. */
   keyVersions: z.record(z.string(), z.number()).optional(),
 });

@@ -21,7 +21,7 @@ const recipientSchema = z.discriminatedUnion('kind', [
     reference: referenceSchema.optional(),
     /** The latest ping of an alert group, or reminder of a sender, that it has taken. */
     pingedAt: z.number().optional(),
-    /** On a former address: the positions of the last and the first resolve that it was sent, and the last one's version. */
+    /** On a former address: the positions of the last and the first resolve that it was sent, and the version of the last one's key. */
     resolved: z.number().optional(),
     firstResolved: z.number().optional(),
     keyVersion: z.number().optional(),
@@ -59,6 +59,8 @@ export const incidentSchema = z.discriminatedUnion('state', [
     ...open,
     /** The ways by which it fires, each with its sender's number for the incident, or 0. */
     ways: z.record(z.string(), z.number()),
+    /** The latest of its firings', which alone can tell the order of two ways. */
+    endTime: z.number().optional(),
   }),
   /** No way fires, and the resolve has not been delivered. */
   z.object({ state: z.literal('resolving'), ...open }),

@@ -136,9 +136,11 @@ export function alertKeyOf(alertId: string): string {
 /** SQS replaces this id when it dead-letters a message, which is how a redriven one is known without a clock. */
 export function deduplicationIdOf(
   notificationId: string,
-  { copyOf, routedBy, closes }: Via & { closes?: Closed },
+  { copyOf, routedBy, closes, position }: Via & { closes?: Closed; position?: number },
 ): string {
   if (closes) return `close-${hashOf(JSON.stringify(closes), notificationId)}`;
-  if (routedBy !== undefined) return `route-${hashOf(routedBy, copyOf, notificationId)}`;
-  return copyOf === undefined ? notificationId : `copy-${hashOf(copyOf, notificationId)}`;
+  // One resolve can end two incidents, and is then copied twice.
+  const at = position === undefined ? [] : [position];
+  if (routedBy !== undefined) return `route-${hashOf(routedBy, copyOf, notificationId, ...at)}`;
+  return copyOf === undefined ? notificationId : `copy-${hashOf(copyOf, notificationId, ...at)}`;
 }

@@ -28,8 +28,8 @@ import {
   firesOnItsOwn,
   isOfAnotherTeam,
   isResolvedSince,
-  isUndone,
   overdueResolve,
+  passedBy,
   resumed,
   shownOf,
 } from './incident.js';
@@ -46,7 +46,7 @@ import {
   transition,
   waitOf,
 } from './notification.js';
-import { admit, afterAll, isMissing, positionOf, reachedWith, settledThrough } from './order.js';
+import { admit, afterAll, positionOf, reachedWith, settledThrough } from './order.js';
 import {
   type AtAddress,
   awaitsResolve,
@@ -81,8 +81,8 @@ import {
   surplus,
 } from './pending.js';
 import { LOWEST_RANK, rankOf } from './rank.js';
-import { bringsMembers, reminderOf, repeatOf, seenAtOf, sentAgain } from './repeat.js';
-import { rowOf, rowsAfter, waysOf, withChange, withDiscarded, withNotes } from './rows.js';
+import { bringsMembers, reminderOf, repeatOf, seenAtOf } from './repeat.js';
+import { idsAfter, rowOf, waysOf, withChange, withDiscarded, withNotes, withRowBefore } from './rows.js';
 
 const NO_MATCH = { code: 'unknown_destination', message: 'no rule of the route matches it' } as const;
 const REASONS = { send: 'turn', probe: 'probe', review: 'none', told: 'none' } as const satisfies Record<
@@ -178,12 +178,12 @@ function onJob(event: Draft, { notification, parked, destination }: Of<'job'>): 
   const isNews = id !== lastId && (before.state === 'closed' || !isOfAnotherTeam(before, job, destination));
   const isOutrun = id !== lastId && isResolvedSince(before, envelope.endsIncident);
   if (admission === 'live') (isOutrun ? drop : isNews ? onNews : join)(event, notification);
-  else if (admission === 'shared') {
-    onShared(event, notification);
-    // This way's rule is never asked, and may want the resolve.
-    if (job.message.state === 'ALERT' && event.record.isQuiet) set(event, { isQuiet: undefined });
-  } else if (admission === 'duplicate') onDuplicate(event, notification);
-  else {
+  else if (admission === 'shared') onShared(event, notification);
+  else if (admission === 'duplicate') {
+    const duplicates = (rowOf(event.record.recent, id)?.notes?.duplicates ?? 0) + 1;
+    set(event, { recent: withNotes(event.record.recent, id, { duplicates }) });
+    event.effects.push({ kind: 'reportDropped', notification, why: 'duplicate' });
+  } else {
     if (envelope.replay) event.effects.push({ kind: 'dropParked', position: envelope.replay.position });
     drop(event, notification);
   }
@@ -208,8 +208,8 @@ function onJob(event: Draft, { notification, parked, destination }: Of<'job'>): 
 
 /** With `replay --all`, it may be older than others that have been tried. */
 function onReplay(event: Draft, notification: Notification, parked: Parked): void {
-  const { last, recent } = event.record;
-  if (parked.position < last) changeKeys(event, rowsAfter(recent, notification.id));
+  const { last, lastId, recent } = event.record;
+  if (parked.position < last) changeKeys(event, [...idsAfter(recent, notification.id), lastId]);
   join(event, notification, parked);
 }
 
@@ -219,66 +219,67 @@ function mayWait({ envelope, receiveCount, redriven }: Notification): boolean {
 }
 
 function onNews(event: Draft, notification: Notification): void {
-  const { job, envelope } = notification;
-  const [way, { message }] = [wayOf(envelope), job];
+  const { id, job, envelope } = notification;
   set(event, { eventId: shownId(job.eventId), reached: reachedWith(event.record, notification) });
-  if (message.state === 'ALERT') {
-    const overdue = overdueResolve(event.record, way);
-    if (overdue) joinWithheld(event, notification, { ...job, message: overdue }, OVERDUE);
-    const { incident: before } = event.record;
-    const after = afterFiring(before, way, job, envelope.incident ?? 0, overdue !== undefined);
-    const cancelled = resolveCancelledBy(event, job, event.now);
-    if (cancelled) {
-      passOver(event, cancelled);
-      event.flap = 'firedAgain';
-    }
-    set(event, { incident: cancelled ? resumed(before, after) : after });
-  } else if (message.state === 'OK') {
-    const incident = afterResolve(event.record.incident, way, message, false);
-    set(event, {
-      incident: incident.state === 'resolving' ? { ...incident, withheld: undefined } : incident,
-    });
-  }
-  if (message.state === 'OK' && event.record.incident.state === 'firing') drop(event, notification);
+  if (job.message.state === 'ALERT') onFiring(event, notification);
+  else if (job.message.state === 'OK') onResolve(event, notification);
   else join(event, notification);
   if (envelope.origin)
-    set(event, { recent: withNotes(event.record.recent, notification.id, { origin: envelope.origin.way }) });
+    set(event, { recent: withNotes(event.record.recent, id, { origin: envelope.origin.way }) });
 }
 
-/** The destination hears a change once. What counts of this one is what it says of its way. */
-function onShared(event: Draft, notification: Notification): void {
+function onFiring(event: Draft, notification: Notification): void {
   const { id, job, envelope } = notification;
-  const { record } = event;
-  const [way, row] = [wayOf(envelope), rowOf(record.recent, id)];
-  const ways = [...(row ? waysOf(record, row) : []), way];
-  const isOld = row?.incident !== record.incident.number;
-  set(event, {
-    reached: reachedWith(record, notification),
-    recent: withNotes(record.recent, id, { ways }),
-    incident:
-      job.message.state === 'OK'
-        ? afterResolve(record.incident, way, job.message, isOld)
-        : afterSharedFiring(record.incident, way, row?.incident, envelope.incident ?? 0),
-  });
-  const entry = event.pending.find((one) => one.id === id);
-  if (entry && envelope.copyOf === undefined) change(event, entry, { kind: 'cameOnItsOwn' });
-  if (!row || !isUndone(record, row, way, job.message)) return;
-  // It goes again, behind the firing that it had passed.
-  const again = sentAgain(notification, ways);
-  onNews(event, again);
-  set(event, { recent: withNotes(event.record.recent, again.id, { ways, repeats: id }) });
-}
-
-function onDuplicate(event: Draft, notification: Notification): void {
-  const [{ id }, { record, pending }] = [notification, event];
-  const { repeats, ways = [] } = rowOf(record.recent, record.lastId)?.notes ?? {};
-  if (repeats === id && isMissing(record, pending, record.lastId)) {
-    join(event, sentAgain(notification, ways));
+  const way = wayOf(envelope);
+  const overdue = overdueResolve(event.record, way);
+  if (overdue) joinWithheld(event, notification, { ...job, message: overdue }, OVERDUE);
+  const { incident: before } = event.record;
+  const after = afterFiring(before, way, job, envelope.incident ?? 0, overdue !== undefined);
+  const later = after.number === before.number && passedBy(event.record, way, job.message);
+  if (later) {
+    drop(event, notification);
+    set(event, { recent: withRowBefore(event.record.recent, id, later.id) });
+    countWay(event, notification, later);
     return;
   }
-  const duplicates = (rowOf(record.recent, id)?.notes?.duplicates ?? 0) + 1;
-  set(event, { recent: withNotes(record.recent, id, { duplicates }) });
-  event.effects.push({ kind: 'reportDropped', notification, why: 'duplicate' });
+  const cancelled = resolveCancelledBy(event, job, event.now);
+  if (cancelled) {
+    passOver(event, cancelled);
+    event.flap = 'firedAgain';
+  }
+  set(event, { incident: cancelled ? resumed(before, after) : after });
+  join(event, notification);
+}
+
+function onResolve(event: Draft, notification: Notification): void {
+  const { job, envelope } = notification;
+  const incident = afterResolve(event.record.incident, wayOf(envelope), job.message, false);
+  set(event, { incident: incident.state === 'resolving' ? { ...incident, withheld: undefined } : incident });
+  (incident.state === 'firing' ? drop : join)(event, notification);
+}
+
+/** The destination hears a change once. */
+function onShared(event: Draft, notification: Notification): void {
+  const [{ id, envelope }, { record }] = [notification, event];
+  const row = rowOf(record.recent, id);
+  set(event, { reached: reachedWith(record, notification) });
+  if (row)
+    set(event, {
+      recent: withNotes(record.recent, id, { ways: [...new Set([...waysOf(record, row), wayOf(envelope)])] }),
+    });
+  countWay(event, notification, row);
+}
+
+/** For one that is not sent, since that of `row` stands for it. What counts is what it says of its way. */
+function countWay(event: Draft, { job: { message }, envelope }: Notification, row: Row | undefined): void {
+  const [way, { incident }] = [wayOf(envelope), event.record];
+  if (message.state === 'OK')
+    set(event, { incident: afterResolve(incident, way, message, row?.incident !== incident.number) });
+  else set(event, { incident: afterSharedFiring(incident, way, row?.incident, envelope.incident ?? 0) });
+  // This way's rule is never asked, and may want the resolve.
+  if (message.state === 'ALERT') set(event, { isQuiet: undefined });
+  const entry = event.pending.find(({ id }) => id === row?.id);
+  if (entry && envelope.copyOf === undefined) change(event, entry, { kind: 'cameOnItsOwn' });
 }
 
 /** The list of alerts hears what a sender says to this destination, unless it knows that already. */
@@ -308,7 +309,10 @@ function list(event: Draft, notification: Notification, before: Incident): void 
 }
 
 function joinWithheld(event: Draft, carrier: Notification, job: Job, sequence: string): void {
-  const id = notificationIdOf(job);
+  const [id, { recent, incident }] = [notificationIdOf(job), event.record];
+  // It has ended an earlier incident, and a firing that only a slower way brought has followed it.
+  if ((rowOf(recent, id)?.incident ?? Infinity) < incident.number)
+    set(event, { recent: withNewKeys(recent, [id]) });
   join(event, { ...carrier, id, sequence, job: id === carrier.id ? carrier.job : job });
 }
 
@@ -725,12 +729,7 @@ function handOverTo(
   const keyVersion = keyVersionAt(record.recent, id, address);
   const closes = { eventKey, groupId, address, reference, incident, position, keyVersion, isFormer, isEdit };
   // That firing goes there if the address is taken up again.
-  if (liveFirings(event).some((firing) => firing.position < position))
-    changeKeys(
-      event,
-      record.recent.filter((row) => row.id === id),
-      address,
-    );
+  if (liveFirings(event).some((firing) => firing.position < position)) changeKeys(event, [id], address);
   event.effects.push({ kind: 'copy', of: resolve, to: [destinationId], envelope: { closes } });
   // One that has a reference cannot close a later incident, so nothing cancels it, and it needs no answer.
   const awaited = reference ? [] : [{ firstResolved: position, ...to, resolved: position, keyVersion }];
@@ -951,8 +950,8 @@ function owe(event: Draft, owed: Recipient[]): void {
 }
 
 /** It is saved first, since a crash leaves no record of what went out of its order. */
-function changeKeys(event: Draft, rows: readonly Row[], address?: string): void {
-  set(event, { recent: withNewKeys(event.record.recent, rows, address) });
+function changeKeys(event: Draft, ids: readonly string[], address?: string): void {
+  set(event, { recent: withNewKeys(event.record.recent, ids, address) });
   save(event);
 }
 

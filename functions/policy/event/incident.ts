@@ -6,7 +6,7 @@ import { hashOf } from '../../contract/messages/ids.js';
 import { fit, fitting, jsonBytes } from '../../util/text.js';
 import { misaddressed } from '../destination/cause.js';
 import { bySeverity, type News } from './rank.js';
-import { isSendersFiring, rowsAfter, waysOf } from './rows.js';
+import { isSendersFiring, waysOf } from './rows.js';
 
 // An incident as the jobs tell it: when it begins and ends, by however many ways they come.
 
@@ -34,6 +34,7 @@ export function afterFiring(
     number: incident.number + (goesOn ? 0 : 1),
     owed: incident.owed,
     since: Math.min(message.startTime, goesOn ? firing.since : Infinity),
+    endTime: Math.max(message.endTime, (goesOn && firing.endTime) || 0),
     severity: message.severity,
     body: body || undefined,
     labels,
@@ -55,28 +56,27 @@ export function afterSharedFiring(
   return { ...incident, ways: { ...incident.ways, [way]: theirs }, withheld };
 }
 
-/** Whether a firing that came first by another way has since given way to one of another severity that, by this way, is older. */
-export function isUndone(record: EventRecord, row: Row, way: string, { severity }: Message): boolean {
+/** The row of a firing that has passed this one by another way, if this one would only lower the severity. */
+export function passedBy(record: EventRecord, way: string, message: Message): Row | undefined {
   const { incident, recent } = record;
-  const [first = way] = waysOf(record, row);
-  const later = rowsAfter(recent, row.id).filter(isSendersFiring);
-  const last = later.at(-1);
-  return (
-    incident.state === 'firing' &&
-    severity !== incident.severity &&
-    row.state === 'ALERT' &&
-    row.incident === incident.number &&
-    last !== undefined &&
-    waysOf(record, last).includes(way) &&
-    // Or it is out of date itself.
-    !later.some((one) => !one.notes?.repeats && waysOf(record, one).includes(first))
+  if (incident.state !== 'firing' || message.endTime >= (incident.endTime ?? 0)) return undefined;
+  if (bySeverity(message, { state: 'ALERT', severity: incident.severity ?? 'critical' }) <= 0)
+    return undefined;
+  const isOfOthers = (ways: string[]): boolean =>
+    !ways.includes(way) && ways.some((one) => one in incident.ways);
+  return recent.findLast(
+    (row) =>
+      isSendersFiring(row) &&
+      row.incident === incident.number &&
+      row.outcome !== 'superseded' &&
+      isOfOthers(waysOf(record, row)),
   );
 }
 
 /** It fires while any way does. A resolve that `isOld` has been sent before, so a withheld one is sent in its place. */
 export function afterResolve(incident: Incident, way: string, message: Message, isOld: boolean): Incident {
   if (incident.state !== 'firing' || !(way in incident.ways)) return incident;
-  const { ways: before, ...rest } = incident;
+  const { ways: before, endTime: __, ...rest } = incident;
   const { [way]: _, ...ways } = before;
   const withheld = isOld ? incident.withheld : { way, message: shortened(message) };
   return Object.keys(ways).length > 0

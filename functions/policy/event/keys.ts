@@ -14,15 +14,20 @@ export function keyVersionAt(rows: readonly Row[], id: string, address: string):
   return (versions[address] ?? 0) + (versions[EVERY_ADDRESS] ?? 0);
 }
 
-export function withNewKeys(rows: readonly Row[], chosen: readonly Row[], address = EVERY_ADDRESS): Row[] {
+export function withNewKeys(rows: readonly Row[], ids: readonly string[], address = EVERY_ADDRESS): Row[] {
   return rows.map((row) => {
     const before = row.notes?.keyVersions;
     const keyVersions = { ...before, [address]: (before?.[address] ?? 0) + 1 };
-    return chosen.includes(row) ? { ...row, notes: { ...row.notes, keyVersions } } : row;
+    return ids.includes(row.id) ? { ...row, notes: { ...row.notes, keyVersions } } : row;
   });
 }
 
-export function idempotencyKeyAt(rows: readonly Row[], { id, closes }: Entry, address: string): string {
+export function idempotencyKeyAt(
+  rows: readonly Row[],
+  { id, closes, position }: Entry,
+  address: string,
+): string {
   const version = closes?.keyVersion ?? keyVersionAt(rows, id, address);
-  return version === 0 ? id : hashOf(id, version);
+  // A resolve that goes again can be in the pending list twice.
+  return version === 0 ? id : hashOf(id, closes?.position ?? position, version);
 }

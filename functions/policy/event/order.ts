@@ -31,10 +31,15 @@ export function admit(record: EventRecord, pending: readonly Entry[], notificati
     return replay.position < (replay.mode === 'all' ? record.delivered : record.last) ? 'overtaken' : 'live';
   }
   const row = rowOf(record.recent, id);
-  const isShared = row && !waysOf(record, row).includes(wayOf(envelope));
+  const way = wayOf(envelope);
+  // A fallback is sent a resolve again if another firing has followed it.
+  const isAgain = row?.state === 'OK' && (envelope.position ?? 0) > (record.reached[way] ?? 0);
+  const isShared = row && (isAgain || !waysOf(record, row).includes(way));
+  const isWaitingAlready = pending.some((entry) => entry.id === id && isWaiting(entry));
   if (envelope.duplicate) return 'duplicate';
-  if (!isShared && isMissing(record, pending, id)) return 'live';
-  if (!isShared && (row || hasWaiting(pending, id) || id === record.lastId)) return 'duplicate';
+  // After a crash the record may know it, and the pending list not.
+  if (!isShared && !isWaitingAlready && isUnsettledLast(record, id)) return 'live';
+  if (!isShared && (row || isWaitingAlready || id === record.lastId)) return 'duplicate';
   if (isOvertaken(record, notification)) return 'overtaken';
   return isShared || (origin && origin.position <= (record.reached[origin.way] ?? 0)) ? 'shared' : 'live';
 }
@@ -55,15 +60,6 @@ export function afterAll({ last, copied = 0, discarded = 0 }: EventRecord): numb
 export function reachedWith({ reached }: EventRecord, { envelope }: Notification): Record<string, number> {
   const way = wayOf(envelope);
   return { ...reached, [way]: envelope.position ?? Math.max(envelope.stamp, (reached[way] ?? 0) + 1) };
-}
-
-/** After a crash the record may know the latest notification, and the pending list not. */
-export function isMissing(record: EventRecord, pending: readonly Entry[], id: string): boolean {
-  return isUnsettledLast(record, id) && !hasWaiting(pending, id);
-}
-
-function hasWaiting(pending: readonly Entry[], id: string): boolean {
-  return pending.some((entry) => entry.id === id && isWaiting(entry));
 }
 
 function isUnsettledLast(record: EventRecord, id: string): boolean {

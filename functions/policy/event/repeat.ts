@@ -38,13 +38,6 @@ export function bringsMembers({ job, envelope }: Payload): boolean {
   return !!job.alertGroup?.joined && envelope.pingedAt === job.message.endTime;
 }
 
-/** The same firing, a millisecond later for each slower way, so that no receiver, fallback or queue drops it as a duplicate. */
-export function sentAgain(notification: Notification, ways: readonly string[]): Notification {
-  const { message } = notification.job;
-  const job = { ...notification.job, message: { ...message, endTime: message.endTime + ways.length - 1 } };
-  return { ...notification, id: notificationIdOf(job), job };
-}
-
 /** The latest firing again. Made again after a crash, it is the same notification. */
 export function reminderOf({ job: old, envelope }: Payload, dueAt: number, now: number): Notification {
   const job = { ...old, message: { ...old.message, endTime: dueAt } };

@@ -14,8 +14,8 @@ export function rowOf(rows: readonly Row[], id: string): Row | undefined {
 }
 
 /** All of them, if it is too old to have a row. */
-export function rowsAfter(rows: readonly Row[], id: string): Row[] {
-  return rows.slice(rows.findIndex((row) => row.id === id) + 1);
+export function idsAfter(rows: readonly Row[], id: string): string[] {
+  return rows.slice(rows.findIndex((row) => row.id === id) + 1).map((row) => row.id);
 }
 
 export function waysOf(record: EventRecord, { notes }: Row): string[] {
@@ -88,6 +88,16 @@ function lastOf(rows: readonly Row[], most: number, lastId: string): Row[] {
 
 export function withNotes(rows: readonly Row[], id: string, notes: Row['notes']): Row[] {
   return rows.map((row) => (row.id === id ? { ...row, notes: { ...row.notes, ...notes } } : row));
+}
+
+/** Moves a row that came late to its place in the event's order. */
+export function withRowBefore(rows: readonly Row[], id: string, laterId: string): Row[] {
+  const others = rows.filter((row) => row.id !== id);
+  const index = Math.max(
+    0,
+    others.findIndex((row) => row.id === laterId),
+  );
+  return others.toSpliced(index, 0, ...rows.filter((row) => row.id === id));
 }
 
 /** For the parked notifications that had left the pending list, as a later one had come. */

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { idempotencyKeyAt, withNewKeys } from '../../../functions/policy/event/keys.js';
 
 const ROWS = [{ id: 'firing' }, { id: 'resolve', notes: { duplicates: 1 } }];
-const changed = (rows, address) => withNewKeys(rows, rows.slice(1), address);
+const changed = (rows, address) => withNewKeys(rows, ['resolve'], address);
 const keysOf = (rows, id = 'resolve') => ['a', 'b'].map((address) => idempotencyKeyAt(rows, { id }, address));
 
 it("a notification's key is its id, also when it has no row", () => {

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { notificationIdOf } from '../../../functions/contract/messages/ids.js';
-import { reminderOf, repeatOf, sentAgain } from '../../../functions/policy/event/repeat.js';
+import { reminderOf, repeatOf } from '../../../functions/policy/event/repeat.js';
 import { address, firing, HOUR, held, T } from './values.js';
 
 const HOURLY = { everyMs: HOUR };
@@ -28,13 +28,6 @@ it.each([
   });
   const entry = firing(2, { severity: 'warning', ...news });
   expect(repeatOf({ record, now: T + after }, entry, { place: { address: 'a' }, reminding })).toBe(expected);
-});
-
-it('a firing that is sent again has a new key, and an endTime one millisecond later', () => {
-  const before = { id: notificationIdOf(JOB), job: JOB };
-  const { id, job } = sentAgain(before);
-  expect(job.message).toEqual({ ...JOB.message, endTime: T + 1 });
-  expect(id).not.toBe(before.id);
 });
 
 it('each reminder has a key of its own, and keeps it when it is made again', () => {

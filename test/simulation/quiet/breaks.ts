@@ -99,7 +99,7 @@ const OF_RESOLVES = [
   [
     'without resolves, a message stays at FIRING',
     ADVANCE,
-    'copyResolve(event, resolve, one, { isFormer, isEdit: true });',
+    'handOverTo(event, resolve, one, { isFormer, isEdit: true });',
     '',
   ],
   [

@@ -1,3 +1,5 @@
+import { SEVERITIES } from '../checker/listed.js';
+
 const wordOf = ({ state, severity }) => (state === 'OK' ? 'resolved' : `firing as ${severity}`);
 
 /** What each host has acted on: the first request with each key, of those that it took. */
@@ -13,11 +15,16 @@ export function checkLastWords(facts) {
     const last = heardAt(facts, host).at(-1);
     // A firing that was delivered before an edit stays where it is.
     const tookItLast =
-      facts.posts.findLast((post) => post.isAccepted && post.payload.state === 'ALERT')?.to === host;
+      facts.posts.findLast(
+        (post) => post.isAccepted && post.payload.state === 'ALERT' && post.to !== 'backup',
+      )?.to === host;
     if (job.state === 'OK' ? !last : !tookItLast) continue;
-    if (wordOf(last.payload) !== wordOf(job))
+    const { state, severity } = last.payload;
+    // An earlier firing that only a slower way brings is sent if it is more severe.
+    const isGraver = state === 'ALERT' && SEVERITIES.indexOf(severity) < SEVERITIES.indexOf(job.severity);
+    if (wordOf(last.payload) !== wordOf(job) && !(facts.hasManyWays && job.state === 'ALERT' && isGraver))
       facts.broke('closed', `${host} ends on ${last.title}, but the event is ${wordOf(job)}`);
   }
-  if (!facts.posts.some(({ title, isAccepted }) => title === job.title && isAccepted))
+  if (!facts.posts.some(({ title, isAccepted }) => (title === job.title || facts.hasManyWays) && isAccepted))
     facts.broke('kept', `${job.title} never arrived`);
 }

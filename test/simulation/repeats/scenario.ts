@@ -19,6 +19,11 @@ export function simulateRepeats(seed) {
     const { world, admin, receivers, pass } = stack;
     const facts = Object.assign(new Facts(settings), { jobs: [], present: 'ops', hasManyWays: chance(0.4) });
     for (const id of ROUTES) await admin.putDestination({ id, service: 'route', rules: [{ to: ['ops'] }] });
+    if (chance(0.4)) {
+      await stack.put('backup');
+      facts.extras = { fallbackId: 'backup', fallbackAfterSeconds: 20 };
+      await moveTo(stack, facts, 'ops');
+    }
     const moods = new Map();
     receivers.answer = ({ to, payload }) => moods.get(`${to} ${payload.state}`) ?? 200;
     receivers.onPost = (post) => {
@@ -40,7 +45,7 @@ export function simulateRepeats(seed) {
   });
 }
 
-/** With many ways, each route brings some of the firings, and the direct way brings them all. Each has its own delay. */
+/** With many ways, each route brings only some severities, and the direct way brings all. Each has its own delay. */
 async function evaluate({ send }, facts) {
   const { jobs, hasManyWays } = facts;
   const ways = (hasManyWays ? [...ROUTES, 'ops'] : ['ops']).map((to, index) => ({
@@ -49,10 +54,9 @@ async function evaluate({ send }, facts) {
     severities: SEVERITIES.filter(() => to === 'ops' || chance(0.5)),
   }));
   const startTime = Date.now();
-  // With those that are sent again, they stay within the eight by which a duplicate is known.
-  for (let left = between(2, hasManyWays ? 4 : 6); left > 0; left--) {
+  for (let left = between(2, 6); left > 0; left--) {
     await sleep(between(10, pick([2000, 40_000])));
-    const isResolve = !hasManyWays && jobs.at(-1)?.state === 'ALERT' && chance(0.7);
+    const isResolve = jobs.at(-1)?.state === 'ALERT' && chance(hasManyWays ? 0.3 : 0.7);
     const job = {
       event: 'e',
       state: isResolve ? 'OK' : 'ALERT',
@@ -62,7 +66,7 @@ async function evaluate({ send }, facts) {
       title: `${isResolve ? 'R' : 'F'}${jobs.length}`,
     };
     jobs.push(job);
-    for (const way of ways.filter(({ severities }) => severities.includes(job.severity)))
+    for (const way of ways.filter(({ severities }) => isResolve || severities.includes(job.severity)))
       way.caughtUp = Promise.all([way.caughtUp, sleep(way.lagMs)]).then(() => {
         facts.note(`dispatch ${job.title} ${job.severity} to ${way.to}`);
         return send(job.title, { ...job, to: way.to });
@@ -89,5 +93,5 @@ async function meddle(stack, facts, moods) {
 function moveTo({ put }, facts, host) {
   facts.present = host;
   facts.note(`move to ${host}`);
-  return put('ops', { url: `https://${host}.test/` });
+  return put('ops', { url: `https://${host}.test/`, ...facts.extras });
 }

@@ -75,28 +75,17 @@ function checkOrder(facts, { stream, job, state, form, address, to, name }, earl
   if (later) facts.broke('order', `${name} came after #${later.job.index}`);
 }
 
-function checkOnce(facts, { stream, job, state, form, address, to, name, key, at }, earlier) {
+function checkOnce(facts, { stream, job, state, form, address, to, name, key }, earlier) {
   if (form === 'edit') return;
   const first = earlier.findLastIndex(
     (other) => other.job === job && other.form !== 'edit' && isKnownDelivered(other),
   );
   if (first < 0) return;
-  // Another way has changed the severity since, with a firing that is older by that way.
-  const undoesIt = (other) =>
-    other.stream.eventId === stream.eventId &&
-    other.address === address &&
-    other.state === 'ALERT' &&
-    other.at > earlier[first].at &&
-    other.at < at &&
-    (other.stream !== stream || other.job.index < job.index) &&
-    other.job.severity !== job.severity;
-  const hasNewKey = key !== earlier[first].key;
-  if (state === 'ALERT' && hasNewKey && !hasOneWay(facts, stream, to) && facts.posts.some(undoesIt)) return;
   // A destination that is made a route leaves its address too, and a crash repeats an early resolve under another key.
   const isEarlyAgain =
     facts.crashesOf(stream).length > 0 &&
     facts.inForce(to, job.startedAt).some(({ rules }) => rules) &&
-    hasNewKey;
+    key !== earlier[first].key;
   const mayBeOwedAgain =
     facts.isShared(stream) ||
     address.kind === 'bot' ||

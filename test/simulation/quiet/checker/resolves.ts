@@ -69,7 +69,7 @@ function dueOf({ delays, groups, holds, options, shown }, end, post, from) {
   );
   if (others.length === 0) return due;
   if (shown.isEditable(post, due + CURRENT_MS)) return delays.by(gatheredAt + CURRENT_MS - DUE_MS, id);
-  const areHeld = others.every((job) => touches(holds.may(job, id), end.startedAt, due));
+  const areHeld = others.every((job) => touches(holds.may(job, id), from, due));
   // People are not pinged for each member that resolves. A program hears of it, and so do those whose sender says so.
   const isHeard = address.kind === 'generic' || (address.kind !== 'bot' && keys.every(isSenders) && !areHeld);
   if (!isHeard || all.some(({ sendResolved }) => !sendResolved)) return Infinity;
