@@ -308,6 +308,8 @@ describe('a firing that a later one has passed by another way', () => {
     ['C9:r W0:ops W1:ops W2:ops W3:ops W4:ops W5:ops W6:ops W7:ops W8:ops C9:ops', 'C9'],
     ['W1:r C0:ops W1:ops', 'W1 C0'],
     ['C0:r W1:ops', 'C0 W1'],
+    ['C1:r W1:ops C1:ops', 'C1'],
+    ['I0:r C5:ops W3:ops', 'I0 C5 W3'],
     ['C1:r C1:ops W0:ops', 'C1 W0'],
     ['C1:r W0:ops R2:r', 'C1'],
     ['C1:r W0:ops R2:r R3:ops', 'C1 R3'],
@@ -338,10 +340,39 @@ describe('a firing that a later one has passed by another way', () => {
     expect(heard('backup')).toEqual(['C1']);
   });
 
-  scene('does not follow it when their mute ends', async (stack) => {
-    await stack.mute(60, { destinationId: 'ops' }).then(() => play(stack, 'C1:r W0:ops C1:ops 90'));
-    expect(stack.heard()).toEqual(['C1']);
+  scene('is sent if that one is muted', async (stack) => {
+    await stack.mute(3600, { destinationId: 'ops', match: { severity: 'critical' } });
+    await play(stack, 'C1:r W0:ops');
+    expect(stack.heard()).toEqual(['C1', 'W0']);
   });
+
+  scene('is sent if that one is refused', async (stack) => {
+    stack.receivers.answer = ({ title }) => (title === 'C1' ? 400 : 200);
+    await play(stack, 'C1:r W0:ops');
+    expect(stack.heard()).toEqual(['W0']);
+  });
+
+  scene("is sent if that one is another team's", async ({ edit, dispatcher, pass, heard }) => {
+    await edit('ops', { teamId: 'a' });
+    const startTime = Date.now();
+    for (const [teamId, to, severity, endTime] of [
+      ['b', 'r', 'critical', startTime + 1000],
+      ['a', 'ops', 'warning', startTime],
+    ]) {
+      const message = { title: severity, severity, startTime, endTime };
+      await dispatcher.dispatch({ ...job('e', 'ALERT', { to, message }), teamId }).then(() => pass(2));
+    }
+    expect(heard()).toEqual(['warning']);
+  });
+
+  for (const [options, said, expected] of [
+    [{ remindSeconds: 300 }, 'C1:r C1:ops C3:r W2:ops C3:ops 310', 'C1 C3'],
+    [{ holdResolveSeconds: 60 }, 'C1:r C1:ops R2:r R2:ops C4:r W3:ops C4:ops', 'C1'],
+  ])
+    scene(`is superseded by a repeat that nobody heard, with ${Object.keys(options)}`, async (stack) => {
+      await stack.edit('ops', options).then(() => play(stack, said));
+      expect(stack.heard().join(' ')).toBe(expected);
+    });
 
   for (const to of ['ops', 'backup'])
     scene(`is closed at ${to} by the resolve that it has come after`, async (stack) => {

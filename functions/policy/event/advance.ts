@@ -29,7 +29,6 @@ import {
   isOfAnotherTeam,
   isResolvedSince,
   overdueResolve,
-  passedBy,
   resumed,
   shownOf,
 } from './incident.js';
@@ -78,6 +77,7 @@ import {
   liveFirings,
   needlessResolves,
   OVERDUE,
+  passedBy,
   surplus,
 } from './pending.js';
 import { LOWEST_RANK, rankOf } from './rank.js';
@@ -234,8 +234,8 @@ function onFiring(event: Draft, notification: Notification): void {
   const overdue = overdueResolve(event.record, way);
   if (overdue) joinWithheld(event, notification, { ...job, message: overdue }, OVERDUE);
   const { incident: before } = event.record;
-  const after = afterFiring(before, way, job, envelope.incident ?? 0, overdue !== undefined);
-  const later = after.number === before.number && passedBy(event.record, way, job.message);
+  const after = afterFiring(before, way, notification, envelope.incident ?? 0, overdue !== undefined);
+  const later = after.number === before.number && passedBy(event, way, job);
   if (later) {
     drop(event, notification);
     set(event, { recent: withRowBefore(event.record.recent, id, later.id) });

@@ -6,7 +6,7 @@ import { hashOf } from '../../contract/messages/ids.js';
 import { fit, fitting, jsonBytes } from '../../util/text.js';
 import { misaddressed } from '../destination/cause.js';
 import { bySeverity, type News } from './rank.js';
-import { isSendersFiring, waysOf } from './rows.js';
+import { waysOf } from './rows.js';
 
 // An incident as the jobs tell it: when it begins and ends, by however many ways they come.
 
@@ -21,7 +21,7 @@ export const NO_INCIDENT: Incident = { state: 'closed', number: 0, owed: [] };
 export function afterFiring(
   incident: Incident,
   way: string,
-  { message, teamId }: Pick<Job, 'message' | 'teamId'>,
+  { id, job: { message, teamId } }: { id: string; job: Pick<Job, 'message' | 'teamId'> },
   theirs: number,
   isNew = false,
 ): Incident {
@@ -29,12 +29,13 @@ export function afterFiring(
   const known = firing?.ways[way];
   const goesOn = firing && !isNew && (known === undefined || !theirs || known === theirs);
   const { body, labels } = shortened(message);
+  const latest = goesOn ? firing.latest : undefined;
   return {
     state: 'firing',
     number: incident.number + (goesOn ? 0 : 1),
     owed: incident.owed,
     since: Math.min(message.startTime, goesOn ? firing.since : Infinity),
-    endTime: Math.max(message.endTime, (goesOn && firing.endTime) || 0),
+    latest: latest && latest[0] > message.endTime ? latest : [message.endTime, id.slice(0, 6)],
     severity: message.severity,
     body: body || undefined,
     labels,
@@ -56,27 +57,10 @@ export function afterSharedFiring(
   return { ...incident, ways: { ...incident.ways, [way]: theirs }, withheld };
 }
 
-/** The row of a firing that has passed this one by another way, if this one would only lower the severity. */
-export function passedBy(record: EventRecord, way: string, message: Message): Row | undefined {
-  const { incident, recent } = record;
-  if (incident.state !== 'firing' || message.endTime >= (incident.endTime ?? 0)) return undefined;
-  if (bySeverity(message, { state: 'ALERT', severity: incident.severity ?? 'critical' }) <= 0)
-    return undefined;
-  const isOfOthers = (ways: string[]): boolean =>
-    !ways.includes(way) && ways.some((one) => one in incident.ways);
-  return recent.findLast(
-    (row) =>
-      isSendersFiring(row) &&
-      row.incident === incident.number &&
-      row.outcome !== 'superseded' &&
-      isOfOthers(waysOf(record, row)),
-  );
-}
-
 /** It fires while any way does. A resolve that `isOld` has been sent before, so a withheld one is sent in its place. */
 export function afterResolve(incident: Incident, way: string, message: Message, isOld: boolean): Incident {
   if (incident.state !== 'firing' || !(way in incident.ways)) return incident;
-  const { ways: before, endTime: __, ...rest } = incident;
+  const { ways: before, latest: __, ...rest } = incident;
   const { [way]: _, ...ways } = before;
   const withheld = isOld ? incident.withheld : { way, message: shortened(message) };
   return Object.keys(ways).length > 0

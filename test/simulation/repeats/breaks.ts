@@ -20,8 +20,8 @@ export const REPEAT_BREAKS = [
   ['a milder firing follows the one that has passed it', ADVANCE, 'if (later) {', 'if (false) {'],
   [
     'a milder firing is dropped, though it is the latest',
-    'policy/event/incident.ts',
-    'message.endTime >= (incident.endTime ?? 0)',
-    'false',
+    'policy/event/pending.ts',
+    'message.endTime <= endTime',
+    'true',
   ],
 ];

@@ -10,21 +10,26 @@ function heardAt({ posts }, host) {
 
 /** In the end, an event that is over is open nowhere, and one that fires was last heard of as it is. */
 export function checkLastWords(facts) {
-  const job = facts.jobs.at(-1);
-  for (const host of new Set([facts.present, ...facts.posts.map(({ to }) => to)])) {
+  const { jobs, posts, arrivals } = facts;
+  const job = jobs.at(-1);
+  const taken = posts.filter(({ isAccepted }) => isAccepted);
+  // A slower way's firing is sent, late as it is, unless it is milder.
+  const late = jobs.filter(
+    ({ title, state, severity }) =>
+      arrivals.indexOf(title) > arrivals.indexOf(job.title) &&
+      state === 'ALERT' &&
+      SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(job.severity),
+  );
+  const words = [job, ...(job.state === 'ALERT' ? late : [])].map(wordOf);
+  // A firing that was delivered before an edit stays where it is.
+  const lastFiring = taken.findLast(({ to, payload }) => payload.state === 'ALERT' && to !== 'backup');
+  for (const host of new Set((job.state === 'OK' ? taken : [lastFiring]).map((post) => post?.to))) {
     const last = heardAt(facts, host).at(-1);
-    // A firing that was delivered before an edit stays where it is.
-    const tookItLast =
-      facts.posts.findLast(
-        (post) => post.isAccepted && post.payload.state === 'ALERT' && post.to !== 'backup',
-      )?.to === host;
-    if (job.state === 'OK' ? !last : !tookItLast) continue;
-    const { state, severity } = last.payload;
-    // An earlier firing that only a slower way brings is sent if it is more severe.
-    const isGraver = state === 'ALERT' && SEVERITIES.indexOf(severity) < SEVERITIES.indexOf(job.severity);
-    if (wordOf(last.payload) !== wordOf(job) && !(facts.hasManyWays && job.state === 'ALERT' && isGraver))
-      facts.broke('closed', `${host} ends on ${last.title}, but the event is ${wordOf(job)}`);
+    if (!last || !words.includes(wordOf(last.payload)))
+      facts.broke('closed', `${host} ends on ${last?.title}, but the event is ${wordOf(job)}`);
   }
-  if (!facts.posts.some(({ title, isAccepted }) => (title === job.title || facts.hasManyWays) && isAccepted))
+  // A resolve of another way may stand for the last.
+  const isNeeded = late.length === 0 && (job.state === 'ALERT' || !facts.hasManyWays);
+  if (isNeeded && !taken.some(({ title }) => title === job.title))
     facts.broke('kept', `${job.title} never arrived`);
 }

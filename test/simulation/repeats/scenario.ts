@@ -17,7 +17,12 @@ export function simulateRepeats(seed) {
   const settings = { retryForSeconds: seed % 3 === 0 ? 3600 : 20, recoverEverySeconds: 900 };
   return inStack(seed, settings, async (stack) => {
     const { world, admin, receivers, pass } = stack;
-    const facts = Object.assign(new Facts(settings), { jobs: [], present: 'ops', hasManyWays: chance(0.4) });
+    const facts = Object.assign(new Facts(settings), {
+      jobs: [],
+      arrivals: [],
+      present: 'ops',
+      hasManyWays: chance(0.4),
+    });
     for (const id of ROUTES) await admin.putDestination({ id, service: 'route', rules: [{ to: ['ops'] }] });
     if (chance(0.4)) {
       await stack.put('backup');
@@ -69,6 +74,7 @@ async function evaluate({ send }, facts) {
     for (const way of ways.filter(({ severities }) => isResolve || severities.includes(job.severity)))
       way.caughtUp = Promise.all([way.caughtUp, sleep(way.lagMs)]).then(() => {
         facts.note(`dispatch ${job.title} ${job.severity} to ${way.to}`);
+        if (!facts.arrivals.includes(job.title)) facts.arrivals.push(job.title);
         return send(job.title, { ...job, to: way.to });
       });
   }
