@@ -290,7 +290,7 @@ scene(
   },
 );
 
-describe('a firing that a later one has passed by another way', () => {
+describe('a firing that only a slower way brings', () => {
   const SEVERITIES = { C: 'critical', W: 'warning', I: 'info', R: 'critical' };
   /** `C1:r` is a critical firing by the way `r`, whose `endTime` is 1 s after the start. A number is a wait. */
   async function play({ tell, pass }, said, event = 'e', startTime = Date.now()) {
@@ -300,96 +300,83 @@ describe('a firing that a later one has passed by another way', () => {
     }
   }
 
+  /** What a receiver that drops repeats by their key has acted on. */
+  const actedOn = ({ taken }, to = 'ops') =>
+    [...new Map(taken(to).map(({ key, title }) => [key, title])).values()].join(' ');
+
   for (const [said, expected] of [
-    ['C1:r W0:ops C1:ops', 'C1'],
-    ['W1:r I0:r2 W1:r2 I0:ops W1:ops R2:r R2:r2 R2:ops', 'W1 R2'],
-    ['C2:r W1:r2 C2:r2 I0:ops W1:ops C2:ops', 'C2'],
-    ['C2:r C0:ops W1:ops C2:ops', 'C2 C0'],
-    ['C9:r W0:ops W1:ops W2:ops W3:ops W4:ops W5:ops W6:ops W7:ops W8:ops C9:ops', 'C9'],
-    ['W1:r C0:ops W1:ops', 'W1 C0'],
-    ['C0:r W1:ops', 'C0 W1'],
-    ['C1:r W1:ops C1:ops', 'C1'],
-    ['I0:r C5:ops W3:ops', 'I0 C5 W3'],
-    ['C1:r C1:ops W0:ops', 'C1 W0'],
-    ['C1:r W0:ops R2:r', 'C1'],
-    ['C1:r W0:ops R2:r R3:ops', 'C1 R3'],
-    ['C1:r W0:r2 C1:r2 W0:ops C1:ops R2:ops C3:ops', 'C1 R2 C3'],
+    ['C1:r W0:ops C1:ops', 'C1 W0 C1'],
+    ['W1:r I0:r2 W1:r2 I0:ops W1:ops R2:r R2:r2 R2:ops', 'W1 I0 W1 R2'],
+    ['C2:r W1:r2 C2:r2 I0:ops W1:ops C2:ops', 'C2 W1 C2 I0 C2'],
+    ['C2:r W1:r2 I0:ops C2:r2 W1:ops C2:ops', 'C2 W1 I0 W1 C2'],
+    ['C1:r W2:r W0:r2 C1:r2 W2:r2', 'C1 W2 W0'],
+    ['W1:r W1:r2 C2:r2 C0:ops W1:ops', 'W1 C2 C0'],
+    ['C1:r W0:r2 C1:r2 W0:ops C1:ops R2:ops C3:ops', 'C1 W0 C1 R2 C3'],
+    ['C1:r W0:r2 R2:r 60 C70:r', 'C1 W0 C70'],
   ])
-    scene(`lowers no severity, and hides nothing else: ${said}`, async (stack) => {
+    scene(`leaves no severity too low: ${said}`, async (stack) => {
       await play(stack, said);
-      expect(stack.heard().join(' ')).toBe(expected);
+      expect(actedOn(stack)).toBe(expected);
     });
 
-  for (const status of [503, 404])
-    scene(`does not take the place of one that got a ${status}, here or at the fallback`, async (stack) => {
-      const { edit, moods, pass, heard } = stack;
+  for (const [status, expected] of [
+    [503, 'C1 C1'],
+    [404, 'C1'],
+  ])
+    scene(`nor after a ${status}, here or at the fallback`, async (stack) => {
+      const { edit, moods, pass } = stack;
       await edit('backup').then(() => edit('ops', { fallbackId: 'backup' }));
       moods.set('ops', status);
-      await play(stack, 'C1:r W0:ops C1:ops 90');
+      await play(stack, 'C1:r W0:ops 90 C1:ops');
       moods.clear();
       await pass(60);
-      expect([heard(), heard('backup')]).toEqual([['C1'], ['C1']]);
+      expect([actedOn(stack), actedOn(stack, 'backup')]).toEqual([expected, 'C1 W0 C1']);
     });
 
-  scene('lets one that came as a copy fall back in its place', async (stack) => {
-    const { edit, moods, heard } = stack;
+  scene('reopens nothing at a fallback that has had it all directly', async (stack) => {
+    const { edit, moods } = stack;
     await edit('backup').then(() => edit('ops', { fallbackId: 'backup' }));
-    await edit('chat', { fallbackId: 'ops' });
-    for (const id of ['chat', 'ops']) moods.set(id, 404);
-    await play(stack, 'C1:chat 10 W0:ops 90');
-    expect(heard('backup')).toEqual(['C1']);
+    moods.set('ops', 503);
+    await play(stack, 'W0:backup C1:backup C1:r W0:ops C1:ops 50 R2:backup 10 R2:r R2:ops 600');
+    expect(actedOn(stack, 'backup')).toBe('W0 C1 R2');
   });
 
-  scene('is sent if that one is muted', async (stack) => {
+  scene('is sent though the later one is muted', async (stack) => {
     await stack.mute(3600, { destinationId: 'ops', match: { severity: 'critical' } });
     await play(stack, 'C1:r W0:ops');
     expect(stack.heard()).toEqual(['C1', 'W0']);
   });
 
-  scene('is sent if that one is refused', async (stack) => {
+  scene('is sent though the later one is refused', async (stack) => {
     stack.receivers.answer = ({ title }) => (title === 'C1' ? 400 : 200);
     await play(stack, 'C1:r W0:ops');
     expect(stack.heard()).toEqual(['W0']);
   });
 
-  scene("is sent if that one is another team's", async ({ edit, dispatcher, pass, heard }) => {
-    await edit('ops', { teamId: 'a' });
-    const startTime = Date.now();
-    for (const [teamId, to, severity, endTime] of [
-      ['b', 'r', 'critical', startTime + 1000],
-      ['a', 'ops', 'warning', startTime],
-    ]) {
-      const message = { title: severity, severity, startTime, endTime };
-      await dispatcher.dispatch({ ...job('e', 'ALERT', { to, message }), teamId }).then(() => pass(2));
-    }
-    expect(heard()).toEqual(['warning']);
-  });
-
-  for (const [options, said, expected] of [
-    [{ remindSeconds: 300 }, 'C1:r C1:ops C3:r W2:ops C3:ops 310', 'C1 C3'],
-    [{ holdResolveSeconds: 60 }, 'C1:r C1:ops R2:r R2:ops C4:r W3:ops C4:ops', 'C1'],
-  ])
-    scene(`is superseded by a repeat that nobody heard, with ${Object.keys(options)}`, async (stack) => {
-      await stack.edit('ops', options).then(() => play(stack, said));
-      expect(stack.heard().join(' ')).toBe(expected);
-    });
-
   for (const to of ['ops', 'backup'])
     scene(`is closed at ${to} by the resolve that it has come after`, async (stack) => {
-      const { edit, moods, taken } = stack;
+      const { edit, moods } = stack;
       await edit('backup').then(() => edit('ops', { fallbackId: 'backup' }));
       if (to === 'backup') moods.set('ops', 404);
       await play(stack, 'C1:r R2:r W0:ops C1:ops R2:ops');
-      const byKey = new Map(taken(to).map(({ key, title }) => [key, title]));
-      expect([...byKey.values()]).toEqual(['C1', 'R2', 'W0', 'R2']);
+      expect(actedOn(stack, to)).toBe('C1 R2 W0 R2');
     });
+});
 
-  scene('shows as superseded', async (stack) => {
-    await play(stack, 'C1:r W0:ops');
-    const { notifications } = (await stack.admin.history('a1')).find((one) => one.destinationId === 'ops');
-    expect(notifications.map(({ title, outcome }) => `${title} ${outcome}`)).toEqual([
-      'C1 delivered',
-      'W0 superseded',
-    ]);
-  });
+scene('a firing that has passed an earlier one is the last word, wherever a worker dies', async (stack) => {
+  const { world, moods, tell, pass, heard } = stack;
+  for (let step = 1; step <= 40; step++) {
+    const [event, startTime] = [`e${step}`, Date.now()];
+    const fire = (severity, to, laterMs) =>
+      tell(`F ${severity} ${step}`, { event, to, severity, startTime, endTime: startTime + laterMs });
+    moods.set('ops', 503);
+    await fire('critical', 'r', 1).then(() => fire('warning', 'ops', 0));
+    let calls = 0;
+    world.kills = () => ++calls === step;
+    await fire('critical', 'ops', 1);
+    world.kills = () => false;
+    await pass(60).then(() => moods.clear());
+    await pass(120);
+    expect(heard().at(-1)).toBe(`F critical ${step}`);
+  }
 });

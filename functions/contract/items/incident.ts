@@ -59,8 +59,6 @@ export const incidentSchema = z.discriminatedUnion('state', [
     ...open,
     /** The ways by which it fires, each with its sender's number for the incident, or 0. */
     ways: z.record(z.string(), z.number()),
-    /** The highest `endTime` of its firings, and how that one's id begins. Nothing else can tell the order of two ways. */
-    latest: z.tuple([z.number(), z.string()]).optional(),
   }),
   /** No way fires, and the resolve has not been delivered. */
   z.object({ state: z.literal('resolving'), ...open }),

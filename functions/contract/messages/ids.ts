@@ -139,7 +139,7 @@ export function deduplicationIdOf(
   { copyOf, routedBy, closes, position }: Via & { closes?: Closed; position?: number },
 ): string {
   if (closes) return `close-${hashOf(JSON.stringify(closes), notificationId)}`;
-  // One resolve can end two incidents, and is then copied twice.
+  // A notification that goes again is copied again, and SQS must not drop that.
   const at = position === undefined ? [] : [position];
   if (routedBy !== undefined) return `route-${hashOf(routedBy, copyOf, notificationId, ...at)}`;
   return copyOf === undefined ? notificationId : `copy-${hashOf(copyOf, notificationId, ...at)}`;

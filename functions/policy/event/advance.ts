@@ -1,7 +1,7 @@
 import type { FailedOutcome } from '../../contract/api/failure.js';
 import type { Job } from '../../contract/api/job.js';
 import { rulesOf } from '../../contract/api/route.js';
-import type { EventRecord, Parked, Payload, Row } from '../../contract/items/event-record.js';
+import type { EventRecord, Parked, Payload } from '../../contract/items/event-record.js';
 import type { Hold } from '../../contract/items/hold.js';
 import type { Incident, Place, Recipient, Reference } from '../../contract/items/incident.js';
 import type { Turn } from '../../contract/messages/control.js';
@@ -28,6 +28,7 @@ import {
   firesOnItsOwn,
   isOfAnotherTeam,
   isResolvedSince,
+  isUndone,
   overdueResolve,
   resumed,
   shownOf,
@@ -77,12 +78,11 @@ import {
   liveFirings,
   needlessResolves,
   OVERDUE,
-  passedBy,
   surplus,
 } from './pending.js';
 import { LOWEST_RANK, rankOf } from './rank.js';
 import { bringsMembers, reminderOf, repeatOf, seenAtOf } from './repeat.js';
-import { idsAfter, rowOf, waysOf, withChange, withDiscarded, withNotes, withRowBefore } from './rows.js';
+import { idsAfter, rowOf, waysOf, withChange, withDiscarded, withNotes } from './rows.js';
 
 const NO_MATCH = { code: 'unknown_destination', message: 'no rule of the route matches it' } as const;
 const REASONS = { send: 'turn', probe: 'probe', review: 'none', told: 'none' } as const satisfies Record<
@@ -229,19 +229,12 @@ function onNews(event: Draft, notification: Notification): void {
 }
 
 function onFiring(event: Draft, notification: Notification): void {
-  const { id, job, envelope } = notification;
+  const { job, envelope } = notification;
   const way = wayOf(envelope);
   const overdue = overdueResolve(event.record, way);
   if (overdue) joinWithheld(event, notification, { ...job, message: overdue }, OVERDUE);
   const { incident: before } = event.record;
-  const after = afterFiring(before, way, notification, envelope.incident ?? 0, overdue !== undefined);
-  const later = after.number === before.number && passedBy(event, way, job);
-  if (later) {
-    drop(event, notification);
-    set(event, { recent: withRowBefore(event.record.recent, id, later.id) });
-    countWay(event, notification, later);
-    return;
-  }
+  const after = afterFiring(before, way, job, envelope.incident ?? 0, overdue !== undefined);
   const cancelled = resolveCancelledBy(event, job, event.now);
   if (cancelled) {
     passOver(event, cancelled);
@@ -258,28 +251,31 @@ function onResolve(event: Draft, notification: Notification): void {
   (incident.state === 'firing' ? drop : join)(event, notification);
 }
 
-/** The destination hears a change once. */
+/** The destination hears a change once. What counts of this one is what it says of its way. */
 function onShared(event: Draft, notification: Notification): void {
-  const [{ id, envelope }, { record }] = [notification, event];
-  const row = rowOf(record.recent, id);
-  set(event, { reached: reachedWith(record, notification) });
-  if (row)
-    set(event, {
-      recent: withNotes(record.recent, id, { ways: [...new Set([...waysOf(record, row), wayOf(envelope)])] }),
-    });
-  countWay(event, notification, row);
-}
-
-/** For one that is not sent, since that of `row` stands for it. What counts is what it says of its way. */
-function countWay(event: Draft, { job: { message }, envelope }: Notification, row: Row | undefined): void {
-  const [way, { incident }] = [wayOf(envelope), event.record];
-  if (message.state === 'OK')
-    set(event, { incident: afterResolve(incident, way, message, row?.incident !== incident.number) });
-  else set(event, { incident: afterSharedFiring(incident, way, row?.incident, envelope.incident ?? 0) });
+  const { id, job, envelope } = notification;
+  const { record } = event;
+  const [way, row] = [wayOf(envelope), rowOf(record.recent, id)];
+  const ways = [...new Set([...(row ? waysOf(record, row) : []), way])];
+  const isOld = row?.incident !== record.incident.number;
+  set(event, {
+    reached: reachedWith(record, notification),
+    recent: withNotes(record.recent, id, { ways }),
+    incident:
+      job.message.state === 'OK'
+        ? afterResolve(record.incident, way, job.message, isOld)
+        : afterSharedFiring(record.incident, way, row?.incident, envelope.incident ?? 0),
+  });
   // This way's rule is never asked, and may want the resolve.
-  if (message.state === 'ALERT') set(event, { isQuiet: undefined });
-  const entry = event.pending.find(({ id }) => id === row?.id);
+  if (job.message.state === 'ALERT') set(event, { isQuiet: undefined });
+  const entry = event.pending.find((one) => one.id === id);
   if (entry && envelope.copyOf === undefined) change(event, entry, { kind: 'cameOnItsOwn' });
+  if (!row || !isUndone(record, row, way, job.message)) return;
+  // It goes again, behind the firing that it had passed.
+  set(event, { recent: event.record.recent.filter((one) => one.id !== id) });
+  onNews(event, notification);
+  const recent = withNotes(event.record.recent, id, { ways, keyVersions: row.notes?.keyVersions });
+  set(event, { recent: withNewKeys(recent, [id]) });
 }
 
 /** The list of alerts hears what a sender says to this destination, unless it knows that already. */

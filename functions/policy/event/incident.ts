@@ -6,7 +6,7 @@ import { hashOf } from '../../contract/messages/ids.js';
 import { fit, fitting, jsonBytes } from '../../util/text.js';
 import { misaddressed } from '../destination/cause.js';
 import { bySeverity, type News } from './rank.js';
-import { waysOf } from './rows.js';
+import { isSendersFiring, waysOf } from './rows.js';
 
 // An incident as the jobs tell it: when it begins and ends, by however many ways they come.
 
@@ -21,7 +21,7 @@ export const NO_INCIDENT: Incident = { state: 'closed', number: 0, owed: [] };
 export function afterFiring(
   incident: Incident,
   way: string,
-  { id, job: { message, teamId } }: { id: string; job: Pick<Job, 'message' | 'teamId'> },
+  { message, teamId }: Pick<Job, 'message' | 'teamId'>,
   theirs: number,
   isNew = false,
 ): Incident {
@@ -29,13 +29,11 @@ export function afterFiring(
   const known = firing?.ways[way];
   const goesOn = firing && !isNew && (known === undefined || !theirs || known === theirs);
   const { body, labels } = shortened(message);
-  const latest = goesOn ? firing.latest : undefined;
   return {
     state: 'firing',
     number: incident.number + (goesOn ? 0 : 1),
     owed: incident.owed,
     since: Math.min(message.startTime, goesOn ? firing.since : Infinity),
-    latest: latest && latest[0] > message.endTime ? latest : [message.endTime, id.slice(0, 6)],
     severity: message.severity,
     body: body || undefined,
     labels,
@@ -57,10 +55,28 @@ export function afterSharedFiring(
   return { ...incident, ways: { ...incident.ways, [way]: theirs }, withheld };
 }
 
+/** Whether a firing that came first by another way has since given way to a less severe one that, by this way, is older. */
+export function isUndone(record: EventRecord, row: Row, way: string, { severity }: Message): boolean {
+  const { incident, recent } = record;
+  const later = recent
+    .slice(recent.indexOf(row) + 1)
+    .filter(isSendersFiring)
+    .map((one) => waysOf(record, one));
+  return (
+    incident.state === 'firing' &&
+    changeOf({ state: 'ALERT', severity }, incident.severity) === 'escalation' &&
+    row.state === 'ALERT' &&
+    row.incident === incident.number &&
+    later.at(-1)?.includes(way) === true &&
+    // Or it is out of date itself: one of its ways has brought a firing that this one has not.
+    !later.some((ways) => !ways.includes(way) && ways.some((other) => waysOf(record, row).includes(other)))
+  );
+}
+
 /** It fires while any way does. A resolve that `isOld` has been sent before, so a withheld one is sent in its place. */
 export function afterResolve(incident: Incident, way: string, message: Message, isOld: boolean): Incident {
   if (incident.state !== 'firing' || !(way in incident.ways)) return incident;
-  const { ways: before, latest: __, ...rest } = incident;
+  const { ways: before, ...rest } = incident;
   const { [way]: _, ...ways } = before;
   const withheld = isOld ? incident.withheld : { way, message: shortened(message) };
   return Object.keys(ways).length > 0

@@ -28,6 +28,6 @@ export function idempotencyKeyAt(
   address: string,
 ): string {
   const version = closes?.keyVersion ?? keyVersionAt(rows, id, address);
-  // A resolve that goes again can be in the pending list twice.
+  // One that goes again can be in the pending list twice.
   return version === 0 ? id : hashOf(id, closes?.position ?? position, version);
 }

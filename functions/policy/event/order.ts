@@ -1,6 +1,6 @@
 import type { EventRecord } from '../../contract/items/event-record.js';
 import { wayOf } from '../../contract/messages/ids.js';
-import type { Notification } from '../../contract/messages/message.js';
+import type { Envelope, Notification } from '../../contract/messages/message.js';
 import { type Entry, isWaiting } from './notification.js';
 import { rowOf, waysOf } from './rows.js';
 
@@ -31,15 +31,13 @@ export function admit(record: EventRecord, pending: readonly Entry[], notificati
     return replay.position < (replay.mode === 'all' ? record.delivered : record.last) ? 'overtaken' : 'live';
   }
   const row = rowOf(record.recent, id);
-  const way = wayOf(envelope);
-  // A fallback is sent a resolve again if another firing has followed it.
-  const isAgain = row?.state === 'OK' && (envelope.position ?? 0) > (record.reached[way] ?? 0);
-  const isShared = row && (isAgain || !waysOf(record, row).includes(way));
-  const isWaitingAlready = pending.some((entry) => entry.id === id && isWaiting(entry));
+  const isShared = row && (!waysOf(record, row).includes(wayOf(envelope)) || isCopiedAgain(record, envelope));
+  const waiting = pending.filter((entry) => entry.id === id && isWaiting(entry));
+  const isPendingAsLast = waiting.some(({ position }) => position === record.last);
   if (envelope.duplicate) return 'duplicate';
   // After a crash the record may know it, and the pending list not.
-  if (!isShared && !isWaitingAlready && isUnsettledLast(record, id)) return 'live';
-  if (!isShared && (row || isWaitingAlready || id === record.lastId)) return 'duplicate';
+  if (!isShared && !isPendingAsLast && isUnsettledLast(record, id)) return 'live';
+  if (!isShared && (row || waiting.length > 0 || id === record.lastId)) return 'duplicate';
   if (isOvertaken(record, notification)) return 'overtaken';
   return isShared || (origin && origin.position <= (record.reached[origin.way] ?? 0)) ? 'shared' : 'live';
 }
@@ -60,6 +58,14 @@ export function afterAll({ last, copied = 0, discarded = 0 }: EventRecord): numb
 export function reachedWith({ reached }: EventRecord, { envelope }: Notification): Record<string, number> {
   const way = wayOf(envelope);
   return { ...reached, [way]: envelope.position ?? Math.max(envelope.stamp, (reached[way] ?? 0) + 1) };
+}
+
+/** What goes again behind a firing that it had passed is also copied again, at a later position. */
+function isCopiedAgain({ incident, reached }: EventRecord, envelope: Envelope): boolean {
+  const way = wayOf(envelope);
+  return (
+    incident.state === 'firing' && way in incident.ways && (envelope.position ?? 0) > (reached[way] ?? 0)
+  );
 }
 
 function isUnsettledLast(record: EventRecord, id: string): boolean {

@@ -1,9 +1,7 @@
-import type { Job } from '../../contract/api/job.js';
-import type { EventRecord, Row } from '../../contract/items/event-record.js';
+import type { EventRecord } from '../../contract/items/event-record.js';
 import type { Hold } from '../../contract/items/hold.js';
 import type { Place, Recipient } from '../../contract/items/incident.js';
 import { wayOf } from '../../contract/messages/ids.js';
-import { hasUnheardSeverity } from './incident.js';
 import { type Entry, isOnHold, isWaiting, waitOf } from './notification.js';
 import { bySeverity, isRepeat, LOWEST_RANK, type News } from './rank.js';
 import { rowOf, waysOf } from './rows.js';
@@ -82,25 +80,6 @@ export function givingWay(record: EventRecord, ahead: readonly Entry[], news: En
     return news.state === 'OK' && isRepeat(entry, heardBefore(record, ahead.slice(0, index), entry));
   };
   return ahead.slice(ahead.findLastIndex((entry, index) => !givesWay(entry, index)) + 1);
-}
-
-/** The row of a firing that has passed this one by another way, if people lose nothing by this one but a lower severity. */
-export function passedBy(held: Held, way: string, { message, teamId }: Job): Row | undefined {
-  const { incident, recent } = held.record;
-  if (incident.state !== 'firing' || !incident.latest) return undefined;
-  const [[endTime, id], { severity = 'critical' }] = [incident.latest, incident];
-  const row = recent.find((one) => one.id.startsWith(id));
-  const ways = row ? waysOf(held.record, row) : [];
-  const isBehind =
-    message.endTime <= endTime && !ways.includes(way) && ways.some((one) => one in incident.ways);
-  const last = liveEntries(held).at(-1);
-  const isOnItsWay =
-    last?.state === 'ALERT' &&
-    last.teamId === teamId &&
-    !isOnHold(last) &&
-    ['destination', 'pace', undefined].includes(waitOf(last)?.awaits);
-  const isMilder = bySeverity(message, { state: 'ALERT', severity }) > 0;
-  return isBehind && isMilder && (isOnItsWay || !hasUnheardSeverity(incident)) ? row : undefined;
 }
 
 /** Past ten, the oldest firing and its resolve go together. The heir is the one that follows them. */

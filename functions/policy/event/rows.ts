@@ -90,16 +90,6 @@ export function withNotes(rows: readonly Row[], id: string, notes: Row['notes'])
   return rows.map((row) => (row.id === id ? { ...row, notes: { ...row.notes, ...notes } } : row));
 }
 
-/** Moves a row that came late to its place in the event's order. */
-export function withRowBefore(rows: readonly Row[], id: string, laterId: string): Row[] {
-  const others = rows.filter((row) => row.id !== id);
-  const index = Math.max(
-    0,
-    others.findIndex((row) => row.id === laterId),
-  );
-  return others.toSpliced(index, 0, ...rows.filter((row) => row.id === id));
-}
-
 /** For the parked notifications that had left the pending list, as a later one had come. */
 export function withDiscarded(rows: readonly Row[], through: number): Row[] {
   return rows.map((row) =>

@@ -28,8 +28,7 @@ const RESOLVE = {
   startTime: T + 9,
   endTime: T + 9,
 };
-const firing = (message = FIRING) => ({ id: 'f', job: { message } });
-const open = afterFiring(NO_INCIDENT, '', firing(), 7);
+const open = afterFiring(NO_INCIDENT, '', { message: FIRING }, 7);
 const shared = afterSharedFiring(open, 'route:r', 1, 0);
 
 it.each([
@@ -37,7 +36,7 @@ it.each([
   [0, 1, T],
   [8, 2, T + 5],
 ])("after its sender's incident 7, a firing of %i belongs to incident %i", (theirs, number, since) => {
-  expect(afterFiring(open, '', firing({ ...FIRING, startTime: T + 5 }), theirs)).toMatchObject({
+  expect(afterFiring(open, '', { message: { ...FIRING, startTime: T + 5 } }, theirs)).toMatchObject({
     number,
     since,
   });
@@ -46,7 +45,7 @@ it.each([
 it('a firing after the resolve is a new incident, and what was owed stays owed', () => {
   const owed = [{ kind: 'target', id: 'db', incident: 1 }];
   const resolving = afterResolve({ ...open, owed }, '', RESOLVE, false);
-  expect(afterFiring(resolving, '', firing(), 7)).toMatchObject({
+  expect(afterFiring(resolving, '', { message: FIRING }, 7)).toMatchObject({
     state: 'firing',
     number: 2,
     owed,
@@ -88,7 +87,7 @@ it('a way that never resolved begins no new incident, though its firing came by 
 
 it("a new incident forgets another way's withheld resolve, and a repeat keeps it", () => {
   const half = afterResolve(shared, '', RESOLVE, false);
-  const after = (isNew) => afterFiring(half, 'route:q', firing(), 0, isNew).withheld;
+  const after = (isNew) => afterFiring(half, 'route:q', { message: FIRING }, 0, isNew).withheld;
   expect([after(true), after(false)]).toEqual([undefined, { way: '', message: RESOLVE }]);
 });
 
@@ -97,7 +96,7 @@ it.each([
   ['route:r', true],
   ['fallback:main', false],
 ])('by the way "%s" it fires on its own: %s', (way, expected) => {
-  expect(firesOnItsOwn(afterFiring(NO_INCIDENT, way, firing(), 0))).toBe(expected);
+  expect(firesOnItsOwn(afterFiring(NO_INCIDENT, way, { message: FIRING }, 0))).toBe(expected);
 });
 
 it('an incident keeps only the start of a long body, and the labels that fit', () => {
@@ -105,7 +104,7 @@ it('an incident keeps only the start of a long body, and the labels that fit', (
   const incident = afterFiring(
     NO_INCIDENT,
     '',
-    firing({ ...FIRING, body: long, labels: { long, host: 'web-1' } }),
+    { message: { ...FIRING, body: long, labels: { long, host: 'web-1' } } },
     0,
   );
   expect(incident.body).toMatch(/^x{100,3000}[^x]*$/);

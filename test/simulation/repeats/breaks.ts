@@ -16,12 +16,22 @@ export const REPEAT_BREAKS = [
     '?? Infinity) < incident.number',
     '?? Infinity) < 0',
   ],
-  ['a fallback takes such a resolve for a duplicate', 'policy/event/order.ts', 'isAgain || ', ''],
-  ['a milder firing follows the one that has passed it', ADVANCE, 'if (later) {', 'if (false) {'],
   [
-    'a milder firing is dropped, though it is the latest',
-    'policy/event/pending.ts',
-    'message.endTime <= endTime',
-    'true',
+    'a fallback takes such a resolve for a duplicate',
+    'policy/event/order.ts',
+    ' || isCopiedAgain(record, envelope)',
+    '',
+  ],
+  [
+    'a firing that has passed a milder one is not sent again',
+    ADVANCE,
+    '!row || !isUndone(',
+    'true || !isUndone(',
+  ],
+  [
+    'such a firing keeps its key',
+    ADVANCE,
+    'row.notes?.keyVersions });\n  set(event, { recent: withNewKeys(recent, [id]) });',
+    'undefined });\n  set(event, { recent });',
   ],
 ];

@@ -13,7 +13,7 @@ export function checkLastWords(facts) {
   const { jobs, posts, arrivals } = facts;
   const job = jobs.at(-1);
   const taken = posts.filter(({ isAccepted }) => isAccepted);
-  // A slower way's firing is sent, late as it is, unless it is milder.
+  // A slower way's firing is sent, late as it is. Only a milder one is then followed by the last again.
   const late = jobs.filter(
     ({ title, state, severity }) =>
       arrivals.indexOf(title) > arrivals.indexOf(job.title) &&
@@ -30,6 +30,6 @@ export function checkLastWords(facts) {
   }
   // A resolve of another way may stand for the last.
   const isNeeded = late.length === 0 && (job.state === 'ALERT' || !facts.hasManyWays);
-  if (isNeeded && !taken.some(({ title }) => title === job.title))
+  if (!taken.some(({ title }) => title === job.title || !isNeeded))
     facts.broke('kept', `${job.title} never arrived`);
 }

@@ -1,4 +1,5 @@
 import { isKnownDelivered } from '../../checker/facts.js';
+import { SEVERITIES } from '../../checker/listed.js';
 import { openDisplays } from './displays.js';
 import { hasExactJobs, isLive, openerOf } from './facts.js';
 import { checkResends } from './leases.js';
@@ -75,17 +76,28 @@ function checkOrder(facts, { stream, job, state, form, address, to, name }, earl
   if (later) facts.broke('order', `${name} came after #${later.job.index}`);
 }
 
-function checkOnce(facts, { stream, job, state, form, address, to, name, key }, earlier) {
+function checkOnce(facts, { stream, job, state, form, address, to, name, key, at }, earlier) {
   if (form === 'edit') return;
   const first = earlier.findLastIndex(
     (other) => other.job === job && other.form !== 'edit' && isKnownDelivered(other),
   );
   if (first < 0) return;
+  // Another way has lowered the severity since, with a firing that is older by that way.
+  const isLower = (other) =>
+    other.stream.eventId === stream.eventId &&
+    other.address === address &&
+    other.state === 'ALERT' &&
+    other.at > earlier[first].at &&
+    other.at < at &&
+    (other.stream !== stream || other.job.index < job.index) &&
+    SEVERITIES.indexOf(other.job.severity) > SEVERITIES.indexOf(job.severity);
+  const hasNewKey = key !== earlier[first].key;
+  if (state === 'ALERT' && hasNewKey && !hasOneWay(facts, stream, to) && facts.posts.some(isLower)) return;
   // A destination that is made a route leaves its address too, and a crash repeats an early resolve under another key.
   const isEarlyAgain =
     facts.crashesOf(stream).length > 0 &&
     facts.inForce(to, job.startedAt).some(({ rules }) => rules) &&
-    key !== earlier[first].key;
+    hasNewKey;
   const mayBeOwedAgain =
     facts.isShared(stream) ||
     address.kind === 'bot' ||
