@@ -1,7 +1,7 @@
 import { describe, expect } from 'vitest';
 import { story } from '../simulation/story.js';
 import { job } from '../support/jobs.js';
-import { DAY, headlines, sceneOf } from '../support/scene.js';
+import { DAY, headlines, numbered, sceneOf } from '../support/scene.js';
 
 /** The routes `r` and `r2` lead to `ops`. `tellAll` dispatches one job by several ways, at the same instant. */
 const scene = (name, tell) =>
@@ -341,6 +341,14 @@ describe('a firing that only a slower way brings', () => {
     expect(actedOn(stack, 'backup')).toBe('W0 C1 R2');
   });
 
+  scene("raises no severity at a fallback that has heard them in their sender's order", async (stack) => {
+    const { edit, moods } = stack;
+    await edit('backup').then(() => edit('ops', { fallbackId: 'backup' }));
+    moods.set('ops', 404);
+    await play(stack, 'C0:backup W1:backup W1:r C0:ops W1:ops');
+    expect(actedOn(stack, 'backup')).toBe('C0 W1');
+  });
+
   scene('is sent though the later one is muted', async (stack) => {
     await stack.mute(3600, { destinationId: 'ops', match: { severity: 'critical' } });
     await play(stack, 'C1:r W0:ops');
@@ -351,6 +359,11 @@ describe('a firing that only a slower way brings', () => {
     stack.receivers.answer = ({ title }) => (title === 'C1' ? 400 : 200);
     await play(stack, 'C1:r W0:ops');
     expect(stack.heard()).toEqual(['W0']);
+  });
+
+  scene('is closed by the resolve that it has come after, with however many others', async (stack) => {
+    await play(stack, `C20:r R21:r ${numbered('W', 12).join(':ops ')}:ops C20:ops R21:ops`);
+    expect(actedOn(stack)).toMatch(/^C20 R21 .* W11 R21$/);
   });
 
   for (const to of ['ops', 'backup'])

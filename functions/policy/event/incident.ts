@@ -55,21 +55,24 @@ export function afterSharedFiring(
   return { ...incident, ways: { ...incident.ways, [way]: theirs }, withheld };
 }
 
-/** Whether a firing that came first by another way has since given way to a less severe one that, by this way, is older. */
+/** Whether a firing that came first by another way has since given way to a less severe one that, by this way, is older, and to no newer one. */
 export function isUndone(record: EventRecord, row: Row, way: string, { severity }: Message): boolean {
   const { incident, recent } = record;
   const later = recent
     .slice(recent.indexOf(row) + 1)
     .filter(isSendersFiring)
     .map((one) => waysOf(record, one));
+  // A fallback's way keeps the order in which its destination heard them, which may not be their sender's.
+  const isNewer = (ways: string[]): boolean =>
+    (isFallback(way) || !ways.includes(way)) &&
+    ways.some((other) => other !== way && waysOf(record, row).includes(other));
   return (
     incident.state === 'firing' &&
     changeOf({ state: 'ALERT', severity }, incident.severity) === 'escalation' &&
     row.state === 'ALERT' &&
     row.incident === incident.number &&
     later.at(-1)?.includes(way) === true &&
-    // Or it is out of date itself: one of its ways has brought a firing that this one has not.
-    !later.some((ways) => !ways.includes(way) && ways.some((other) => waysOf(record, row).includes(other)))
+    !later.some(isNewer)
   );
 }
 
