@@ -361,9 +361,18 @@ describe('a firing that only a slower way brings', () => {
     expect(stack.heard()).toEqual(['W0']);
   });
 
-  scene('is closed by the resolve that it has come after, with however many others', async (stack) => {
-    await play(stack, `C20:r R21:r ${numbered('W', 12).join(':ops ')}:ops C20:ops R21:ops`);
-    expect(actedOn(stack)).toMatch(/^C20 R21 .* W11 R21$/);
+  scene('leaves no severity too low at a fallback that two destinations share', async (stack) => {
+    const { edit, route, moods } = stack;
+    await edit('backup');
+    for (const id of ['ops', 'chat']) await edit(id, { fallbackId: 'backup' }).then(() => moods.set(id, 404));
+    for (const id of ['r', 'r2']) await route(id, ['ops', 'chat']);
+    await play(stack, 'C1:r W0:r2 C1:r2');
+    expect(actedOn(stack, 'backup')).toBe('C1 W0 C1');
+  });
+
+  scene('is ended by its resolve, if both come again after they were forgotten', async (stack) => {
+    await play(stack, `C1:ops R2:ops ${numbered('W1', 8).join(':r ')}:r 400 C1:ops R2:ops R30:r`);
+    expect(stack.heard().at(-1)).toBe('R30');
   });
 
   for (const to of ['ops', 'backup'])

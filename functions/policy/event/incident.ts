@@ -62,10 +62,12 @@ export function isUndone(record: EventRecord, row: Row, way: string, { severity 
     .slice(recent.indexOf(row) + 1)
     .filter(isSendersFiring)
     .map((one) => waysOf(record, one));
-  // A fallback's way keeps the order in which its destination heard them, which may not be their sender's.
+  const others = waysOf(record, row).filter((other) => other !== way);
+  // A fallback's way has the order in which its destination heard them, so a sender's own way overrules it.
   const isNewer = (ways: string[]): boolean =>
-    (isFallback(way) || !ways.includes(way)) &&
-    ways.some((other) => other !== way && waysOf(record, row).includes(other));
+    others.some(
+      (other) => ways.includes(other) && (!ways.includes(way) || (isFallback(way) && !isFallback(other))),
+    );
   return (
     incident.state === 'firing' &&
     changeOf({ state: 'ALERT', severity }, incident.severity) === 'escalation' &&

@@ -28,8 +28,12 @@ export function isSendersFiring({ state, notes }: Row): boolean {
 }
 
 /** The rows once a notification has gone from one state to the next. It returns them as they are if they need no change. */
-export function withChange(record: EventRecord, before: Entry, after: Entry, at: number): Row[] {
-  const { recent, last } = record;
+export function withChange(
+  { recent, trouble, last, lastId }: EventRecord,
+  before: Entry,
+  after: Entry,
+  at: number,
+): Row[] {
   const { id, state, status, attempts, dispatchedAt, incident, title, way } = after;
   const old = rowOf(recent, id);
   const outcome = outcomeOf(after);
@@ -62,7 +66,9 @@ export function withChange(record: EventRecord, before: Entry, after: Entry, at:
     title,
     notes: hasNotes ? notes : undefined,
   };
-  const rows = old ? recent.map((one) => (one === old ? row : one)) : [...withRoom(record), row];
+  const rows = old
+    ? recent.map((one) => (one === old ? row : one))
+    : [...lastOf(recent, (trouble ? REMEMBERED_IN_TROUBLE : REMEMBERED) - 1, lastId), row];
   if (outcome !== 'delivered') return rows;
   const own = rows.indexOf(row);
   return rows.map((one, index) =>
@@ -72,24 +78,12 @@ export function withChange(record: EventRecord, before: Entry, after: Entry, at:
   );
 }
 
-/** The rows that stay when one is added. Old reminders go first, or a few hours of them would leave nothing of what the sender has said. */
-function withRoom(record: EventRecord): Row[] {
-  const { recent, trouble, lastId } = record;
-  const excess = recent.length + 1 - (trouble ? REMEMBERED_IN_TROUBLE : REMEMBERED);
-  // These two may need a new key.
-  const resolve = passingResolve(record);
-  const others = recent.filter((row) => row.id !== lastId && row !== resolve);
+/** Old reminders go first, or a few hours of them would leave nothing of what the sender has said. The latest stays, for its key. */
+function lastOf(rows: readonly Row[], most: number, lastId: string): Row[] {
+  const others = rows.filter(({ id }) => id !== lastId);
   const reminders = others.filter(({ notes, outcome }) => notes?.reminder && outcome !== 'waiting');
-  const dropped = [...new Set([...reminders, ...others])].slice(0, Math.max(0, excess));
-  return recent.filter((row) => !dropped.includes(row));
-}
-
-/** The last incident's resolve, while a way that fires has yet to bring it. */
-function passingResolve(record: EventRecord): Row | undefined {
-  const { incident, recent } = record;
-  const row = recent.findLast((one) => one.state === 'OK' && one.incident < incident.number);
-  const firing = incident.state === 'firing' ? Object.keys(incident.ways) : [];
-  return row && firing.some((way) => !waysOf(record, row).includes(way)) ? row : undefined;
+  const dropped = [...new Set([...reminders, ...others])].slice(0, Math.max(0, rows.length - most));
+  return rows.filter((row) => !dropped.includes(row));
 }
 
 export function withNotes(rows: readonly Row[], id: string, notes: Row['notes']): Row[] {
