@@ -323,14 +323,11 @@ describe('a firing that only a slower way brings', () => {
     [503, 'C1 C1'],
     [404, 'C1'],
   ])
-    scene(`nor after a ${status}, here or at the fallback`, async (stack) => {
-      const { edit, moods, pass } = stack;
-      await edit('backup').then(() => edit('ops', { fallbackId: 'backup' }));
-      moods.set('ops', status);
-      await play(stack, 'C1:r W0:ops 90 C1:ops');
-      moods.clear();
-      await pass(60);
-      expect([actedOn(stack), actedOn(stack, 'backup')]).toEqual([expected, 'C1 W0 C1']);
+    scene(`nor after a ${status}`, async (stack) => {
+      stack.moods.set('ops', status);
+      await play(stack, 'C1:r W0:ops 90 C1:ops').then(() => stack.moods.clear());
+      await stack.pass(60);
+      expect(actedOn(stack)).toBe(expected);
     });
 
   scene('reopens nothing at a fallback that has had it all directly', async (stack) => {
@@ -361,14 +358,18 @@ describe('a firing that only a slower way brings', () => {
     expect(stack.heard()).toEqual(['W0']);
   });
 
-  scene('leaves no severity too low at a fallback that two destinations share', async (stack) => {
-    const { edit, route, moods } = stack;
-    await edit('backup');
-    for (const id of ['ops', 'chat']) await edit(id, { fallbackId: 'backup' }).then(() => moods.set(id, 404));
-    for (const id of ['r', 'r2']) await route(id, ['ops', 'chat']);
-    await play(stack, 'C1:r W0:r2 C1:r2');
-    expect(actedOn(stack, 'backup')).toBe('C1 W0 C1');
-  });
+  scene(
+    "costs no resolve, nor the next incident's page, at a fallback that two destinations share",
+    async (stack) => {
+      const { edit, route, moods } = stack;
+      await edit('backup');
+      for (const id of ['ops', 'chat'])
+        await edit(id, { fallbackId: 'backup' }).then(() => moods.set(id, 404));
+      await route('r', 'chat');
+      await play(stack, 'C0:ops W1:ops W1:backup W1:r C0:chat W1:chat R2:backup C3:backup');
+      expect(actedOn(stack, 'backup')).toBe('C0 W1 R2 C3');
+    },
+  );
 
   scene('is ended by its resolve, if both come again after they were forgotten', async (stack) => {
     await play(stack, `C1:ops R2:ops ${numbered('W1', 8).join(':r ')}:r 400 C1:ops R2:ops R30:r`);

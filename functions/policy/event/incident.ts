@@ -62,12 +62,9 @@ export function isUndone(record: EventRecord, row: Row, way: string, { severity 
     .slice(recent.indexOf(row) + 1)
     .filter(isSendersFiring)
     .map((one) => waysOf(record, one));
-  const others = waysOf(record, row).filter((other) => other !== way);
-  // A fallback's way has the order in which its destination heard them, so a sender's own way overrules it.
+  // What this way has brought is older, unless it is a fallback's, which has only its destination's order.
   const isNewer = (ways: string[]): boolean =>
-    others.some(
-      (other) => ways.includes(other) && (!ways.includes(way) || (isFallback(way) && !isFallback(other))),
-    );
+    (isFallback(way) || !ways.includes(way)) && ways.some((other) => waysOf(record, row).includes(other));
   return (
     incident.state === 'firing' &&
     changeOf({ state: 'ALERT', severity }, incident.severity) === 'escalation' &&

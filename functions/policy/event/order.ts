@@ -60,7 +60,7 @@ export function reachedWith({ reached }: EventRecord, { envelope }: Notification
   return { ...reached, [way]: envelope.position ?? Math.max(envelope.stamp, (reached[way] ?? 0) + 1) };
 }
 
-/** What goes again behind a firing that it had passed is also copied again, at a later position. */
+/** A resolve that goes again behind a firing that it had passed is also copied again, at a later position. */
 function isCopiedAgain({ incident, reached }: EventRecord, envelope: Envelope): boolean {
   const way = wayOf(envelope);
   return (
