@@ -6,7 +6,7 @@ import { numbered, sceneOf } from '../support/scene.js';
 const scene = (name, tell) =>
   story(name, { retryForSeconds: 120 }, (plain) => {
     const stack = sceneOf(plain);
-    const { admin, edit, pass, posts, receivers } = stack;
+    const { admin, edit, pass, receivers } = stack;
     return tell({
       ...stack,
       moveTo: (host) => edit('ops', { url: `https://${host}.test/` }).then(() => pass(25)),
@@ -17,10 +17,6 @@ const scene = (name, tell) =>
       },
       takeAll() {
         receivers.answer = () => 200;
-      },
-      actedOn(host = 'ops') {
-        const taken = posts.filter(({ to, isAccepted }) => to === host && isAccepted);
-        return [...new Map(taken.map(({ key, title }) => [key, title])).values()];
       },
     });
   });
@@ -71,14 +67,19 @@ for (const [titles, expected] of [
     },
   );
 
-scene('so it does with more parked notifications than an event remembers', async (stack) => {
-  const { tell, moods, takeOnly, takeAll, receivers, replayAll, pass, actedOn } = stack;
+/** Parks that many incidents, and then one more, whose resolve is taken without an answer. */
+async function parkIncidents({ tell, moods, takeOnly }, count) {
   moods.set('ops', 400);
-  for (const number of numbered('', 20))
+  for (const number of numbered('', count))
     await tell(`F${number}`, {}, 1).then(() => tell(`R${number}`, {}, 1));
   await tell('F', {}, 1).then(() => moods.clear());
   takeOnly('R', 'silent');
   await tell('R', {}, 200);
+}
+
+scene('so it does with more parked notifications than an event remembers', async (stack) => {
+  const { takeAll, receivers, replayAll, pass, actedOn } = stack;
+  await parkIncidents(stack, 20);
   receivers.answer = ({ title }) => (title === 'R' ? 503 : 200);
   await replayAll().then(takeAll);
   await pass(120);
@@ -86,13 +87,8 @@ scene('so it does with more parked notifications than an event remembers', async
 });
 
 scene('and if it is given again while the first is under way', async (stack) => {
-  const { admin, tell, moods, takeOnly, takeAll, receivers, pass, actedOn } = stack;
-  moods.set('ops', 400);
-  for (const number of numbered('', 17))
-    await tell(`F${number}`, {}, 1).then(() => tell(`R${number}`, {}, 1));
-  await tell('F', {}, 1).then(() => moods.clear());
-  takeOnly('R', 'silent');
-  await tell('R', {}, 200);
+  const { admin, takeAll, receivers, pass, actedOn } = stack;
+  await parkIncidents(stack, 17);
   receivers.answer = ({ title }) => (title === 'R' ? 503 : { status: 200, tookMs: 1500 });
   for (const seconds of [10, 60]) await admin.replay('ops', { all: true }).then(() => pass(seconds));
   takeAll();

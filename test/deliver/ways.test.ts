@@ -300,10 +300,6 @@ describe('a firing that only a slower way brings', () => {
     }
   }
 
-  /** What a receiver that drops repeats by their key has acted on. */
-  const actedOn = ({ taken }, to = 'ops') =>
-    [...new Map(taken(to).map(({ key, title }) => [key, title])).values()].join(' ');
-
   for (const [said, expected] of [
     ['C1:r W0:ops C1:ops', 'C1 W0 C1'],
     ['W1:r I0:r2 W1:r2 I0:ops W1:ops R2:r R2:r2 R2:ops', 'W1 I0 W1 R2'],
@@ -316,7 +312,7 @@ describe('a firing that only a slower way brings', () => {
   ])
     scene(`leaves no severity too low: ${said}`, async (stack) => {
       await play(stack, said);
-      expect(actedOn(stack)).toBe(expected);
+      expect(stack.actedOn().join(' ')).toBe(expected);
     });
 
   for (const [status, expected] of [
@@ -327,7 +323,7 @@ describe('a firing that only a slower way brings', () => {
       stack.moods.set('ops', status);
       await play(stack, 'C1:r W0:ops 90 C1:ops').then(() => stack.moods.clear());
       await stack.pass(60);
-      expect(actedOn(stack)).toBe(expected);
+      expect(stack.actedOn().join(' ')).toBe(expected);
     });
 
   scene('reopens nothing at a fallback that has had it all directly', async (stack) => {
@@ -335,7 +331,7 @@ describe('a firing that only a slower way brings', () => {
     await edit('backup').then(() => edit('ops', { fallbackId: 'backup' }));
     moods.set('ops', 503);
     await play(stack, 'W0:backup C1:backup C1:r W0:ops C1:ops 50 R2:backup 10 R2:r R2:ops 600');
-    expect(actedOn(stack, 'backup')).toBe('W0 C1 R2');
+    expect(stack.actedOn('backup').join(' ')).toBe('W0 C1 R2');
   });
 
   scene("raises no severity at a fallback that has heard them in their sender's order", async (stack) => {
@@ -343,7 +339,7 @@ describe('a firing that only a slower way brings', () => {
     await edit('backup').then(() => edit('ops', { fallbackId: 'backup' }));
     moods.set('ops', 404);
     await play(stack, 'C0:backup W1:backup W1:r C0:ops W1:ops');
-    expect(actedOn(stack, 'backup')).toBe('C0 W1');
+    expect(stack.actedOn('backup').join(' ')).toBe('C0 W1');
   });
 
   scene('is sent though the later one is muted', async (stack) => {
@@ -367,7 +363,7 @@ describe('a firing that only a slower way brings', () => {
         await edit(id, { fallbackId: 'backup' }).then(() => moods.set(id, 404));
       await route('r', 'chat');
       await play(stack, 'C0:ops W1:ops W1:backup W1:r C0:chat W1:chat R2:backup C3:backup');
-      expect(actedOn(stack, 'backup')).toBe('C0 W1 R2 C3');
+      expect(stack.actedOn('backup').join(' ')).toBe('C0 W1 R2 C3');
     },
   );
 
@@ -382,7 +378,7 @@ describe('a firing that only a slower way brings', () => {
       await edit('backup').then(() => edit('ops', { fallbackId: 'backup' }));
       if (to === 'backup') moods.set('ops', 404);
       await play(stack, 'C1:r R2:r W0:ops C1:ops R2:ops');
-      expect(actedOn(stack, to)).toBe('C1 R2 W0 R2');
+      expect(stack.actedOn(to).join(' ')).toBe('C1 R2 W0 R2');
     });
 });
 

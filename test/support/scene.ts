@@ -54,6 +54,11 @@ export function sceneOf(stack) {
       taken(to)
         .filter(({ payload }) => !letter || payload.routing_key === key(letter))
         .map(({ title, payload }) => title ?? payload.payload.summary),
+    /** The titles that a webhook has acted on, if it drops repeats by their key. */
+    actedOn(host = 'ops') {
+      const accepted = posts.filter(({ to, isAccepted }) => to === host && isAccepted);
+      return [...new Map(accepted.map((post) => [post.key, post.title])).values()];
+    },
     statusOf: async (id) => (await admin.status()).destinations.find((one) => one.id === id),
   };
 }
